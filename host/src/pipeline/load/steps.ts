@@ -1,0 +1,84 @@
+import { suggest } from "../../support/nearest.ts";
+import { isMapping } from "../../support/plain.ts";
+import type { Path } from "../../support/yaml.ts";
+import type { PortRef, StepDefinition } from "../definition.ts";
+import { readCondition } from "./condition.ts";
+import { checkName, type Report, readKeys, STEP_KEYS } from "./keys.ts";
+import type { Params } from "./params.ts";
+
+const MOST_STEPS = 1000;
+
+/** The steps that can be read, as written. A step whose values are in doubt is left out, to spare false alarms. */
+export function readSteps(written: Record<string, unknown>, params: Params, report: Report): StepDefinition[] {
+  const ids = Object.keys(written);
+  if (ids.length > MOST_STEPS) {
+    report(["steps"], "too-many-steps", `A pipeline may have ${MOST_STEPS} steps at most. Split it.`);
+    return [];
+  }
+  return ids.flatMap((id, index) => {
+    if (!checkName(["steps", id], report)) return [];
+    const step = readStep(id, written[id], { ids, params, report });
+    return step ? [{ ...step, above: ids[index - 1] }] : [];
+  });
+}
+
+interface Scope {
+  ids: string[];
+  params: Params;
+  report: Report;
+}
+
+function readStep(id: string, written: unknown, scope: Scope): StepDefinition | undefined {
+  const { params, report } = scope;
+  const path = ["steps", id];
+  const given = isMapping(written) ? written : {};
+  const keys = readKeys(STEP_KEYS, given, path, report, ' Properties go under "with".');
+  if (!given.use) report(path, "use-required", 'A step needs "use", as in { use: read }.', "key");
+
+  const properties = params.fill(keys.with ?? {}, [...path, "with"]);
+  const writer = params.fill(keys.writer ?? {}, [...path, "writer"]);
+  const from = keys.from === undefined ? undefined : readFrom(keys.from, [...path, "from"], scope);
+  const after = listOf(keys.after).map((text, index) => readPort(text, [...path, "after", index], scope));
+  const condition = keys.if === undefined ? undefined : readCondition(String(keys.if), [...path, "if"], params, report);
+  for (const step of condition?.steps ?? []) checkStep(step, [...path, "if"], scope);
+
+  const malformed = (["with", "from"] as const).some((key) => (given[key] ?? undefined) !== keys[key]);
+  if (!keys.use || !properties || !writer || malformed) return undefined;
+  return {
+    id,
+    use: keys.use,
+    with: properties,
+    from,
+    after,
+    condition,
+    onError: keys["on-error"] ?? "stop",
+    untag: listOf(keys.untag),
+    unmasked: listOf(keys.unmasked),
+    writer: keys.writer && writer,
+  };
+}
+
+function readFrom(from: string | Record<string, unknown>, path: Path, scope: Scope): StepDefinition["from"] {
+  if (typeof from === "string") return readPort(from, path, scope);
+  const inputs = Object.entries(from).flatMap(([input, text]) => {
+    if (typeof text === "string") return [[input, readPort(text, [...path, input], scope)] as const];
+    scope.report([...path, input], "bad-value", `Input "${input}" takes one step or step.port.`);
+    return [];
+  });
+  return { inputs: Object.fromEntries(inputs) };
+}
+
+function readPort(text: string, path: Path, scope: Scope): PortRef {
+  const dot = text.indexOf(".");
+  const port = dot < 0 ? { step: text } : { step: text.slice(0, dot), port: text.slice(dot + 1) };
+  checkStep(port.step, path, scope);
+  return port;
+}
+
+function checkStep(step: string, path: Path, { ids, report }: Scope): void {
+  if (!ids.includes(step)) report(path, "unknown-step", `There is no step "${step}". ${suggest(step, ids)}`);
+}
+
+function listOf(names: string | string[] | undefined): string[] {
+  return [names ?? []].flat();
+}
