@@ -1,0 +1,108 @@
+// A worker cannot interrupt its own Wasm, so it posts each call's deadline in shared memory, and the
+// watchdog on the main thread ends the worker if one passes.
+import { workerData } from "node:worker_threads";
+
+/** Who is running, for messages. */
+export interface Owner {
+  step: string;
+  plugin: string;
+}
+
+export type Overrun = Owner & { callTime: number };
+
+const LABEL_BYTES = 2048;
+const LONGEST_NAME = 160;
+/** This much of every wait counts as the plugin's time, so that a loop of quick host calls also ends. */
+const CHARGED_WAIT_MS = 0.25;
+
+/** The memory that one worker shares with its watchdog. */
+export class Board {
+  readonly buffer: SharedArrayBuffer;
+  /** The deadline on `now`'s clock, or 0; then the length of the label. */
+  private readonly numbers: Float64Array;
+  private readonly label: Uint8Array;
+  private shown: Uint8Array | undefined;
+
+  constructor(buffer = new SharedArrayBuffer(16 + LABEL_BYTES)) {
+    this.buffer = buffer;
+    this.numbers = new Float64Array(buffer, 0, 2);
+    this.label = new Uint8Array(buffer, 16);
+  }
+
+  post(deadline: number, label?: Uint8Array): void {
+    if (label && label !== this.shown) {
+      this.label.set(label);
+      this.numbers[1] = label.length;
+      this.shown = label;
+    }
+    this.numbers[0] = deadline;
+  }
+
+  /** The deadline that has passed, or 0. */
+  overdue(): number {
+    const deadline = this.numbers[0];
+    return deadline < now() ? deadline : 0;
+  }
+
+  /** The call that runs now, or ran last. */
+  latest(): Overrun | undefined {
+    const text = Buffer.from(this.label.subarray(0, this.numbers[1])).toString();
+    return text ? JSON.parse(text) : undefined;
+  }
+}
+
+// On the main thread nobody reads the board, and calls have no deadline.
+const board = new Board(workerData?.board);
+let running: Timer | undefined;
+let deadline = 0;
+
+/** Milliseconds on a clock that all threads share. */
+function now(): number {
+  const [seconds, nanoseconds] = process.hrtime();
+  return seconds * 1e3 + nanoseconds / 1e6;
+}
+
+/** Holds the calls of one instance to their time limit. */
+export class Timer {
+  readonly label: Uint8Array;
+  private readonly callTime: number;
+
+  constructor({ step, plugin }: Owner, callTime: number) {
+    const overrun: Overrun = { step: step.slice(0, LONGEST_NAME), plugin: plugin.slice(-LONGEST_NAME), callTime };
+    this.label = Buffer.from(JSON.stringify(overrun));
+    this.callTime = callTime;
+  }
+
+  /** A call may come from within another plugin's call, which is then charged for it too. */
+  time<T>(call: () => T): T {
+    const [outer, outerDeadline] = [running, deadline];
+    const ownDeadline = now() + this.callTime;
+    running = this;
+    deadline = ownDeadline;
+    board.post(deadline, this.label);
+    try {
+      return call();
+    } finally {
+      const waited = deadline - ownDeadline;
+      running = outer;
+      deadline = outer ? outerDeadline + waited : 0;
+      board.post(deadline, outer?.label);
+    }
+  }
+}
+
+/** Runs host work, such as a wait, that is not the plugin's time. */
+export function offTheClock<T>(work: () => T): T {
+  if (!running) return work();
+  const [paused, pausedDeadline, start] = [running, deadline, now()];
+  running = undefined;
+  // A deadline that has passed stays up, or a plugin could hide from the watchdog in its waits.
+  board.post(pausedDeadline < start ? pausedDeadline : 0);
+  try {
+    return work();
+  } finally {
+    running = paused;
+    deadline = pausedDeadline + (pausedDeadline < start ? 0 : Math.max(0, now() - start - CHARGED_WAIT_MS));
+    board.post(deadline, paused.label);
+  }
+}

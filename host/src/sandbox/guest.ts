@@ -1,0 +1,85 @@
+// The core Wasm side of a sandboxed program: its capped code, and the memories and tables of one instance.
+import type { SluicewayError } from "../support/errors.ts";
+import type { Owner } from "./deadline.ts";
+import { explainFault } from "./faults.ts";
+import { guestStack } from "./stack.ts";
+import { type CoreModule, capModule, MOST_TABLE_ENTRIES, readModule, sparePages, watchName } from "./wasm/module.ts";
+import { PAGE_BYTES } from "./wasm/reader.ts";
+
+/** Core modules, compiled so that their memories together cannot pass the limit. */
+export class CappedCode {
+  readonly memoryLimit: number;
+  /** Pages that each memory may grow by. */
+  readonly spare: number;
+  readonly modules = new Map<string, { source: CoreModule; capped: Uint8Array; compiled: WebAssembly.Module }>();
+
+  constructor(files: Map<string, Uint8Array>, memoryLimit: number) {
+    const sources = new Map([...files].map(([name, bytes]) => [name, readModule(bytes)]));
+    this.memoryLimit = memoryLimit;
+    this.spare = sparePages([...sources.values()], memoryLimit);
+    for (const [name, source] of this.fits ? sources : []) {
+      const capped = capModule(source, this.spare);
+      this.modules.set(name, { source, capped, compiled: new WebAssembly.Module(capped) });
+    }
+  }
+
+  get fits(): boolean {
+    return this.spare >= 0;
+  }
+}
+
+export class Guest {
+  readonly owner: Owner;
+  private readonly code: CappedCode;
+  private watchedMemories: { memory: WebAssembly.Memory; initial: number }[] = [];
+  private watchedTables: WebAssembly.Table[] = [];
+  private abortMessage: string | undefined;
+
+  constructor(code: CappedCode, owner: Owner) {
+    this.code = code;
+    this.owner = owner;
+  }
+
+  instantiate(name: string, imports?: object): WebAssembly.Instance {
+    const module = this.code.modules.get(name);
+    if (!module) throw new Error(`there is no core module ${name}`);
+    const instance = new WebAssembly.Instance(module.compiled, imports);
+    for (const [index, { initial }] of module.source.memories.entries()) {
+      const memory = instance.exports[watchName("memory", index)];
+      if (memory instanceof WebAssembly.Memory) this.watchedMemories.push({ memory, initial });
+    }
+    for (const index of module.source.tables.keys()) {
+      const table = instance.exports[watchName("table", index)];
+      if (table instanceof WebAssembly.Table) this.watchedTables.push(table);
+    }
+    return instance;
+  }
+
+  memories(): Uint8Array[] {
+    return this.watchedMemories.map(({ memory }) => new Uint8Array(memory.buffer));
+  }
+
+  noteAbort(message: string): void {
+    this.abortMessage = message;
+  }
+
+  /** Explains what was thrown, and lets go of the guest's memory. */
+  fail(error: unknown): SluicewayError {
+    const { owner, abortMessage, code } = this;
+    const memoryCrowded = this.watchedMemories.some(
+      ({ memory, initial }) => memory.buffer.byteLength / PAGE_BYTES - initial > code.spare / 2,
+    );
+    const tableCrowded = this.watchedTables.some((table) => table.length > MOST_TABLE_ENTRIES / 2);
+    this.watchedMemories = [];
+    this.watchedTables = [];
+    const stack = guestStack(error);
+    return explainFault(error, {
+      owner,
+      memoryLimit: code.memoryLimit,
+      abortMessage,
+      memoryCrowded,
+      tableCrowded,
+      stack,
+    });
+  }
+}

@@ -1,0 +1,176 @@
+// The main thread's side of a worker: requests, host calls and the watchdog.
+import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
+import { runError, type SluicewayError } from "../support/errors.ts";
+import { Board, type Overrun } from "./deadline.ts";
+import { type FromWorker, failed, type Outcome, unwrap, type Wiring } from "./messages.ts";
+
+const WATCH_MS = 50;
+// Batches live outside the heap. A small young generation collects their wrappers, and so frees them, sooner.
+const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 2048 };
+
+interface Waiter {
+  resolve(value: never): void;
+  reject(error: unknown): void;
+}
+
+export class Thread {
+  /** Gets what the worker passes to `askHost` and `tellHost`. It may return a promise. */
+  onHostCall: (message: never) => unknown = () => undefined;
+  private readonly worker: Worker;
+  private readonly board = new Board();
+  private readonly answers: MessagePort;
+  private readonly answered = new Int32Array(new SharedArrayBuffer(4));
+  private readonly waiters: Waiter[] = [];
+  private watchdog: NodeJS.Timeout | undefined;
+  private lastOverdue = 0;
+  private ended: { error: unknown; exit: Promise<unknown> } | undefined;
+
+  constructor(entry: string) {
+    const { port1, port2 } = new MessageChannel();
+    this.answers = port1;
+    const workerData: Wiring = { board: this.board.buffer, answers: port2, answered: this.answered };
+    // The program's own flags, such as a loader or --input-type, are not meant for this entry.
+    this.worker = new Worker(entry, { workerData, transferList: [port2], resourceLimits: HEAP, execArgv: [] });
+    this.worker.on("message", (message: FromWorker) => this.receive(message));
+    this.worker.on("error", (error: NodeJS.ErrnoException) => this.end(this.explainCrash(error)));
+    this.worker.on("exit", () => this.end(runError("worker-stopped", "A worker thread stopped unexpectedly.")));
+    this.worker.unref();
+  }
+
+  get pending(): number {
+    return this.waiters.length;
+  }
+
+  get alive(): boolean {
+    return !this.ended;
+  }
+
+  request<T>(message: unknown, transfer?: ArrayBuffer[]): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      if (this.ended) throw this.ended.error;
+      this.worker.postMessage(message, transfer);
+      this.waiters.push({ resolve, reject });
+      // This timer is also what keeps Node alive while a request is pending.
+      this.watchdog ??= setInterval(() => this.watch(), WATCH_MS);
+      this.watchdog.ref();
+    });
+  }
+
+  /** Pending requests reject with code `cancelled`. */
+  async terminate(): Promise<void> {
+    await this.end(runError("cancelled", "The work was cancelled."));
+  }
+
+  private receive(message: FromWorker): void {
+    if (this.ended) return;
+    if ("reply" in message) this.settle(message.reply);
+    else if ("ask" in message) void this.answer(message.ask);
+    else this.hostCall(message.tell).catch((error) => this.end(error));
+  }
+
+  private settle(outcome: Outcome): void {
+    const waiter = this.waiters.shift();
+    if (this.pending === 0) this.watchdog?.unref();
+    try {
+      waiter?.resolve(unwrap(outcome) as never);
+    } catch (error) {
+      waiter?.reject(error);
+    }
+  }
+
+  private async hostCall(message: unknown): Promise<unknown> {
+    return this.onHostCall(message as never);
+  }
+
+  private async answer(question: unknown): Promise<void> {
+    try {
+      this.answers.postMessage({ value: await this.hostCall(question) });
+    } catch (error) {
+      this.answers.postMessage(failed(error));
+    }
+    Atomics.store(this.answered, 0, 1);
+    Atomics.notify(this.answered, 0);
+  }
+
+  private watch(): void {
+    if (this.pending === 0) {
+      clearInterval(this.watchdog);
+      this.watchdog = undefined;
+      return;
+    }
+    // Seeing the same deadline twice spares a call that merely slept through a suspension of the process.
+    const overdue = this.board.overdue();
+    const call = overdue !== 0 && overdue === this.lastOverdue ? this.board.latest() : undefined;
+    this.lastOverdue = overdue;
+    if (call) this.end(outOfTime(call));
+  }
+
+  private explainCrash(error: NodeJS.ErrnoException): unknown {
+    if (error.code !== "ERR_WORKER_OUT_OF_MEMORY") return error;
+    const call = this.board.latest();
+    const last = call ? ` The last plugin that it ran was "${call.plugin}".` : "";
+    return runError("worker-memory", `A worker used up its ${HEAP.maxOldGenerationSizeMb} MiB of heap.${last}`);
+  }
+
+  private end(error: unknown): Promise<unknown> {
+    this.ended ??= { error, exit: this.worker.terminate() };
+    clearInterval(this.watchdog);
+    this.answers.close();
+    for (const waiter of this.waiters.splice(0)) waiter.reject(error);
+    return this.ended.exit;
+  }
+}
+
+function outOfTime({ step, plugin, callTime }: Overrun): SluicewayError {
+  const advice = "It may be in an endless loop; if it only needs longer, raise `limits.call-time` in its grant.";
+  return runError("plugin-time", `Plugin "${plugin}" ran for over ${callTime / 1000} s in one call. ${advice}`, {
+    step,
+  });
+}
+
+/** Keeps threads between runs, because starting one takes longer than a small run. */
+export class ThreadPool {
+  private readonly entry: string;
+  private readonly all = new Set<Thread>();
+  private idle: Thread[] = [];
+
+  constructor(entry: string) {
+    this.entry = entry;
+  }
+
+  /** Starts threads until `count` are idle. */
+  warm(count: number): void {
+    this.forgetDead();
+    while (this.idle.length < count) this.idle.push(this.start());
+  }
+
+  /** The thread used last, whose code is warm, or else the one started first. */
+  take(): Thread {
+    this.forgetDead();
+    return this.idle.shift() ?? this.start();
+  }
+
+  /** Takes a thread back. One that is still at work is ended. */
+  give(thread: Thread): void {
+    thread.onHostCall = () => undefined;
+    if (thread.pending > 0) void thread.terminate();
+    else if (!this.idle.includes(thread)) this.idle.unshift(thread);
+  }
+
+  /** Ends every thread, also those that are out. */
+  async close(): Promise<void> {
+    await Promise.all([...this.all].map((thread) => thread.terminate()));
+    this.forgetDead();
+  }
+
+  private start(): Thread {
+    const thread = new Thread(this.entry);
+    this.all.add(thread);
+    return thread;
+  }
+
+  private forgetDead(): void {
+    for (const thread of this.all) if (!thread.alive) this.all.delete(thread);
+    this.idle = this.idle.filter((thread) => thread.alive);
+  }
+}
