@@ -1,21 +1,34 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
-/** Bundles the host, because loading its modules one by one would take longer than a small run. */
-export async function buildHost(): Promise<void> {
+const ENTRY_POINTS = {
+  index: "host/src/index.ts",
+  cli: "host/src/cli/main.ts",
+  worker: "host/src/pipeline/worker.ts",
+};
+
+/**
+ * Bundles the host, because loading its modules one by one would take longer than a small run.
+ * Gives the files that went into the bundle.
+ */
+export async function buildHost(): Promise<string[]> {
   rmSync("dist/chunks", { recursive: true, force: true });
-  await build({
-    entryPoints: { index: "host/src/index.ts", cli: "host/src/cli/main.ts", worker: "host/src/pipeline/worker.ts" },
+  const { metafile } = await build({
+    entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, file]) => existsSync(file))),
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,
     splitting: true,
+    metafile: true,
     format: "esm",
     platform: "node",
     target: "node20.19",
-    external: Object.keys(manifest.dependencies),
+    external: Object.entries(manifest).flatMap(([key, names]) =>
+      /^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : [],
+    ),
     // The CommonJS libraries in the bundle require Node's own modules.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   });
+  return Object.keys(metafile.inputs);
 }
