@@ -28,7 +28,7 @@ export async function loadComponent(path: string): Promise<Component> {
   const bytes = readWasmFile(path);
   const generation = `${FORMAT}-${sha256(contractSource()).slice(0, 12)}`;
   const folder = resolve(cacheFolder(), "components", generation, sha256(bytes));
-  return readPrepared(folder) ?? (await import("./prepare.ts")).prepare(bytes, folder, path);
+  return readPrepared(folder) ?? (await import("./prepare.ts")).prepare(bytes, folder, { file: path, mode: 0o700 });
 }
 
 /** Prepares a component into `folder`, for `preparedComponent`. */

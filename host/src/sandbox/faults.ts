@@ -26,7 +26,10 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
     runError(code, `Plugin "${owner.plugin}" ${what}`, { step: owner.step, ...(stack && { detail: stack }) });
   if (error instanceof SluicewayError) return error.at({ step: owner.step });
   if (error instanceof Oversized) {
-    return fault("bad-reply", `handed over more than ${MOST_CROSSING_MIB} MiB at once. It must send smaller pieces.`);
+    return fault(
+      "bad-reply",
+      `handed over too much at once: the limit is ${MOST_CROSSING_MIB} MiB, or a quarter of that in strings.`,
+    );
   }
   const reason = clip(error instanceof Error ? error.message : String(error)).replace(/^wasm trap: /, "");
   if (/call stack/.test(reason)) return fault("plugin-trap", "recursed too deeply and used up its call stack.");

@@ -32,8 +32,12 @@ const EDITS: [RegExp, string][] = [
 
 let contract: Promise<Members> | undefined;
 
-/** `file` names the component in errors. */
-export async function prepare(bytes: Uint8Array, folder: string, file?: string): Promise<Component> {
+/** `file` names the component in errors, and `mode` is for the folders that have to be made. */
+export async function prepare(
+  bytes: Uint8Array,
+  folder: string,
+  { file, mode }: { file?: string; mode?: number } = {},
+): Promise<Component> {
   try {
     const admitted = await admit(bytes, contractInterfaces);
     const { files, syncFastPathBlocker } = await runJco("transpile", { bytes: admitted.bytes, options: OPTIONS });
@@ -41,7 +45,7 @@ export async function prepare(bytes: Uint8Array, folder: string, file?: string):
     const modules = Object.keys(files).filter((name) => /^plugin\.core\d*\.wasm$/.test(name));
     const { kinds, imports } = admitted;
     const stored: Stored = { format: FORMAT, digest: digestOf(bytes), kinds, imports, modules };
-    await store(folder, [
+    await store(folder, mode, [
       [FILES.component, bytes],
       [FILES.bindings, editBindings(Buffer.from(files["plugin.js"]).toString())],
       ...modules.map((name): [string, Uint8Array] => [name, files[name]]),
@@ -80,10 +84,10 @@ function contractInterfaces(): Promise<Members> {
  * Each file appears whole, and the facts, which readers look for, come last. Processes that
  * prepare the same component at once write the same bytes, so they need no lock.
  */
-async function store(folder: string, files: [string, Uint8Array | string][]): Promise<void> {
+async function store(folder: string, mode: number | undefined, files: [string, Uint8Array | string][]): Promise<void> {
   const temporary = join(folder, `${randomUUID()}.tmp`);
   try {
-    await mkdir(folder, { recursive: true });
+    await mkdir(folder, { recursive: true, mode });
     for (const [name, content] of files) {
       await writeFile(temporary, content, { flush: true });
       await rename(temporary, join(folder, name));
