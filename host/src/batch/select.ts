@@ -31,7 +31,7 @@ export function sliceBatch(batch: BatchData, start: number, end: number): BatchD
   const columns = batch.columns.map((column) => column && sliceColumn(column, first, first + rows));
   if (!batch.origin) return { rows, columns };
   const { lines, firstLine } = batch.origin;
-  const moved = lines ? { lines: lines.subarray(first, first + rows) } : { firstLine: firstLine + first };
+  const moved = lines ? { firstLine, lines: lines.subarray(first, first + rows) } : { firstLine: firstLine + first };
   return { rows, columns, origin: { ...batch.origin, ...moved } };
 }
 
@@ -67,7 +67,7 @@ function concatOrigins(batches: readonly BatchData[], rows: number): Origin | un
     const shift = origin.firstLine - first.firstLine;
     for (let row = 0; row < count; row++) lines[to++] = shift + (origin.lines ? origin.lines[row] : row);
   }
-  return { ...first, lines };
+  return first && { ...first, lines };
 }
 
 export function nullColumn(type: Type, length: number): Column {

@@ -1,0 +1,198 @@
+// Conversions into the numeric types.
+import { POWERS_OF_TEN, readBig, readSmall, writeBig, writeSmall } from "../integers.ts";
+import { allocate, asFloats, asInts, isValid, MOST_DIGITS, NO_BYTES, offsetsOf, valuesOf, widthOf } from "../layout.ts";
+import { formatType } from "../schema.ts";
+import type { Column, Type } from "../types.ts";
+import { type Convert, type ConvertOptions, Outcome } from "./conversion.ts";
+import { decimalMark } from "./locale.ts";
+import {
+  keepsDigits,
+  type Numeral,
+  numeralToFloat,
+  PlainScanner,
+  readNonFinite,
+  readNumeral,
+  SAFE_DIGITS,
+  shortestFloat32,
+} from "./number-spelling.ts";
+import { spellings } from "./spelling.ts";
+
+const SAFE_LIMIT = 10 ** SAFE_DIGITS;
+/** A numeral with a greater exponent is out of range or rounds to zero, whatever its digits. */
+const FARTHEST_SHIFT = 1000;
+
+export function isFloat({ kind }: Type): boolean {
+  return kind === "float32" || kind === "float64";
+}
+
+export function isScaled({ kind }: Type): boolean {
+  return kind === "int32" || kind === "int64" || kind === "decimal" || kind === "number";
+}
+
+/** A numeric column being filled. */
+interface Target {
+  readonly column: Column;
+  /** Stores `value` over ten to the `scale` if that is quick and needs no rounding. Never stores NaN. */
+  trySmall(row: number, value: number, scale: number): boolean;
+  /** Returns the reason if it cannot. */
+  store(row: number, numeral: Numeral): string | undefined;
+}
+
+/** The integers, `decimal` and `number`: all an integer and a scale. */
+class ScaledTarget implements Target {
+  readonly column: Column;
+  private readonly words: Int32Array;
+  private readonly size: number;
+  /** -1 where each row has its own. */
+  private readonly scale: number;
+  private readonly scales: Uint8Array;
+  private readonly smallLimit: number;
+
+  constructor(
+    private readonly type: Type,
+    length: number,
+    private readonly exact: boolean,
+  ) {
+    const values = allocate(length * widthOf(type));
+    this.words = asInts(values);
+    this.size = widthOf(type) >>> 2;
+    this.scale = type.kind === "number" ? -1 : type.kind === "decimal" ? type.scale : 0;
+    this.scales = this.scale < 0 ? allocate(length) : NO_BYTES;
+    const digits = type.kind === "decimal" ? type.precision : type.kind === "int32" ? 9 : SAFE_DIGITS;
+    this.smallLimit = POWERS_OF_TEN[Math.min(digits, SAFE_DIGITS)];
+    this.column = this.scale < 0 ? { type, length, values, scales: this.scales } : { type, length, values };
+  }
+
+  trySmall(row: number, value: number, scale: number): boolean {
+    const shift = this.scale < 0 ? 0 : this.scale - scale;
+    if (shift < 0 || shift > SAFE_DIGITS) return false;
+    const shifted = value * POWERS_OF_TEN[shift];
+    if (!(Math.abs(shifted) < this.smallLimit)) return false;
+    writeSmall(this.words, row * this.size, this.size, shifted);
+    if (this.scale < 0) this.scales[row] = scale;
+    return true;
+  }
+
+  store(row: number, { sign, whole, fraction, exponent }: Numeral): string | undefined {
+    const { type } = this;
+    const given = fraction.length - exponent;
+    const room = Math.max(0, MOST_DIGITS - Math.max(0, whole.replace(/^0+/, "").length + exponent));
+    const scale = this.scale < 0 ? Math.max(0, Math.min(given, whole === "0" ? MOST_DIGITS : room)) : this.scale;
+    const power = 10n ** BigInt(Math.min(Math.abs(scale - given), FARTHEST_SHIFT));
+    const digits = BigInt(whole + fraction);
+    let size = digits * power;
+    if (scale < given) {
+      const dropped = digits % power;
+      if (dropped > 0n && (this.exact || type.kind !== "decimal")) return this.tooFine();
+      size = digits / power + (dropped * 2n >= power ? 1n : 0n);
+    }
+    const value = sign === "-" ? -size : size;
+    const precision = type.kind === "decimal" ? type.precision : MOST_DIGITS;
+    const fits = this.size < 4 ? BigInt.asIntN(this.size * 32, value) === value : size < 10n ** BigInt(precision);
+    if (!fits) return this.scale < 0 ? this.tooFine() : `is too large for ${formatType(type)}`;
+    writeBig(this.words, row * this.size, this.size, value);
+    if (this.scale < 0) this.scales[row] = scale;
+    return undefined;
+  }
+
+  private tooFine(): string {
+    if (this.scale < 0) return `has more than ${MOST_DIGITS} digits`;
+    return this.scale === 0 ? "is not a whole number" : `has more than ${this.scale} digits after the point`;
+  }
+}
+
+class FloatTarget implements Target {
+  readonly column: Column;
+  readonly floats: Float32Array | Float64Array;
+  private readonly smallLimit: number;
+
+  constructor(
+    private readonly type: Type,
+    length: number,
+    private readonly exact: boolean,
+  ) {
+    const values = allocate(length * widthOf(type));
+    this.floats = asFloats(values, type);
+    this.smallLimit = exact && type.kind === "float32" ? 1e6 : SAFE_LIMIT;
+    this.column = { type, length, values };
+  }
+
+  trySmall(row: number, value: number, scale: number): boolean {
+    if (!(Math.abs(value) < this.smallLimit) || scale >= POWERS_OF_TEN.length) return false;
+    // Both are exact, so the division rounds once, as reading the text would.
+    this.floats[row] = value / POWERS_OF_TEN[scale];
+    return true;
+  }
+
+  store(row: number, numeral: Numeral): string | undefined {
+    const { kind } = this.type;
+    this.floats[row] = numeralToFloat(numeral);
+    const stored = this.floats[row];
+    if (!Number.isFinite(stored)) return `is too large for ${kind}`;
+    if (!this.exact || keepsDigits(kind === "float32" ? shortestFloat32(stored) : stored, numeral)) return undefined;
+    return `has more digits than ${kind} holds`;
+  }
+}
+
+function targetFor(type: Type, length: number, exact = false): Target {
+  return isFloat(type) ? new FloatTarget(type, length, exact) : new ScaledTarget(type, length, exact);
+}
+
+export function textToNumber(to: Type, { locale, exact }: ConvertOptions): Convert {
+  const mark = decimalMark(locale);
+  const scanner = new PlainScanner(mark);
+  return (column) => {
+    const target = targetFor(to, column.length, exact);
+    const outcome = new Outcome(column);
+    const spelling = spellings(column);
+    for (let row = 0; ; row++) {
+      row = storePlain(column, row, scanner, target);
+      if (row === column.length) return outcome.finish(target.column);
+      const text = spelling(row);
+      const numeral = readNumeral(text, mark);
+      const reason = typeof numeral === "string" ? numeral : target.store(row, numeral);
+      if (reason === undefined) continue;
+      const nonFinite = readNonFinite(text);
+      if (text === "") outcome.setNull(row);
+      else if (nonFinite !== undefined && target instanceof FloatTarget) target.floats[row] = nonFinite;
+      else outcome.fail(row, reason);
+    }
+  };
+}
+
+/** Stores rows from `first` on, and returns the first that needs the slow path. */
+function storePlain(column: Column, first: number, scanner: PlainScanner, target: Target): number {
+  const { length, validity } = column;
+  const offsets = offsetsOf(column);
+  const bytes = valuesOf(column);
+  for (let row = first; row < length; row++) {
+    if (!isValid(validity, row)) continue;
+    const value = scanner.scan(bytes, offsets[row], offsets[row + 1]);
+    if (!target.trySmall(row, value, scanner.scale)) return row;
+  }
+  return length;
+}
+
+export function scaledToNumber(from: Type, to: Type, { exact }: ConvertOptions): Convert {
+  const size = widthOf(from) >>> 2;
+  const fixedScale = from.kind === "decimal" ? from.scale : 0;
+  return (column) => {
+    const { length, validity, scales } = column;
+    const words = asInts(valuesOf(column));
+    const target = targetFor(to, length, exact);
+    const outcome = new Outcome(column);
+    for (let row = 0; row < length; row++) {
+      const scale = scales ? scales[row] : fixedScale;
+      if (!isValid(validity, row) || target.trySmall(row, readSmall(words, row * size, size), scale)) continue;
+      const reason = target.store(row, scaledNumeral(readBig(words, row * size, size), scale));
+      if (reason) outcome.fail(row, reason);
+    }
+    return outcome.finish(target.column);
+  };
+}
+
+export function scaledNumeral(value: bigint, scale: number): Numeral {
+  const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
+  const point = digits.length - scale;
+  return { sign: value < 0n ? "-" : "", whole: digits.slice(0, point), fraction: digits.slice(point), exponent: 0 };
+}

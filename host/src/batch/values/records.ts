@@ -1,0 +1,31 @@
+// Plain objects to and from arrays of their fields' values, where a field may be named `__proto__` or `constructor`.
+import type { Schema } from "../types.ts";
+
+export type Row = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Row {
+  if (typeof value !== "object" || value === null) return false;
+  return !(Array.isArray(value) || value instanceof Map || value instanceof Date || ArrayBuffer.isView(value));
+}
+
+export function makeRecords(fields: Schema, columns: readonly unknown[][], length: number): Row[] {
+  // Copies of one object share its shape and own all their keys, so filling them in is quick and sets no prototype.
+  const blank: Row = JSON.parse(`{${fields.map(({ name }) => `${JSON.stringify(name)}:null`).join()}}`);
+  const records = new Array<Row>(length);
+  for (let row = 0; row < length; row++) {
+    const record = { ...blank };
+    for (let index = 0; index < columns.length; index++) record[fields[index].name] = columns[index][row];
+    records[row] = record;
+  }
+  return records;
+}
+
+export function pluck(records: ArrayLike<Row | null | undefined>, name: string): unknown[] {
+  const inherited = name in Object.prototype;
+  const values = new Array<unknown>(records.length);
+  for (let row = 0; row < values.length; row++) {
+    const record = records[row];
+    values[row] = record && !(inherited && !Object.hasOwn(record, name)) ? record[name] : undefined;
+  }
+  return values;
+}
