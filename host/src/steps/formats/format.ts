@@ -1,0 +1,59 @@
+// What `read` and `write` need from a format that the host handles itself.
+import type { BatchData, Schema } from "../../batch/types.ts";
+import type { Properties, Property } from "../../contract/documents.ts";
+
+export interface HostFormat {
+  name: string;
+  /** In lower case and without the dot, the default first. */
+  extensions: string[];
+  readProperties: Property[];
+  writeProperties: Property[];
+  load(): Promise<FormatCodec>;
+}
+
+export interface FormatCodec {
+  /** `path` is a regular file. Besides the format's own, `properties` may hold the step's `table` and `locale`. */
+  probe(path: string, properties: Properties): Promise<StoredTable>;
+  /** A column type that the format cannot hold is a usage error. */
+  writer(schema: Schema, properties: Properties, output: Output): Promise<TableWriter>;
+}
+
+/** It holds no file open. */
+export interface StoredTable {
+  schema: Schema;
+  /** Where the file says so, for progress. */
+  rows?: number;
+  /** The tables in the file, of which the `table` property picks one. */
+  tables?: string[];
+  /** Property values that were taken from the file. */
+  found?: Properties;
+  /** Batches of the whole schema, in which columns that are not `wanted` may be null. Each has its origin. */
+  read(wanted: readonly number[], size: BatchSize): AsyncIterable<StoredBatch>;
+}
+
+export interface BatchSize {
+  batchRows: number;
+  batchBytes: number;
+}
+
+export interface StoredBatch extends BatchData {
+  /** Empty rows that were left out. A batch may have these and no rows. */
+  skipped?: number;
+}
+
+export interface Output {
+  /** The name that the file will have. */
+  file: string;
+  /** Calls do not overlap, and the bytes are not changed afterwards. */
+  write(bytes: Uint8Array): Promise<void>;
+}
+
+/** Await each call before the next. */
+export interface TableWriter {
+  /** Every column must be there. */
+  add(batch: BatchData): Promise<void>;
+  /** Writes the rest of the file. */
+  end(): Promise<void>;
+  /** Always the last call, also after a failure. */
+  close(): Promise<void>;
+}
