@@ -1,0 +1,75 @@
+// Builds a component from an AssemblyScript file, unless the cache has one made from the very same sources.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, dirname, join, resolve } from "node:path";
+import { contractSource } from "../sandbox/component.ts";
+import { usageError } from "../support/errors.ts";
+import { cacheFolder } from "../support/paths.ts";
+import { readSource, sourcePath } from "./build-sources.ts";
+
+/** Rises whenever the same sources would build differently. */
+const RECIPE = 1;
+
+export interface BuildOptions {
+  /** Leaves out optimisation, so that the build is quick and every function has its own stack frame. */
+  debug?: boolean;
+}
+
+export interface Build {
+  /** The component, in the cache. */
+  path: string;
+  /** Every file that it was made from. */
+  sources: string[];
+}
+
+export async function buildAssemblyScript(entry: string, { debug = false }: BuildOptions = {}): Promise<Build> {
+  const folder = dirname(resolve(entry));
+  const name = basename(entry);
+  const text = readSource(folder, name);
+  if (text === null) throw usageError("source-not-found", "There is no such file. Check the path.", { file: entry });
+
+  // Which files a build reads is known only after it, so the entry's key leads to that list and the list to the result.
+  const { version } = createRequire(import.meta.url)("assemblyscript/package.json");
+  const entryKey = hash([RECIPE, version, debug, contractSource(), name, text]);
+  const listPath = cachePath(`${entryKey}.json`);
+  const buildOf = (sources: Map<string, string | null>): Build => ({
+    path: cachePath(`${hash([entryKey, [...sources].sort()])}.wasm`),
+    sources: [...sources.keys()].map((source) => sourcePath(folder, source)),
+  });
+  const known = buildOf(new Map(readList(listPath).map((source) => [source, readSource(folder, source)])));
+  if (existsSync(known.path)) return known;
+
+  const { compile } = await import("./build-compile.ts");
+  const { componentFrom } = await import("./build-component.ts");
+  const { core, sources } = await compile(folder, name, debug);
+  const build = buildOf(sources);
+  writeWhole(build.path, await componentFrom(core));
+  writeWhole(listPath, JSON.stringify([...sources.keys()]));
+  return build;
+}
+
+function cachePath(name: string): string {
+  return join(cacheFolder(), "builds", name);
+}
+
+function hash(parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+}
+
+/** A list that is missing or damaged only costs a build. */
+function readList(path: string): string[] {
+  try {
+    return JSON.parse(readFileSync(path, "utf8")).map(String);
+  } catch {
+    return [];
+  }
+}
+
+/** Other builds share the cache, and must never see half a file. */
+function writeWhole(path: string, content: string | Uint8Array): void {
+  const partial = `${path}.${crypto.randomUUID()}`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(partial, content);
+  renameSync(partial, path);
+}
