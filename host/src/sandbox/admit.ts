@@ -1,5 +1,6 @@
 // Decides whether a file may become a plugin, before the transpiler sees any of it.
 import { KINDS, type Kind } from "../contract/documents.ts";
+import { isWasiName } from "./wasi.ts";
 import type { CoreModule } from "./wasm/module.ts";
 import { type Item, type Members, type Outline, readOutline, SORT } from "./wasm/outline.ts";
 import { formatOf, Inadmissible } from "./wasm/reader.ts";
@@ -63,6 +64,8 @@ function checkImports({ imports }: Outline, interfaces: Members): string[] {
     }
     const wanted = functionsOf(item);
     if (offered) compare(`imports ${bare}`, wanted, functionsOf(offered));
+    const unknown = offered ? undefined : [...wanted.keys()].find((member) => !isWasiName(member));
+    if (unknown !== undefined) throw new Inadmissible(`imports ${unknown} from ${name}, which the host does not offer`);
     return offered && wanted.size === 0 ? [] : [bare];
   });
   return [...new Set(names)];

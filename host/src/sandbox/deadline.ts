@@ -75,8 +75,10 @@ export class Timer {
 
   /** A call may come from within another plugin's call, which is then charged for it too. */
   time<T>(call: () => T): T {
-    const [outer, outerDeadline] = [running, deadline];
-    const ownDeadline = now() + this.callTime;
+    const [outer, outerDeadline, start] = [running, deadline, now()];
+    // The caller's deadline has passed, and stays up until the watchdog has seen it.
+    if (outer && outerDeadline < start) return call();
+    const ownDeadline = start + this.callTime;
     running = this;
     deadline = ownDeadline;
     board.post(deadline, this.label);

@@ -2,6 +2,7 @@
 import { runError, SluicewayError, usageError } from "../support/errors.ts";
 import type { Owner } from "./deadline.ts";
 import { MOST_CROSSING_MIB, Oversized } from "./gate.ts";
+import { WasiRefusal } from "./wasi.ts";
 import { MOST_TABLE_ENTRIES } from "./wasm/module.ts";
 
 const LONGEST_MESSAGE = 2000;
@@ -31,6 +32,7 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
       `handed over too much at once: the limit is ${MOST_CROSSING_MIB} MiB, or a quarter of that in strings.`,
     );
   }
+  if (error instanceof WasiRefusal) return fault("plugin-trap", `${error.message}. ${abortMessage ?? ""}`.trim());
   const reason = clip(error instanceof Error ? error.message : String(error)).replace(/^wasm trap: /, "");
   if (/call stack/.test(reason)) return fault("plugin-trap", "recursed too deeply and used up its call stack.");
   if (error instanceof RangeError && /out of memory|could not allocate/i.test(reason)) {
@@ -42,7 +44,7 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
   if (abortMessage === undefined ? stack !== undefined && memoryCrowded : OUT_OF_MEMORY.test(abortMessage)) {
     return fault("plugin-memory", `ran out of memory. ${memoryAdvice(memoryLimit)}`);
   }
-  if (abortMessage !== undefined) return fault("plugin-trap", `stopped: ${clip(abortMessage)}`);
+  if (abortMessage !== undefined) return fault("plugin-trap", `stopped: ${clip(abortMessage).trim()}`);
   if (stack === undefined) return fault("bad-reply", `broke the contract: ${reason}.`);
   if (tableCrowded) return fault("plugin-memory", `outgrew the limit of ${MOST_TABLE_ENTRIES} entries in a table.`);
   return fault("plugin-trap", `trapped: ${reason}.`);

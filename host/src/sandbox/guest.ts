@@ -1,17 +1,23 @@
 // The core Wasm side of a sandboxed program: its capped code, and the memories and tables of one instance.
+import { isMainThread } from "node:worker_threads";
 import type { SluicewayError } from "../support/errors.ts";
 import type { Owner } from "./deadline.ts";
+import { guestStack, type RunningModule } from "./debug/stack.ts";
 import { explainFault } from "./faults.ts";
-import { guestStack } from "./stack.ts";
-import { type CoreModule, capModule, MOST_TABLE_ENTRIES, readModule, sparePages, watchName } from "./wasm/module.ts";
-import { PAGE_BYTES } from "./wasm/reader.ts";
+import { capModule, codeOffset, MOST_TABLE_ENTRIES, readModule, sparePages, watchName } from "./wasm/module.ts";
+import { PAGE_BYTES, readSections } from "./wasm/reader.ts";
+
+const LAST_WORDS = 1000;
+
+// A panic passes through more than the default ten frames before it traps.
+if (!isMainThread) Error.stackTraceLimit = 40;
 
 /** Core modules, compiled so that their memories together cannot pass the limit. */
 export class CappedCode {
   readonly memoryLimit: number;
   /** Pages that each memory may grow by. */
   readonly spare: number;
-  readonly modules = new Map<string, { source: CoreModule; capped: Uint8Array; compiled: WebAssembly.Module }>();
+  readonly modules = new Map<string, RunningModule & { compiled: WebAssembly.Module }>();
 
   constructor(files: Map<string, Uint8Array>, memoryLimit: number) {
     const sources = new Map([...files].map(([name, bytes]) => [name, readModule(bytes)]));
@@ -19,7 +25,8 @@ export class CappedCode {
     this.spare = sparePages([...sources.values()], memoryLimit);
     for (const [name, source] of this.fits ? sources : []) {
       const capped = capModule(source, this.spare);
-      this.modules.set(name, { source, capped, compiled: new WebAssembly.Module(capped) });
+      const shift = codeOffset(readSections(capped)) - codeOffset(source.sections);
+      this.modules.set(name, { source, shift, compiled: new WebAssembly.Module(capped) });
     }
   }
 
@@ -63,6 +70,15 @@ export class Guest {
     this.abortMessage = message;
   }
 
+  /** Keeps the end of what the guest has written to its standard error. */
+  noteOutput(text: string): void {
+    this.abortMessage = ((this.abortMessage ?? "") + text).slice(-LAST_WORDS);
+  }
+
+  forgetWords(): void {
+    this.abortMessage = undefined;
+  }
+
   /** Explains what was thrown, and lets go of the guest's memory. */
   fail(error: unknown): SluicewayError {
     const { owner, abortMessage, code } = this;
@@ -72,7 +88,7 @@ export class Guest {
     const tableCrowded = this.watchedTables.some((table) => table.length > MOST_TABLE_ENTRIES / 2);
     this.watchedMemories = [];
     this.watchedTables = [];
-    const stack = guestStack(error);
+    const stack = guestStack(error, [...code.modules.values()]);
     return explainFault(error, {
       owner,
       memoryLimit: code.memoryLimit,

@@ -8,6 +8,7 @@ import { type Owner, Timer } from "./deadline.ts";
 import { invalidCode, returnedFailure, tooLargeToStart } from "./faults.ts";
 import { gate, ReplyBuffer } from "./gate.ts";
 import { CappedCode, Guest } from "./guest.ts";
+import { type Callable, type Caller, type Imports, serveImports } from "./imports.ts";
 
 export interface Limits {
   /** Bytes, for all of an instance's memories together. */
@@ -18,14 +19,12 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = { memory: 256 * 2 ** 20, callTime: 10_000 };
 
-/** The host's functions, by bare interface name. */
-export type Imports = Readonly<Record<string, object | undefined>>;
+export type { Imports };
 
 export interface Factory {
   create(imports: Imports, owner: Owner): Instance;
 }
 
-type Callable = (...args: unknown[]) => unknown;
 type Exports = Record<string, Record<string, Callable>>;
 type Instantiate = (
   module: (name: string) => string,
@@ -34,23 +33,29 @@ type Instantiate = (
 ) => Exports;
 
 const MOST_KEPT = 64;
-const factories = new Map<string, Promise<Factory>>();
+const factories = new Map<string, Factory>();
+const bindings = new Map<string, Instantiate>();
 
 /** Compiles a component for these limits. A factory holds only code, so it is kept for the next step that asks. */
-export function loadFactory(component: Component, limits: Limits): Promise<Factory> {
-  const key = `${component.digest} ${limits.memory} ${limits.callTime}`;
-  const factory = factories.get(key) ?? compile(component, limits);
-  factories.delete(key);
-  factories.set(key, factory);
-  factory.catch(() => factories.delete(key));
-  for (const oldest of [...factories.keys()].slice(0, -MOST_KEPT)) factories.delete(oldest);
-  return factory;
+export async function loadFactory(component: Component, limits: Limits): Promise<Factory> {
+  return remembered(factories, `${component.digest} ${limits.memory} ${limits.callTime}`, () =>
+    compile(component, limits),
+  );
 }
 
-async function compile({ folder, modules }: Component, limits: Limits): Promise<Factory> {
+function remembered<T>(kept: Map<string, T>, key: string, make: () => T): T {
+  const value = kept.get(key) ?? make();
+  kept.delete(key);
+  kept.set(key, value);
+  for (const oldest of [...kept.keys()].slice(0, -MOST_KEPT)) kept.delete(oldest);
+  return value;
+}
+
+function compile({ folder, modules }: Component, limits: Limits): Factory {
   const filename = join(folder, FILES.bindings);
-  const bindings = compileFunction(readFileSync(filename, "utf8"), ["gate"], { filename });
-  const instantiate: Instantiate = bindings(gate);
+  const source = readFileSync(filename, "utf8");
+  // Plugins with the same imports and exports have the same bindings, which take milliseconds to parse.
+  const instantiate = remembered(bindings, source, () => compileFunction(source, ["$gate"], { filename })(gate));
   let code: CappedCode;
   try {
     code = new CappedCode(new Map(modules.map((name) => [name, readFileSync(join(folder, name))])), limits.memory);
@@ -69,6 +74,7 @@ async function compile({ folder, modules }: Component, limits: Limits): Promise<
 export class Instance {
   private readonly guest: Guest;
   private readonly timer: Timer;
+  private readonly caller: Caller;
   private readonly replies = new ReplyBuffer();
   private exports: Exports | undefined;
   private replyInto: ReplyBuffer | undefined;
@@ -76,10 +82,8 @@ export class Instance {
   constructor(instantiate: Instantiate, guest: Guest, timer: Timer, imports: Imports) {
     this.guest = guest;
     this.timer = timer;
-    const served = new Proxy(
-      {},
-      { get: (_, name: string) => this.serve(name.replace("sluiceway:plugin/", ""), imports) },
-    );
+    this.caller = { guest, working: false, afterHostCall: () => gate.expectReply(this.replyInto) };
+    const served = serveImports(imports, this.caller);
     this.exports = this.enter(() => instantiate(String, served, (name, given) => guest.instantiate(name, given)));
   }
 
@@ -107,6 +111,8 @@ export class Instance {
     if (!this.exports) throw runError("plugin-dead", `Plugin "${plugin}" has already failed.`, { step });
     const exported = this.exports[interfaceName][name];
     this.replyInto = into;
+    this.caller.working ||= name !== "describe";
+    this.guest.forgetWords();
     return this.enter(() => exported(...args));
   }
 
@@ -120,22 +126,5 @@ export class Instance {
       this.exports = undefined;
       throw this.guest.fail(error);
     }
-  }
-
-  /** The functions of one imported interface. Each is looked up when it is called. */
-  private serve(interfaceName: string, imports: Imports): object {
-    const serveOne = (name: string): Callable => {
-      if (interfaceName === "log" && name === "abort") return (message) => this.guest.noteAbort(String(message));
-      return (...args) => {
-        const functions = imports[interfaceName] as Record<string, Callable> | undefined;
-        try {
-          if (!functions?.[name]) throw new Error(`${interfaceName}.${name} is not available`);
-          return functions[name](...args);
-        } finally {
-          gate.expectReply(this.replyInto);
-        }
-      };
-    };
-    return new Proxy({}, { get: (_, name: string) => serveOne(name) });
   }
 }

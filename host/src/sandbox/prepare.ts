@@ -21,10 +21,10 @@ const OPTIONS = {
 // gigabytes. These edits send every copy out of the guest through gate.ts, which counts before it allocates.
 // They match the output of the one jco version that package.json pins; the tests show each at work.
 const EDITS: [RegExp, string][] = [
-  [/(new \w+Array\(memory\d+\.buffer, ptr\d+, len\d+\))\.slice\(\)/g, "gate.copy($1)"],
-  [/new \w+Array\(buffer\d+, ptr\d+, len\d+\)/g, "gate.text($&)"],
-  [/for \(let i = 0; i < (len\d+); i\+\+\)/g, "gate.items($1); $&"],
-  [/^\s*_checkMayLeave\(/gm, "gate.beginHostCall(); $&"],
+  [/(new \w+Array\(memory\d+\.buffer, ptr\d+, len\d+\))\.slice\(\)/g, "$$gate.copy($1)"],
+  [/new \w+Array\(buffer\d+, ptr\d+, len\d+\)/g, "$$gate.text($&)"],
+  [/for \(let i = 0; i < (len\d+); i\+\+\)/g, "$$gate.items($1); $&"],
+  [/^\s*_checkMayLeave\(/gm, "$$gate.beginHostCall(); $&"],
   [/^export function instantiate\(/m, "return function instantiate("],
   [/^export const _util = .*/m, ""],
   [/^\t+/gm, ""],

@@ -2,6 +2,8 @@
 declare namespace WebAssembly {
   class Module {
     constructor(bytes: Uint8Array);
+    static imports(module: Module): { module: string; name: string }[];
+    static exports(module: Module): { name: string }[];
   }
   class Instance {
     constructor(module: Module, imports?: object);

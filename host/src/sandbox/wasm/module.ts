@@ -1,5 +1,6 @@
 // Core modules: what they may hold, and how their growth is capped.
 import {
+  CUSTOM_SECTION,
   encodeNumber,
   formatOf,
   Inadmissible,
@@ -13,7 +14,7 @@ import {
 export const MOST_TABLE_ENTRIES = 100_000;
 const MOST_PAGES = 65_536;
 
-const SECTION = { type: 1, import: 2, table: 4, memory: 5, export: 7, tag: 13 };
+const SECTION = { type: 1, import: 2, table: 4, memory: 5, export: 7, code: 10, tag: 13 };
 const KIND = { function: 0, table: 1, memory: 2, global: 3 };
 const FUNCTION_TYPE = 0x60;
 const REFERENCE_TYPES = [0x70, 0x6f];
@@ -43,7 +44,7 @@ export function readModule(bytes: Uint8Array): CoreModule {
   const module: CoreModule = { bytes, sections: readSections(bytes), imports: [], memories: [], tables: [] };
   const seen = new Set<number>();
   for (const { id, body } of module.sections) {
-    if (id !== 0 && seen.has(id)) throw new Inadmissible("is damaged");
+    if (id !== CUSTOM_SECTION && seen.has(id)) throw new Inadmissible("is damaged");
     seen.add(id);
     const reader = new Reader(body);
     if (id === SECTION.type) reader.list(() => readFunctionType(reader));
@@ -92,6 +93,19 @@ function readSize(reader: Reader): Size {
   if (flags & 4) throw new Inadmissible("uses 64-bit memory");
   if (flags > 1) throw new Inadmissible("uses a custom page size");
   return { initial: reader.number(), maximum: flags === 1 ? reader.number() : Number.POSITIVE_INFINITY };
+}
+
+/** Where the code section's body starts, from which DWARF counts its addresses. */
+export function codeOffset(sections: Section[]): number {
+  return sections.find(({ id }) => id === SECTION.code)?.offset ?? 0;
+}
+
+export function customSection({ sections }: CoreModule, name: string): Uint8Array | undefined {
+  for (const { id, body } of sections) {
+    const reader = new Reader(body);
+    if (id === CUSTOM_SECTION && reader.text() === name) return reader.rest();
+  }
+  return undefined;
 }
 
 /** The pages that each memory may grow by so that all together stay within `limit` bytes. Negative if they cannot start. */

@@ -1,0 +1,63 @@
+// Turns the engine's stack trace into the author's function names, files and lines.
+import { SourceMap, type SourceMapPayload } from "node:module";
+import { type CoreModule, codeOffset, customSection } from "../wasm/module.ts";
+import { demangle } from "./demangle.ts";
+import { findLine } from "./dwarf.ts";
+
+const MOST_FRAMES = 12;
+const LONGEST_LINE = 300;
+const FRAME = /^ +at (?:(.{1,2000}) \()?wasm:\/\/wasm\/\S*:wasm-function\[(\d+)\]:0x([0-9a-f]+)\)?$/gm;
+/** Frames that lie between an author's mistake and the trap. */
+const PLUMBING =
+  /^(wit-component[:-]|_*rust_|__rustc::|(core|std)::(panic|sys|rt|process)|<std::panic|~lib\/.*\/abort$|abort$)/;
+
+export interface RunningModule {
+  source: CoreModule;
+  /** How far capping has moved the code. */
+  shift: number;
+}
+
+const sourceMaps = new WeakMap<CoreModule, SourceMap>();
+
+/** The guest's frames in an error, innermost first, or undefined if it did not pass through the guest. */
+export function guestStack(error: unknown, modules: RunningModule[]): string | undefined {
+  const frames = [...(error instanceof Error ? (error.stack ?? "") : "").matchAll(FRAME)];
+  if (frames.length === 0) return undefined;
+  // The others are the toolchain's small adapters.
+  const main = modules.reduce((a, b) => (b.source.bytes.length > a.source.bytes.length ? b : a));
+  return frames
+    .map(([, name, index, offset]) => ({
+      name: demangle(name ?? `function ${index}`),
+      offset: Number.parseInt(offset, 16),
+    }))
+    .filter(({ name }) => !PLUMBING.test(name))
+    .slice(0, MOST_FRAMES)
+    .map(({ name, offset }) => {
+      const place = locate(main.source, offset - main.shift);
+      return `  at ${name.slice(0, LONGEST_LINE)}${place ? ` (${place.slice(-LONGEST_LINE)})` : ""}`;
+    })
+    .join("\n");
+}
+
+/** The tables are the plugin's own, so a broken one only costs the line numbers. */
+function locate(module: CoreModule, offset: number): string | undefined {
+  try {
+    const lines = customSection(module, ".debug_line");
+    if (lines) return findLine(lines, offset - codeOffset(module.sections));
+    const entry = sourceMapOf(module)?.findEntry(0, offset);
+    return entry && "originalSource" in entry && entry.originalSource
+      ? `${entry.originalSource}:${entry.originalLine + 1}`
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function sourceMapOf(module: CoreModule): SourceMap | undefined {
+  const json = sourceMaps.has(module) ? undefined : customSection(module, "sluiceway:source-map");
+  if (json) {
+    const { sources, mappings } = JSON.parse(Buffer.from(json).toString());
+    sourceMaps.set(module, new SourceMap({ version: 3, sources, mappings, names: [] } as unknown as SourceMapPayload));
+  }
+  return sourceMaps.get(module);
+}
