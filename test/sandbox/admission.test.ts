@@ -51,6 +51,11 @@ test.each([
   ["an unknown import", () => adding('(import "acme:shell/run" (instance))'), "imports acme:shell/run, which"],
   ["a bare function import", () => adding('(import "exec" (func))'), "imports exec, which"],
   ["a later WASI", () => adding('(import "wasi:cli/exit@0.3.0" (instance))'), "imports wasi:cli/exit@0.3.0"],
+  [
+    "a WASI name that JavaScript also has",
+    () => adding('(import "wasi:io/poll@0.2.3" (instance (export "[static]pollable.constructor" (func))))'),
+    "imports [static]pollable.constructor from wasi:io/poll@0.2.3",
+  ],
   ["an import of a kind", () => ofWorld(`import sink; ${transform}`), "imports sluiceway:plugin/sink@0.1.0"],
   ["an unknown export", () => ofWorld(`export run: func(); ${transform}`), "exports run, which"],
   ["another contract", () => ofWorld(transform, (wit) => wit.replace("@0.1.0", "@0.2.0")), "version 0.2.0 of"],

@@ -8,7 +8,9 @@ const { save } = pluginFolder();
 const MIB = 2 ** 20;
 const i32 = (...values) => values.map((value) => `(i32.const ${value})`).join(" ");
 const words = (...values) => new Uint8Array(Uint32Array.from(values).buffer);
-const growUntilRefused = "(loop (br_if 0 (i32.ge_s (memory.grow (i32.const 1)) (i32.const 0))))";
+const growUntilRefused = [64, 1]
+  .map((pages) => `(loop (br_if 0 (i32.ge_s (memory.grow ${i32(pages)}) ${i32(0)})))`)
+  .join("");
 
 const BEHAVIOURS = {
   echo: ECHO,
@@ -126,7 +128,7 @@ test.each([
   ["badText", "bad-reply", /utf-?8/i],
   ["hugeReply", "bad-reply", /too much at once/],
   ["hugeLog", "bad-reply", /too much at once/],
-  ["setting", "plugin-trap", /settings\.get is not available/],
+  ["setting", "plugin-trap", /settings\.get, which is not available/],
 ])("%s fails the step with %s and kills the instance", async (behaviour, code, message) => {
   const { instance, failure } = await start();
   const error = failure(behaviour);

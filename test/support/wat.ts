@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { componentEmbed, componentNew, parse } from "@bytecodealliance/jco-transpile/wasm-tools";
 import { afterAll } from "vitest";
 import { encodeDocument } from "../../host/src/batch/codec.ts";
-import { packagePath } from "../../host/src/support/paths.ts";
+import { contractSource } from "../../host/src/sandbox/component.ts";
 
 export interface WatPlugin {
   /** The body of `process`, which has `$input`, `$batch` and `$length`. By default it returns the batch it got. */
@@ -17,6 +17,9 @@ export interface WatPlugin {
   memory?: string;
   manifest?: object;
   shape?: object;
+  /** Further imports for the world, and the WIT packages that define them. */
+  world?: string;
+  packages?: string;
 }
 
 const CONTRACT = (name: string) => `sluiceway:plugin/${name}@0.1.0`;
@@ -61,7 +64,8 @@ export async function watPlugin(plugin: WatPlugin = {}): Promise<Uint8Array> {
     ${exported("transform", "merge", "(param i32 i32)", nothing)}
     ${plugin.fields ?? ""})`;
   const binary = await parse(source);
-  return componentNew(await componentEmbed({ binary, witPath: packagePath("wit"), world: "transform-plugin" }));
+  const witSource = `${contractSource()} world fixture { include transform-plugin; ${plugin.world ?? ""} } ${plugin.packages ?? ""}`;
+  return componentNew(await componentEmbed({ binary, witSource, world: "fixture" }));
 }
 
 /** One plugin with several behaviours, which saves transpiling each: the body at index `$input` runs. */
