@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
@@ -14,6 +14,7 @@ const ENTRY_POINTS = {
  */
 export async function buildHost(): Promise<string[]> {
   rmSync("dist/chunks", { recursive: true, force: true });
+  mkdirSync("dist", { recursive: true });
   const { metafile } = await build({
     entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, file]) => existsSync(file))),
     outdir: "dist",

@@ -122,3 +122,8 @@ export class Params {
     return resolve(this.cwd, path) + (/.[/\\]$/.test(path) ? sep : "");
   }
 }
+
+/** Escapes text so that it stands for itself in a pipeline. */
+export function literal(text: string): string {
+  return text.replace(/\$\{[^{}]*\}/g, (reference) => `$${reference}`);
+}

@@ -1,0 +1,69 @@
+// Every command's name, options and help. What a command does is in a module of its own.
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { EXIT_STATUS } from "./failure.ts";
+import { lazy, movesData, pairs, takesPipeline, wholeNumber } from "./options.ts";
+
+export const program = new Command("sluiceway")
+  .description("Runs data pipelines whose steps are sandboxed WebAssembly plugins.")
+  .version(manifest.version)
+  .showHelpAfterError("Add --help to see the options.")
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT_STATUS.usage))
+  .addHelpText(
+    "after",
+    `
+Examples:
+  sluiceway convert rides.csv -
+  sluiceway preview pipeline.yaml --step masked
+  sluiceway run pipeline.yaml --param input=march.csv
+
+Exit status: 0 done; 1 the run failed; 2 bad usage, pipeline or plugin; 3 a grant is missing.`,
+  );
+
+program.commandsGroup("Pipelines:");
+
+movesData(takesPipeline(program.command("run")))
+  .description("run a pipeline, and account for every row")
+  .option("--state <folder>", "keep checkpoints and caches there, and resume from them")
+  .option("--reset", "forget what the state folder holds and start over")
+  .option("--follow", "keep running as more input arrives")
+  .option("--json", "print the summary and any problems as JSON")
+  .option("-q, --quiet", "show no progress and no summary")
+  .action(lazy(() => import("./run.ts"), "run"));
+
+takesPipeline(program.command("validate"))
+  .description("find every problem in a pipeline without running it")
+  .option("--json", "print the problems as JSON")
+  .action(lazy(() => import("./validate.ts"), "validate"));
+
+takesPipeline(program.command("preview"))
+  .description("show a step's first rows; nothing is written")
+  .option("--step <id[.port]>", "the step (default: the last that gives rows)")
+  .option("--rows <count>", "how many rows", wholeNumber(1, 1_000_000), 10)
+  .option("--json", "print the rows as JSON Lines")
+  .action(lazy(() => import("./preview.ts"), "preview"));
+
+takesPipeline(program.command("explain"))
+  .description("show what each plugin sees and can reach, and where each column comes from")
+  .option("--json", "print the plan as JSON")
+  .action(lazy(() => import("./explain.ts"), "explain"));
+
+movesData(program.command("convert"))
+  .description("copy a table from one format to another")
+  .argument("<input>", "a file, folder or glob, or - for standard input")
+  .argument("<output>", "a file, or - to print JSON Lines")
+  .option("--in <property=value>", "set a property of read, such as delimiter=; or types.fare=float64", pairs)
+  .option("--out <property=value>", "set a property of write, such as format=csv", pairs)
+  .option("--rejects <file>", "write rows that cannot be read there, and go on")
+  .option("--grants <file>", "the grant file, for a format plugin that is not bundled")
+  .option("-q, --quiet", "show no progress and no summary")
+  .action(lazy(() => import("./convert.ts"), "convert"));
+
+program.commandsGroup("Plugins:");
+
+program
+  .command("inspect")
+  .description("show a plugin's manifest, requests and digest")
+  .argument("<plugin>", "a bundled name, an installed name@major, or a .wasm file")
+  .option("--json", "print it as JSON")
+  .action(lazy(() => import("./inspect.ts"), "inspect"));

@@ -1,0 +1,30 @@
+import { createHost, type Host } from "../host.ts";
+import { createLog, type Log } from "./log.ts";
+import type { Pairs } from "./options.ts";
+
+/** What `takesPipeline` and `movesData` add to a command. */
+export interface PipelineOptions {
+  param?: Pairs;
+  grants?: string;
+  workers?: number;
+  audit?: string;
+  logLevel?: Pairs;
+  logFormat?: "text" | "json";
+  json?: boolean;
+}
+
+/** Gives `work` a host and the options for its calls, and closes the host afterwards. */
+export async function withHost<Result>(
+  options: PipelineOptions,
+  work: (host: Host, call: { params: Record<string, string>; grants?: string }, log: Log) => Promise<Result>,
+): Promise<Result> {
+  const { workers, audit, grants } = options;
+  const log = createLog(options.logFormat);
+  const logLevels = Object.fromEntries(options.logLevel ?? []);
+  const host = await createHost({ workers, audit, logLevels, onLog: log });
+  try {
+    return await work(host, { params: Object.fromEntries(options.param ?? []), grants }, log);
+  } finally {
+    await host.close();
+  }
+}
