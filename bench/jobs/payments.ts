@@ -1,0 +1,15 @@
+import { cardNumber, seeded } from "../harness/rides.ts";
+
+export type Payment = { card: string; fare: number; tip: number };
+
+/** Row objects as a JSON body would give them. */
+export function payments(count: number, seed = 1): Payment[] {
+  const random = seeded(seed);
+  const make = () => ({ card: cardNumber(random), fare: random(5000) / 100 + 0.005, tip: random(900) / 100 + 0.005 });
+  return JSON.parse(JSON.stringify(Array.from({ length: count }, make)));
+}
+
+/** What `mask` does, in plain JavaScript. */
+export function maskPayment({ card, fare, tip }: Payment): Payment {
+  return { card: (card.length > 4 ? card.slice(-4) : "").padStart(card.length, "x"), fare, tip };
+}
