@@ -1,0 +1,126 @@
+// Reviews requests and changes the text of a grant file. Comments and order are kept.
+import { type Document, isMap, isScalar, type Node, parseDocument, visit, YAMLMap, YAMLSeq } from "yaml";
+import type { Requests } from "../contract/documents.ts";
+import { type Grants, grantFor, type PluginIdentity, sameReference } from "./grant.ts";
+import { type Additions, additionsFor, describeRequests, NAMED_KEYS } from "./lines.ts";
+import { requiredOnly, ungranted, unrequested } from "./requests.ts";
+
+/** What a person must agree to before one plugin can run. */
+export interface Review {
+  use: string;
+  digest: string;
+  /** The digest that its grant names, when the plugin has changed since. */
+  previousDigest?: string;
+  /** Phrases to follow "to": what it asks for and lacks. */
+  asks: string[];
+  /** What its grant already lists, and these bytes would get too. */
+  keeps: string[];
+  /** Of that, what it does not ask for. */
+  unasked: string[];
+  additions: Additions;
+}
+
+/** One review for each plugin that lacks something. `folder` is the pipeline's. */
+export function reviewRequests(
+  grants: Grants,
+  uses: readonly (PluginIdentity & { requests: Requests })[],
+  folder: string,
+  { optional = true }: { optional?: boolean } = {},
+): Review[] {
+  const plugins = uses.filter((use) => uses.find((other) => sameReference(other.use, use.use)) === use);
+  return plugins.flatMap((plugin) => {
+    const all = uses.filter(({ use }) => sameReference(use, plugin.use)).map(({ requests }) => requests);
+    const grant = grantFor(grants, plugin);
+    const { stale } = grant;
+    const missing = ungranted(stale ?? grant, optional ? joined(all) : requiredOnly(joined(all)), folder);
+    const asks = describeRequests(missing);
+    if (!stale && asks.length === 0) return [];
+    const listed = (requests: Requests[]): string[] =>
+      stale ? describeRequests(unrequested(stale, requests, folder)) : [];
+    const additions = additionsFor(grant, missing, folder);
+    const { use, digest } = plugin;
+    return [{ use, digest, previousDigest: stale?.digest, asks, keeps: listed([]), unasked: listed(all), additions }];
+  });
+}
+
+/** `text` must be a valid grant file, or empty. */
+export function approve(text: string, reviews: readonly Pick<Review, "use" | "additions">[]): string {
+  const document = parse(text);
+  if (!isMap(document.contents)) document.contents = new YAMLMap();
+  const plugins = child(document.contents as YAMLMap, "plugins", YAMLMap);
+  for (const { use, additions } of reviews) {
+    const entry = child(plugins, keyOf(plugins, use) ?? use, YAMLMap);
+    if (additions.digest) entry.set("digest", additions.digest);
+    for (const rule of additions.http) {
+      child(entry, "http", YAMLSeq).add(document.createNode(rule, { flow: true }));
+    }
+    for (const key of NAMED_KEYS) {
+      for (const name of additions[key]) {
+        const list = child(entry, key, YAMLSeq);
+        if (list.items.length === 0) list.flow = true;
+        list.add(name);
+      }
+    }
+  }
+  return print(document, text);
+}
+
+/** Takes away all that a plugin may reach. Its column rules stay, since removing them would show it more. */
+export function revoke(text: string, use: string): string {
+  const document = parse(text);
+  const plugins = document.get("plugins");
+  const key = isMap(plugins) ? keyOf(plugins, use) : undefined;
+  if (!isMap(plugins) || key === undefined) return text;
+  const entry = child(plugins, key, YAMLMap);
+  const { columns, limits, digest } = entry.toJS(document);
+  if (!columns) plugins.delete(key);
+  else plugins.set(key, document.createNode({ digest, columns, limits }));
+  return print(document, text);
+}
+
+function joined(all: readonly Requests[]): Requests {
+  const requests: Requests = { http: all.flatMap(({ http }) => http ?? []) };
+  for (const key of NAMED_KEYS) requests[key] = all.flatMap((it) => it[key] ?? []);
+  return requests;
+}
+
+/** Aliases are written out, or adding to one plugin's grant would add to every grant that shares the anchor. */
+function parse(text: string): Document {
+  const document: Document = parseDocument(text, { merge: true });
+  const copy = (value: unknown): Node => document.createNode(value, { flow: true, aliasDuplicateObjects: false });
+  visit(document, {
+    Alias: (_, alias) => copy(alias.toJS(document)),
+    Map: (_, map) => (map.items.some(({ key }) => isMergeKey(key)) ? copy(map.toJS(document)) : undefined),
+  });
+  return document;
+}
+
+function isMergeKey(key: unknown): boolean {
+  return isScalar(key) && typeof key.value === "symbol";
+}
+
+function print(document: Document, original: string): string {
+  const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  return original.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text;
+}
+
+function keyOf(plugins: YAMLMap, use: string): string | undefined {
+  return plugins.items.map(({ key }) => String(key)).find((key) => sameReference(key, use));
+}
+
+/** The collection under `key`, made if need be. */
+function child<Collection extends YAMLMap | YAMLSeq>(
+  parent: YAMLMap,
+  key: string,
+  Kind: new () => Collection,
+): Collection {
+  const found: unknown = parent.get(key, true);
+  if (found instanceof Kind) {
+    if (found.items.length === 0) found.flow = false;
+    return found;
+  }
+  const made = new Kind();
+  if (isScalar(found)) made.commentBefore = found.comment ?? found.commentBefore;
+  parent.set(key, made);
+  return made;
+}

@@ -1,0 +1,6 @@
+export { type ColumnFacts, deniedColumnProblem, deniesColumn, unmatchedColumnRules } from "./columns.ts";
+export { type Grant, type Grants, grantFor, hasSideEffects, NO_GRANTS } from "./grant.ts";
+export { describeRequests } from "./lines.ts";
+export { parseGrants } from "./parse.ts";
+export { missingGrants, unusedGrants } from "./requests.ts";
+export type { GrantFile } from "./schema.ts";
