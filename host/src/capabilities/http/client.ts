@@ -1,0 +1,120 @@
+import type { HttpRule } from "../../grants/grant.ts";
+import type { Admitted } from "../hub/admitted.ts";
+import type { HubSetup } from "../hub/options.ts";
+import { Refused, type Result, settle } from "../refusal.ts";
+import { NotPublic } from "./addresses.ts";
+import { Receiver } from "./incoming.ts";
+import type { HttpRequest, HttpResponse } from "./messages.ts";
+import { authorise, type Outgoing, redirected } from "./outgoing.ts";
+import { Pacer, pause, retryDelay, Slots } from "./pacing.ts";
+import { Transport } from "./transport.ts";
+
+const MOST_IN_FLIGHT = 32;
+const MOST_RETRIES = 5;
+const MOST_REDIRECTS = 5;
+/** Ends a response that trickles in just fast enough for the read time-out. */
+const LONGEST_EXCHANGE_MS = 600_000;
+
+/** What the requests of one `send` share. */
+interface Call {
+  plugin: Admitted;
+  signal: AbortSignal;
+  receiver: Receiver;
+}
+
+/** Sends the requests of a pipeline's plugins. Slots and rates go by plugin, over all its steps and workers. */
+export class HttpClient {
+  private readonly readOnly: boolean;
+  private readonly transport: Transport;
+  private readonly slots = new Map<string, Slots>();
+  private readonly pacers = new Map<HttpRule, Pacer>();
+
+  constructor(setup: HubSetup) {
+    this.readOnly = setup.readOnly;
+    this.transport = new Transport(setup);
+  }
+
+  send(plugin: Admitted, requests: HttpRequest[], signal: AbortSignal): Promise<Result<HttpResponse>[]> {
+    const call = { plugin, signal, receiver: new Receiver() };
+    const slots = this.slots.get(plugin.grant.use) ?? new Slots(MOST_IN_FLIGHT);
+    this.slots.set(plugin.grant.use, slots);
+    return Promise.all(requests.map((request) => settle(() => slots.run(() => this.follow(call, request)))));
+  }
+
+  close(): Promise<void> {
+    return this.transport.close();
+  }
+
+  private async follow(call: Call, first: HttpRequest): Promise<HttpResponse> {
+    let request = first;
+    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+      const outgoing = authorise(call.plugin, request, this.readOnly);
+      const response = await this.persist(call, outgoing);
+      const next = redirected(call.plugin, request, outgoing, response);
+      if (!next) return withoutSecrets(call.plugin, outgoing, response);
+      request = next;
+    }
+    throw new Refused("failed", `The server redirected over ${MOST_REDIRECTS} times.`);
+  }
+
+  private async persist(call: Call, outgoing: Outgoing): Promise<HttpResponse> {
+    const { method, options } = outgoing;
+    const mayRepeat = options.repeatable || (method !== "POST" && method !== "PATCH");
+    const retries = mayRepeat ? Math.min(options.retries, MOST_RETRIES) : 0;
+    for (let attempt = 0; ; attempt++) {
+      const result = await settle(() => this.exchange(call, outgoing));
+      const response = result.tag === "ok" ? result.val : undefined;
+      const passing = result.tag === "ok" || result.val.reason === "unavailable";
+      const delay = passing && attempt < retries ? retryDelay(attempt, response) : undefined;
+      if (delay !== undefined) await pause(delay, call.signal);
+      else if (result.tag === "ok") return result.val;
+      else throw new Refused(result.val.reason, result.val.message);
+    }
+  }
+
+  private async exchange({ plugin, signal, receiver }: Call, outgoing: Outgoing): Promise<HttpResponse> {
+    const { rule } = outgoing;
+    if (rule.interval) {
+      const pacer = this.pacers.get(rule) ?? new Pacer();
+      this.pacers.set(rule, pacer);
+      await pacer.turn(rule.interval, signal);
+    }
+    signal.throwIfAborted();
+    plugin.allow(outgoing.use);
+    // Not AbortSignal.any, which on Node 20 leaves something behind on the long-lived signal for each use.
+    const ending = new AbortController();
+    const cancel = (): void => ending.abort(signal.reason);
+    const timer = setTimeout(() => ending.abort(new Error("it took over 10 minutes")), LONGEST_EXCHANGE_MS);
+    signal.addEventListener("abort", cancel);
+    try {
+      return await receiver.receive(await this.transport.exchange(outgoing, ending.signal));
+    } catch (error) {
+      throw explain(plugin, outgoing, error);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", cancel);
+    }
+  }
+}
+
+function explain(plugin: Admitted, { method, url, rule, use, secrets }: Outgoing, error: unknown): Refused {
+  if (error instanceof Refused) return error;
+  if (error instanceof NotPublic) {
+    const remedy = plugin.remedy({ http: [rule] });
+    remedy.http[0].private = true;
+    return plugin.deny(use, `send ${method} to ${url.origin} at an address that is not public`, remedy);
+  }
+  const { message, code = "" } = error as NodeJS.ErrnoException;
+  const cause = secrets.redact(message || code);
+  const lasting = /CERT|SELF_SIGNED|_SSL_|_TLS_|UNABLE_TO_|ENOTFOUND/.test(code);
+  return new Refused(lasting ? "failed" : "unavailable", `${method} to ${url.origin} failed: ${cause}.`);
+}
+
+/** Some servers quote a request's credentials, above all when they refuse it. */
+function withoutSecrets(plugin: Admitted, { url, secrets }: Outgoing, response: HttpResponse): HttpResponse {
+  const { status, headers, body } = response;
+  const blanked = headers.map(({ name, value }) => ({ name: secrets.redact(name), value: secrets.redact(value) }));
+  if (!secrets.foundIn(body)) return { status, headers: blanked, body };
+  plugin.warn(`A response from ${url.origin} held a secret, which the plugin got as [secret].`);
+  return { status, headers: blanked, body: new Uint8Array(secrets.redactBytes(body)) };
+}

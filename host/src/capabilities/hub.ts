@@ -1,0 +1,113 @@
+// The main thread's side of the capabilities. It holds the grants and the secrets, and checks every call.
+import type { Manifest, Value } from "../contract/documents.ts";
+import type { Grant } from "../grants/grant.ts";
+import type { Problem } from "../support/errors.ts";
+import type { HttpClient } from "./http/client.ts";
+import { Admitted } from "./hub/admitted.ts";
+import { Caches } from "./hub/caches.ts";
+import { Journal } from "./hub/journal.ts";
+import type { HubOptions, HubSetup, LogEntry } from "./hub/options.ts";
+import { PathGuard } from "./hub/paths.ts";
+import { Secrets, secretFiles } from "./hub/secrets.ts";
+import { Service, type Shared } from "./hub/service.ts";
+import { resolveSettings } from "./hub/settings.ts";
+import { StepFacts } from "./hub/step-facts.ts";
+import { type Access, type HostCall, LEVELS } from "./link.ts";
+import { settle } from "./refusal.ts";
+
+export type { HttpStandIn } from "./http/messages.ts";
+export type { Access, HubOptions, LogEntry };
+
+const DEFAULT_DISK = 4 * 2 ** 30;
+
+/** One for each planned pipeline. */
+export class Hub {
+  private readonly shared: Shared;
+  private readonly admitted: Admitted[] = [];
+  private client: Promise<HttpClient> | undefined;
+
+  constructor(setup: HubSetup) {
+    const secrets = new Secrets();
+    this.shared = {
+      setup,
+      secrets,
+      journal: new Journal(setup, secrets),
+      steps: new Map(),
+      caches: new Caches(setup),
+      paths: new PathGuard(setup),
+      http: () => (this.client ??= import("./http/client.ts").then(({ HttpClient }) => new HttpClient(setup))),
+    };
+    for (const given of Object.values(setup.settings ?? {})) this.shared.paths.hide(secretFiles(given, setup.folder));
+  }
+
+  /** The latest progress text. */
+  get message(): string | undefined {
+    return this.shared.message;
+  }
+
+  /** Lets a plugin of a step use its grant. The problems are with `settings`, each under its `property`. */
+  admit(plugin: { step: string; use: string; grant: Grant; manifest: Manifest; settings?: Record<string, unknown> }): {
+    access: Access;
+    problems: Problem[];
+  } {
+    const { step, use, grant, manifest, settings: given = {} } = plugin;
+    const { setup, secrets, journal, steps, paths } = this.shared;
+    const { settings, problems } = resolveSettings(use, manifest.settings ?? [], given, setup);
+    for (const { secret, value } of settings.values()) if (secret && value) secrets.add(value);
+    paths.hide(secretFiles(given, setup.folder));
+    const facts = steps.get(step) ?? new StepFacts();
+    steps.set(step, facts);
+    const admitted = new Admitted({ step, grant, settings, facts, journal, folder: setup.folder });
+    const level = setup.logLevels?.[use] ?? setup.logLevels?.["*"] ?? "info";
+    const access: Access = {
+      id: this.admitted.push(admitted) - 1,
+      logFrom: level === "off" || !setup.onLog ? LEVELS.length : LEVELS.indexOf(level),
+      clock: setup.clock === undefined ? undefined : Math.floor(Number(setup.clock)),
+      seed: setup.seed === undefined ? undefined : `${setup.seed} ${step}`,
+      disk: grant.disk ?? DEFAULT_DISK,
+    };
+    return { access, problems };
+  }
+
+  /** Answers what the imports pass to `askHost` and `tellHost`. */
+  handle(message: unknown): Promise<unknown> {
+    const { access, instance, name, args } = message as HostCall;
+    const service = new Service(this.shared, this.admitted[access], instance);
+    return settle(() => Reflect.apply(service[name], service, args));
+  }
+
+  redact(text: string): string {
+    return this.shared.secrets.redact(text);
+  }
+
+  report(step: string): { counters?: Record<string, number>; published?: Record<string, Value> } {
+    return this.shared.steps.get(step)?.report() ?? {};
+  }
+
+  /** What the step's plugins were denied, with the lines that would allow it: the likely cause if the step failed. */
+  denials(step: string): Problem[] {
+    return this.shared.steps.get(step)?.denials ?? [];
+  }
+
+  /** Ends the claims and requests of a step whose instances may not have been able to. */
+  release(step: string): void {
+    for (const admitted of this.admitted) if (admitted.step === step) this.end(admitted);
+  }
+
+  async close(): Promise<void> {
+    for (const admitted of this.admitted) this.end(admitted);
+    const client = this.client;
+    this.client = undefined;
+    await (await client)?.close();
+    try {
+      this.shared.caches.save();
+    } finally {
+      this.shared.journal.close();
+    }
+  }
+
+  private end(admitted: Admitted): void {
+    admitted.cancelWaits();
+    this.shared.caches.release(admitted);
+  }
+}

@@ -1,0 +1,93 @@
+import { lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { isWithin } from "../../grants/folders.ts";
+import { cacheFolder, libraryFolder, packagePath } from "../../support/paths.ts";
+import { cut, onDisk, Refused } from "../refusal.ts";
+import type { Admitted } from "./admitted.ts";
+import type { HubSetup } from "./options.ts";
+
+/** Decides which paths a plugin may use. */
+export class PathGuard {
+  private readonly setup: HubSetup;
+  /** They hold secrets or other plugins' data, so no grant reaches them. */
+  private readonly hidden: Set<string>;
+
+  constructor(setup: HubSetup) {
+    this.setup = setup;
+    this.hidden = new Set(["/proc", setup.stateFolder, setup.audit].filter((path) => path !== undefined));
+  }
+
+  hide(paths: string[]): void {
+    for (const path of paths) this.hidden.add(path);
+  }
+
+  /** The path with every link resolved, if the plugin may use it. */
+  resolve(plugin: Admitted, path: string, mode: "read" | "write"): string {
+    const { grant } = plugin;
+    const wanted = resolve(this.setup.folder, path);
+    const use = { capability: "files", action: mode, target: wanted } as const;
+    const tried = `${mode} ${cut(path)}`;
+    const folders = mode === "write" ? grant.write : [...grant.read, ...grant.write];
+    const realFolders = folders.flatMap((folder) => realPath(folder) ?? []);
+    // This much is decided without a look at the path itself, so a denial cannot tell whether it exists.
+    if (![...folders, ...realFolders].some((folder) => isWithin(folder, wanted))) {
+      throw plugin.deny(use, tried, plugin.remedy({ [mode]: [{ name: dirname(wanted) }] }));
+    }
+    const real = realPath(wanted);
+    if (!real || !realFolders.some((folder) => isWithin(folder, real))) {
+      throw plugin.deny(use, `${tried}, which leads out of the granted folder`);
+    }
+    if (this.isOffLimits(plugin, real, mode) || (mode === "write" && isGrantFile(wanted))) {
+      throw plugin.deny(use, `${tried}, which no grant can reach`);
+    }
+    if (mode === "write" && this.setup.readOnly) throw plugin.deny(use, `${tried} while nothing may be changed`);
+    const stats = onDisk(tried, () => lstatSync(real, { throwIfNoEntry: false }));
+    if (stats && !stats.isFile() && !stats.isDirectory())
+      throw new Refused("invalid", `${cut(path)} is not a regular file.`);
+    if (mode === "write" && stats?.isFile() && stats.nlink > 1) {
+      throw plugin.deny(use, `${tried}, which has a second name that may lie outside the granted folder`);
+    }
+    plugin.allow({ ...use, target: real });
+    return real;
+  }
+
+  private isOffLimits({ grant }: Admitted, real: string, mode: "read" | "write"): boolean {
+    const paths = [...this.hidden];
+    if (mode === "write") {
+      if (isGrantFile(real)) return true;
+      paths.push(...this.setup.protectedPaths, cacheFolder(), libraryFolder(), packagePath("dist"));
+      if (grant.file) paths.push(grant.file);
+    }
+    // Some file systems ignore letter case.
+    const lower = real.toLowerCase();
+    return paths.some((path) => isWithin((realPath(resolve(path)) ?? resolve(path)).toLowerCase(), lower));
+  }
+}
+
+/** Also one that does not exist yet, or belongs to another pipeline. */
+function isGrantFile(path: string): boolean {
+  return basename(path).toLowerCase() === "grants.yaml";
+}
+
+/** Resolves the links in as much of `path` as exists. Undefined when a link on the way leads nowhere. */
+function realPath(path: string): string | undefined {
+  const missing: string[] = [];
+  for (let known = path; ; known = dirname(known)) {
+    if (exists(known)) return attempt(() => join(realpathSync.native(known), ...missing));
+    if (known === dirname(known)) return undefined;
+    missing.unshift(basename(known));
+  }
+}
+
+function exists(path: string): boolean {
+  return attempt(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+}
+
+/** Why a look at the disk failed must not show, since it may be about a place outside the grant. */
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,133 @@
+import type { HttpClient } from "../http/client.ts";
+import type { HttpRequest, HttpResponse } from "../http/messages.ts";
+import type { Found, Items } from "../items.ts";
+import type { Level } from "../link.ts";
+import { Refused, type Result } from "../refusal.ts";
+import type { Admitted } from "./admitted.ts";
+import type { CacheName, Caches, CacheUser } from "./caches.ts";
+import type { Journal } from "./journal.ts";
+import type { HubSetup } from "./options.ts";
+import type { PathGuard } from "./paths.ts";
+import type { Secrets } from "./secrets.ts";
+import { environmentValue } from "./settings.ts";
+import type { StepFacts } from "./step-facts.ts";
+
+/** What the plugins of one pipeline have in common. */
+export interface Shared {
+  setup: HubSetup;
+  secrets: Secrets;
+  journal: Journal;
+  steps: Map<string, StepFacts>;
+  caches: Caches;
+  paths: PathGuard;
+  http(): Promise<HttpClient>;
+  message?: string;
+}
+
+/** Every call that an instance's imports can make of the hub. */
+export class Service {
+  private readonly shared: Shared;
+  private readonly plugin: Admitted;
+  private readonly user: CacheUser;
+
+  constructor(shared: Shared, plugin: Admitted, instance: string) {
+    this.shared = shared;
+    this.plugin = plugin;
+    this.user = { plugin, instance };
+  }
+
+  log(level: Level, message: string): void {
+    this.plugin.log(level, message);
+  }
+
+  progress(message: string): void {
+    this.shared.message = this.shared.journal.clean(message);
+  }
+
+  counter(name: string): BigInt64Array | undefined {
+    return this.plugin.facts.counter(this.shared.journal.clean(name));
+  }
+
+  publish(name: string, value: Uint8Array): void {
+    if (this.plugin.revealed.foundIn(Buffer.concat([Buffer.from(name), value]))) {
+      throw this.plugin.deny({ capability: "log", action: "publish", target: name }, "publish a secret");
+    }
+    this.plugin.facts.publish(name, value);
+  }
+
+  published(step: string, name: string): Uint8Array | undefined {
+    if (this.plugin.grant.columns && step !== this.plugin.step) {
+      const tried = `read a value of step "${step}", which its column rules forbid: the value could be made from any column`;
+      throw this.plugin.deny({ capability: "log", action: "published", target: `${step}.${name}` }, tried);
+    }
+    return this.shared.steps.get(step)?.published.get(name)?.bytes;
+  }
+
+  hasSetting(name: string): boolean {
+    return this.plugin.settings.get(name)?.value !== undefined;
+  }
+
+  setting(name: string): string | undefined {
+    const { plugin } = this;
+    const setting = plugin.settings.get(name);
+    if (!setting) throw new Refused("invalid", `The manifest declares no setting "${name}".`);
+    if (!setting.secret) return setting.value;
+    const use = { capability: "settings", action: "reveal", target: name } as const;
+    if (!plugin.grant.reveal.includes(name)) {
+      throw plugin.deny(use, `see the secret "${name}"`, plugin.remedy({ reveal: [{ name }] }));
+    }
+    plugin.allow(use);
+    return setting.value;
+  }
+
+  environment(name: string): string | undefined {
+    const { plugin } = this;
+    const use = { capability: "settings", action: "environment", target: name } as const;
+    if (!plugin.grant.env.includes(name)) {
+      throw plugin.deny(use, `read the environment variable ${name}`, plugin.remedy({ env: [{ name }] }));
+    }
+    const value = environmentValue(this.shared.setup, name);
+    if (value !== undefined && this.shared.secrets.has(value) && !plugin.revealed.has(value)) {
+      throw plugin.deny(use, `read the environment variable ${name}, which holds a secret and so needs "reveal"`);
+    }
+    plugin.allow(use);
+    return value;
+  }
+
+  async send(requests: HttpRequest[]): Promise<Result<HttpResponse>[]> {
+    const { signal } = this.plugin;
+    return (await this.shared.http()).send(this.plugin, requests, signal);
+  }
+
+  resolvePath(path: string, mode: "read" | "write"): string {
+    return this.shared.paths.resolve(this.plugin, path, mode);
+  }
+
+  diskMeter(): BigInt64Array {
+    return this.plugin.facts.diskMeter();
+  }
+
+  cacheGet(cache: CacheName, keys: Items): Promise<Found> {
+    return this.shared.caches.get(this.user, cache, keys);
+  }
+
+  cacheClaim(cache: CacheName, keys: Items): { found: Found; yours: Uint8Array } {
+    return this.shared.caches.claim(this.user, cache, keys);
+  }
+
+  cachePut(cache: CacheName, keys: Items, values: Items, lifetime: number): void {
+    this.shared.caches.put(this.user, cache, keys, values, lifetime);
+  }
+
+  cacheDelete(cache: CacheName, keys: Items): void {
+    this.shared.caches.delete(this.user, cache, keys);
+  }
+
+  cacheDestroy(cache: CacheName): void {
+    this.shared.caches.destroy(this.user, cache);
+  }
+
+  release(): void {
+    this.shared.caches.release(this.plugin, this.user.instance);
+  }
+}
