@@ -48,3 +48,22 @@ export function lazy<Name extends string, Arguments extends unknown[]>(
 ): (...args: Arguments) => Promise<void> {
   return async (...args) => (await load())[name](...args);
 }
+
+/** What `listens` adds to a command. */
+export interface ListenFlags {
+  host: string;
+  port: number;
+  allowHost?: string[];
+}
+
+/** Adds the options of a command that starts a server. */
+export function listens(command: Command, port: number): Command {
+  return command
+    .option("--port <number>", "the port, or 0 for any that is free", wholeNumber(0, 65_535), port)
+    .option("--host <address>", "the address to bind", "127.0.0.1")
+    .option("--allow-host <name>", "also answer to this host name (repeatable)", (name, names: string[] = []) => [
+      ...names,
+      name,
+    ])
+    .addHelpText("after", "\nThe token is SLUICEWAY_TOKEN, or else a random one that is printed.");
+}
