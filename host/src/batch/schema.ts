@@ -157,3 +157,17 @@ function namesNear(fields: Schema, name: string): string[] {
     return [field.name, ...inner.map((child) => `${field.name}.${child}`)];
   });
 }
+
+/** Names for the columns of a file, where some may be blank or repeated. */
+export function uniqueNames(names: readonly string[]): string[] {
+  const given = new Set(names);
+  const copies = new Map<string, number>();
+  return names.map((name, index) => {
+    const base = name === "" ? `column_${index + 1}` : name;
+    let copy = copies.get(base) ?? (name === "" && given.has(base) ? 1 : 0);
+    do copy++;
+    while (copy > 1 && given.has(`${base}_${copy}`));
+    copies.set(base, copy);
+    return copy === 1 ? base : `${base}_${copy}`;
+  });
+}

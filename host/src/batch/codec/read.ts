@@ -1,21 +1,6 @@
 // Turns a reply's buffers into columns, trusting nothing about them.
-import { isAscii, isUtf8 } from "node:buffer";
-import { readBig, readSmall } from "../integers.ts";
-import { flattenJson } from "../json.ts";
-import {
-  aligned,
-  asInts,
-  bitBytes,
-  childrenOf,
-  childTypes,
-  hasNulls,
-  holdsBytes,
-  isValid,
-  NANOS_PER_DAY,
-  offsetsOf,
-  valuesOf,
-  widthOf,
-} from "../layout.ts";
+import { findFault } from "../faults.ts";
+import { aligned, asInts, bitBytes, childTypes, holdsBytes, widthOf } from "../layout.ts";
 import type { Column, Type } from "../types.ts";
 import { badReply } from "./document.ts";
 
@@ -106,77 +91,9 @@ export function readIndexes(buffers: unknown, count: number, below: number): Int
 }
 
 function checkColumn(column: Column): void {
-  const { type } = column;
+  const { kind } = column.type;
+  const fault = kind === "file" || kind === "number" ? `a plugin cannot make a ${kind} column` : findFault(column);
+  if (fault) throw badReply(fault);
   if (column.length > MOST_VALUES) throw badReply(`a column has more than ${MOST_VALUES} values`);
-  if (column.offsets && !rises(column.offsets)) throw badReply("offsets must start at 0 and never fall");
-  if (type.kind === "text" || type.kind === "json") checkUtf8(valuesOf(column), offsetsOf(column));
-  if (type.kind === "json") checkJson(column);
-  else if (type.kind === "decimal") checkDigits(column, type.precision);
-  else if (type.kind === "time") checkTimes(column);
-  else if (type.kind === "file" || type.kind === "number") throw badReply(`a plugin cannot make a ${type.kind} column`);
-  else if (type.kind === "map") checkKeys(childrenOf(column)[0]);
   if (column.children) for (const child of column.children) checkColumn(child);
-}
-
-/** Any negative offset or step sets the sign bit. Four a turn, because this sees every value of every reply. */
-function rises(offsets: Int32Array): boolean {
-  const count = offsets.length;
-  let signs = 0;
-  let last = 0;
-  let at = 0;
-  for (; at + 3 < count; at += 4) {
-    const a = offsets[at];
-    const b = offsets[at + 1];
-    const c = offsets[at + 2];
-    const d = offsets[at + 3];
-    signs |= a | b | c | d | (a - last) | (b - a) | (c - b) | (d - c);
-    last = d;
-  }
-  for (; at < count; at++) {
-    signs |= offsets[at] | (offsets[at] - last);
-    last = offsets[at];
-  }
-  return offsets[0] === 0 && signs >= 0;
-}
-
-function checkUtf8(values: Uint8Array, offsets: Int32Array): void {
-  if (isAscii(values)) return;
-  if (!isUtf8(values)) throw badReply("text is not UTF-8");
-  for (let row = 0; row < offsets.length && offsets[row] < values.length; row++) {
-    if ((values[offsets[row]] & 0xc0) === 0x80) throw badReply("a text value starts inside a character");
-  }
-}
-
-function checkJson(column: Column): void {
-  const offsets = offsetsOf(column);
-  const values = valuesOf(column);
-  for (let row = 0; row < column.length; row++) {
-    if (isValid(column.validity, row) && !flattenJson(values, offsets[row], offsets[row + 1])) {
-      throw badReply(`the json value in row ${row} is not JSON`);
-    }
-  }
-}
-
-function checkDigits(column: Column, precision: number): void {
-  const words = asInts(valuesOf(column));
-  const limit = 10n ** BigInt(precision);
-  const smallLimit = Number(limit);
-  for (let row = 0; row < column.length; row++) {
-    if (Math.abs(readSmall(words, row * 4, 4)) < smallLimit || !isValid(column.validity, row)) continue;
-    const value = readBig(words, row * 4, 4);
-    if (value >= limit || value <= -limit) throw badReply(`the decimal in row ${row} has over ${precision} digits`);
-  }
-}
-
-function checkTimes(column: Column): void {
-  const words = asInts(valuesOf(column));
-  for (let row = 0; row < column.length; row++) {
-    const nanos = readSmall(words, row * 2, 2);
-    if (nanos >= 0 && nanos < NANOS_PER_DAY) continue;
-    if (isValid(column.validity, row)) throw badReply(`the time in row ${row} is not within a day`);
-  }
-}
-
-function checkKeys(keys: Column): void {
-  if (hasNulls(keys.validity, keys.length)) throw badReply("a map has a null key");
 }

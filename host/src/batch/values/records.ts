@@ -29,3 +29,21 @@ export function pluck(records: ArrayLike<Row | null | undefined>, name: string):
   }
   return values;
 }
+
+/** Every key of any record, in the order of first appearance. */
+export function keysOf(records: readonly Row[]): string[] {
+  const keys = new Set<string>();
+  const expected: string[] = [];
+  for (const record of records) {
+    // Records mostly have the same keys in the same order, and then the set is not consulted.
+    let index = 0;
+    for (const key in record) {
+      if (key !== expected[index] && Object.hasOwn(record, key)) {
+        keys.add(key);
+        expected[index] = key;
+      }
+      index++;
+    }
+  }
+  return [...keys];
+}

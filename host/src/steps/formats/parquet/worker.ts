@@ -1,0 +1,165 @@
+// The thread on which parquet-wasm turns Parquet into Arrow IPC and back. It is a thread of its own because the
+// library computes for long stretches, and because a damaged file can make it panic, which nothing can catch.
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import {
+  Compression,
+  EnabledStatistics,
+  ParquetFile,
+  type RecordBatch,
+  Table,
+  transformParquetStream,
+  WriterPropertiesBuilder,
+} from "parquet-wasm/node";
+import { serve } from "../../../sandbox/port.ts";
+
+export type Codec = "snappy" | "zstd" | "gzip" | "none";
+
+export type Request =
+  | { open: string }
+  | { start: { columns?: string[]; batchSize: number } }
+  | { next: true }
+  | { close: true }
+  | { writer: number; codec: Codec; ipc: Uint8Array; last: boolean }
+  | { discard: number };
+
+export interface Opened {
+  schema: Uint8Array;
+  rows: number;
+  /** Before compression. */
+  bytes: number;
+}
+
+const CODECS = {
+  snappy: Compression.SNAPPY,
+  zstd: Compression.ZSTD,
+  gzip: Compression.GZIP,
+  none: Compression.UNCOMPRESSED,
+};
+const ROW_GROUP_ROWS = 122_880;
+const ROW_GROUP_BYTES = 32 << 20;
+/** A column with more distinct values than fill this is stored plainly. Larger ones triple the time and save little. */
+const DICTIONARY_BYTES = 32 << 10;
+
+/** The thread reads one file at a time. */
+class Reader {
+  private batches: ReadableStreamDefaultReader<RecordBatch> | undefined;
+
+  private constructor(
+    private readonly descriptor: number,
+    private readonly file: ParquetFile,
+  ) {}
+
+  static async open(path: string): Promise<Reader> {
+    const descriptor = openSync(path, "r");
+    // The library asks a Blob for no more than this, and Node's own file Blob gets sizes over 4 GiB wrong.
+    const blob = {
+      size: fstatSync(descriptor).size,
+      slice: (start: number, end: number) => ({ arrayBuffer: async () => readRange(descriptor, start, end) }),
+    };
+    return new Reader(descriptor, await ParquetFile.fromFile(blob as Blob));
+  }
+
+  describe(): Opened {
+    const metadata = this.file.metadata();
+    const opened = { schema: this.file.schema().intoIPCStream(), rows: 0, bytes: 0 };
+    for (const group of metadata.rowGroups()) {
+      opened.rows += group.numRows();
+      opened.bytes += group.totalByteSize();
+      group.free();
+    }
+    metadata.free();
+    return opened;
+  }
+
+  async start(options: { columns?: string[]; batchSize: number }): Promise<void> {
+    this.batches = (await this.file.stream(options)).getReader();
+  }
+
+  async next(): Promise<Uint8Array | undefined> {
+    return (await this.batches?.read())?.value?.intoIPCStream();
+  }
+
+  async close(): Promise<void> {
+    await this.batches?.cancel();
+    this.file.free();
+    closeSync(this.descriptor);
+  }
+}
+
+function readRange(descriptor: number, start: number, end: number): ArrayBuffer {
+  const bytes = new Uint8Array(end - start);
+  return bytes.buffer.slice(0, readSync(descriptor, bytes, 0, bytes.length, start));
+}
+
+class Writer {
+  private readonly input: WritableStreamDefaultWriter<RecordBatch>;
+  private readonly written: Uint8Array[] = [];
+  private readonly finished: Promise<void>;
+
+  constructor(codec: Codec) {
+    const properties = new WriterPropertiesBuilder()
+      .setCompression(CODECS[codec])
+      .setStatisticsEnabled(EnabledStatistics.Chunk)
+      .setDictionaryPageSizeLimit(DICTIONARY_BYTES)
+      .setMaxRowGroupSize(ROW_GROUP_ROWS)
+      .setMaxRowGroupBytes(ROW_GROUP_BYTES)
+      .build();
+    const { readable, writable } = new TransformStream<RecordBatch, RecordBatch>();
+    this.input = writable.getWriter();
+    this.finished = transformParquetStream(readable, properties).then(async (output) => {
+      for await (const bytes of output) this.written.push(bytes);
+    });
+    // `add` reports the failure. Waking it this way leaves no promise waiting on `finished` for each batch.
+    this.finished.catch((error) => this.onFailure(error));
+  }
+
+  private onFailure: (error: unknown) => void = () => undefined;
+
+  /** Returns the bytes of the file that are ready. */
+  async add(ipc: Uint8Array, last: boolean): Promise<Uint8Array[]> {
+    const table = Table.fromIPCStream(ipc);
+    const batches = table.recordBatches();
+    table.free();
+    await new Promise<unknown>((resolve, reject) => {
+      this.onFailure = reject;
+      Promise.all(batches.map((batch) => this.input.write(batch))).then(resolve, reject);
+    });
+    if (last) await this.end();
+    return this.written.splice(0);
+  }
+
+  async end(): Promise<void> {
+    await Promise.all([this.input.close(), this.finished]);
+  }
+}
+
+let reader: Reader | undefined;
+const writers = new Map<number, Writer>();
+
+async function answer(request: Request): Promise<Opened | Uint8Array | Uint8Array[] | undefined> {
+  if ("next" in request) return reader?.next();
+  if ("open" in request) {
+    reader = await Reader.open(request.open);
+    return reader.describe();
+  }
+  if ("writer" in request) {
+    const writer = writers.get(request.writer) ?? new Writer(request.codec);
+    if (request.last) writers.delete(request.writer);
+    else writers.set(request.writer, writer);
+    return writer.add(request.ipc, request.last);
+  }
+  if ("start" in request) await reader?.start(request.start);
+  else if ("close" in request) await reader?.close();
+  else {
+    const writer = writers.get(request.discard);
+    writers.delete(request.discard);
+    await writer?.end();
+  }
+  return undefined;
+}
+
+serve(async (request: Request, transfer) => {
+  const result = await answer(request);
+  for (const bytes of [result].flat()) if (bytes instanceof Uint8Array) transfer.push(bytes.buffer as ArrayBuffer);
+  return result;
+});
