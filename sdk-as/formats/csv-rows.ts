@@ -1,0 +1,146 @@
+// Copies the cells of indexed CSV records into a reply, a column at a time.
+import { Builder } from "../columns/builder";
+import { Type } from "../columns/type";
+import { Table } from "../kinds/parser";
+import { Encoder } from "../values/msgpack";
+import { Reader } from "../values/reader";
+import { Text } from "../values/text";
+import { Writer } from "../values/writer";
+import { SPACE } from "./ascii";
+import { CsvIndex } from "./csv-index";
+import { Lanes } from "./lanes";
+
+/** The records of an index that become rows. An unquoted empty field is null. */
+@final
+export class CsvRows {
+  /** For each row, the address in the index of where its first field starts. */
+  private rows: Writer = new Writer();
+  private columns: i32 = 0;
+  /** Field ends that make every cell empty. */
+  private nulls: Writer = new Writer();
+  // Every column passes through these, so they stay in cache.
+  private validity: Writer = new Writer();
+  private offsets: Writer = new Writer();
+  private values: Writer = new Writer();
+
+  constructor(private index: CsvIndex) {}
+
+  /** Makes these rows the content of the table's wanted columns. */
+  supply(table: Table): void {
+    this.columns = table.columns.length;
+    this.nulls.clear();
+    for (let field = 0; field <= this.columns; field++) this.nulls.put<i32>(field - 1);
+    for (let at = 0; at < table.wanted.length; at++) table.output.builders[at] = new CsvColumn(this, table.wanted[at]);
+  }
+
+  clear(): void {
+    this.rows.clear();
+  }
+
+  /** The record must have a field for each column of the table. */
+  @inline
+  add(record: i32): void {
+    assert(this.index.width(record) >= this.columns);
+    this.rows.put<usize>(this.index.ends.start + this.index.firstField(record) * 4);
+  }
+
+  addNulls(): void {
+    this.rows.put<usize>(this.nulls.start);
+  }
+
+  /** The value of one field of any record. */
+  cell(record: i32, column: i32): Text {
+    const raw = this.index.rawField(record, column);
+    const to = this.values.clear().reserve(raw.length);
+    const start = this.index.syntax.skipSpaces ? pastSpaces(raw.start, raw.end) : raw.start;
+    return Text.copy(to, <i32>(CsvRows.copyField(to, start, raw.end, this.index.syntax.quote) - to));
+  }
+
+  encode(column: i32, out: Encoder): void {
+    const index = this.index;
+    const count = this.rows.length / 4;
+    const filled = index.hasQuotes || index.syntax.skipSpaces ? this.gather(column, false) : this.gather(column, true);
+    this.validity.length = filled === count ? 0 : (count + 7) >> 3;
+    out.bufferOf(this.validity);
+    out.bufferOf(this.offsets);
+    out.bufferOf(this.values);
+  }
+
+  /** Returns how many cells are not null. It is compiled twice, and the `plain` loop only copies. */
+  @inline
+  private gather(column: i32, plain: bool): i32 {
+    const count = this.rows.length / 4;
+    const rows = this.rows.start;
+    const base = this.index.base;
+    const quote = this.index.syntax.quote;
+    const skipSpaces = this.index.syntax.skipSpaces;
+    const validity = this.validity.clear().reserve(count / 8 + 8);
+    const offsets = this.offsets.clear().extend(count * 4 + 4);
+    const values = this.values.clear().reserve(this.index.start(this.index.records));
+    let to = values;
+    let filled = 0;
+    store<i32>(offsets, 0);
+    for (let first = 0; first < count; first += 64) {
+      const stop = min(first + 64, count);
+      let present: u64 = 0;
+      for (let row = first; row < stop; row++) {
+        const field = load<usize>(rows + row * 4) + column * 4;
+        let start = base + load<usize>(field) + 1;
+        const end = base + load<usize>(field, 4);
+        if (!plain && skipSpaces) start = pastSpaces(start, end);
+        to = plain ? Lanes.copy(to, start, end - start) : CsvRows.copyField(to, start, end, quote);
+        store<usize>(offsets + row * 4, to - values, 4);
+        present |= u64(start !== end) << (<u64>row);
+      }
+      store<u64>(validity + (first >> 3), present);
+      filled += <i32>popcnt(present);
+    }
+    this.values.length = <i32>(to - values);
+    return filled;
+  }
+
+  /** Copies a field without its outer quotes and with doubled ones single. Returns the end of the copy. */
+  @inline
+  private static copyField(to: usize, start: usize, end: usize, quote: u8): usize {
+    if (start === end || load<u8>(start) !== quote || !quote) return Lanes.copy(to, start, end - start);
+    const quotes = i8x16.splat(quote);
+    let from = start + 1;
+    const last = end - 1;
+    while (from < last) {
+      const bytes = v128.load(from);
+      v128.store(to, bytes);
+      const run = <usize>ctz(i8x16.bitmask(i8x16.eq(bytes, quotes)) | 0x10000);
+      to += run;
+      from += run;
+      if (run < 16 && from < last) {
+        to += 1;
+        from += 2;
+      }
+    }
+    return from > last ? to - (from - last) : to;
+  }
+}
+
+function pastSpaces(start: usize, end: usize): usize {
+  while (start < end && load<u8>(start) === SPACE) start++;
+  return start;
+}
+
+/** Stands in for a text builder, and has its cells gathered when the reply is written. */
+@final
+class CsvColumn extends Builder {
+  constructor(
+    private rows: CsvRows,
+    private column: i32,
+  ) {
+    super(Type.text);
+  }
+
+  encode(out: Encoder, _rows: i32): void {
+    this.rows.encode(this.column, out);
+  }
+
+  protected padValue(): void {}
+
+  protected unpackValue(_row: i32, _packed: Reader): void {}
+}

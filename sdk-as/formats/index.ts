@@ -1,0 +1,8 @@
+// What `import … from "sluiceway/sdk/formats"` gives: fast readers and writers for text formats.
+export * from "./ascii";
+export { CsvIndex, CsvSyntax } from "./csv-index";
+export { CsvRows } from "./csv-rows";
+export { CsvStyle, CsvWriter } from "./csv-writer";
+export { JsonWriter } from "./json-writer";
+export * from "./records";
+export { isUtf8, readable } from "./utf8";
