@@ -73,6 +73,12 @@ export class Timer {
     this.callTime = callTime;
   }
 
+  /** Gives the running call its whole time again. */
+  renew(): void {
+    deadline = now() + this.callTime;
+    board.post(deadline);
+  }
+
   /** A call may come from within another plugin's call, which is then charged for it too. */
   time<T>(call: () => T): T {
     const [outer, outerDeadline, start] = [running, deadline, now()];
@@ -107,4 +113,9 @@ export function offTheClock<T>(work: () => T): T {
     deadline = pausedDeadline + (pausedDeadline < start ? 0 : Math.max(0, now() - start - CHARGED_WAIT_MS));
     board.post(deadline, paused.label);
   }
+}
+
+/** Blocks this thread. A sleep is the plugin's own time, so its deadline still holds. */
+export function sleep(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }

@@ -12,8 +12,7 @@ const OUT_OF_MEMORY = /out of memory|memory allocation of \d+ bytes failed|alloc
 export interface Circumstances {
   owner: Owner;
   memoryLimit: number;
-  /** What the guest last passed to `log.abort`. */
-  abortMessage?: string;
+  lastWords?: string;
   /** It has used over half of what a memory, or a table, may grow to. */
   memoryCrowded: boolean;
   tableCrowded: boolean;
@@ -22,7 +21,7 @@ export interface Circumstances {
 }
 
 export function explainFault(error: unknown, circumstances: Circumstances): SluicewayError {
-  const { owner, memoryLimit, abortMessage, memoryCrowded, tableCrowded, stack } = circumstances;
+  const { owner, memoryLimit, lastWords, memoryCrowded, tableCrowded, stack } = circumstances;
   const fault = (code: string, what: string): SluicewayError =>
     runError(code, `Plugin "${owner.plugin}" ${what}`, { step: owner.step, ...(stack && { detail: stack }) });
   if (error instanceof SluicewayError) return error.at({ step: owner.step });
@@ -32,7 +31,7 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
       `handed over too much at once: the limit is ${MOST_CROSSING_MIB} MiB, or a quarter of that in strings.`,
     );
   }
-  if (error instanceof WasiRefusal) return fault("plugin-trap", `${error.message}. ${abortMessage ?? ""}`.trim());
+  if (error instanceof WasiRefusal) return fault("plugin-trap", `${error.message}. ${lastWords ?? ""}`.trim());
   const reason = clip(error instanceof Error ? error.message : String(error)).replace(/^wasm trap: /, "");
   if (/call stack/.test(reason)) return fault("plugin-trap", "recursed too deeply and used up its call stack.");
   if (error instanceof RangeError && /out of memory|could not allocate/i.test(reason)) {
@@ -41,10 +40,10 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
     return fault("plugin-memory", `could not be given its memory. ${advice}`);
   }
   // The engine reports a refused growth only to the guest, so one that traps without a word is judged by its size.
-  if (abortMessage === undefined ? stack !== undefined && memoryCrowded : OUT_OF_MEMORY.test(abortMessage)) {
+  if (lastWords === undefined ? stack !== undefined && memoryCrowded : OUT_OF_MEMORY.test(lastWords)) {
     return fault("plugin-memory", `ran out of memory. ${memoryAdvice(memoryLimit)}`);
   }
-  if (abortMessage !== undefined) return fault("plugin-trap", `stopped: ${clip(abortMessage).trim()}`);
+  if (lastWords !== undefined) return fault("plugin-trap", `stopped: ${clip(lastWords).trim()}`);
   if (stack === undefined) return fault("bad-reply", `broke the contract: ${reason}.`);
   if (tableCrowded) return fault("plugin-memory", `outgrew the limit of ${MOST_TABLE_ENTRIES} entries in a table.`);
   return fault("plugin-trap", `trapped: ${reason}.`);

@@ -7,7 +7,7 @@ import { explainFault } from "./faults.ts";
 import { capModule, codeOffset, MOST_TABLE_ENTRIES, readModule, sparePages, watchName } from "./wasm/module.ts";
 import { PAGE_BYTES, readSections } from "./wasm/reader.ts";
 
-const LAST_WORDS = 1000;
+const LAST_WORDS = 16_384;
 
 // A panic passes through more than the default ten frames before it traps.
 if (!isMainThread) Error.stackTraceLimit = 40;
@@ -30,6 +30,12 @@ export class CappedCode {
     }
   }
 
+  compiled(name: string): WebAssembly.Module {
+    const module = this.modules.get(name);
+    if (!module) throw new Error(`there is no core module ${name}`);
+    return module.compiled;
+  }
+
   get fits(): boolean {
     return this.spare >= 0;
   }
@@ -37,10 +43,11 @@ export class CappedCode {
 
 export class Guest {
   readonly owner: Owner;
+  /** What the guest has passed to `log.abort` or written to its standard error. */
+  lastWords: string | undefined;
   private readonly code: CappedCode;
   private watchedMemories: { memory: WebAssembly.Memory; initial: number }[] = [];
   private watchedTables: WebAssembly.Table[] = [];
-  private abortMessage: string | undefined;
 
   constructor(code: CappedCode, owner: Owner) {
     this.code = code;
@@ -48,40 +55,36 @@ export class Guest {
   }
 
   instantiate(name: string, imports?: object): WebAssembly.Instance {
-    const module = this.code.modules.get(name);
-    if (!module) throw new Error(`there is no core module ${name}`);
-    const instance = new WebAssembly.Instance(module.compiled, imports);
-    for (const [index, { initial }] of module.source.memories.entries()) {
-      const memory = instance.exports[watchName("memory", index)];
+    const instance = new WebAssembly.Instance(this.code.compiled(name), imports);
+    this.watch(name, instance.exports);
+    return instance;
+  }
+
+  /** Notes the memories and tables of an instance of the module `name`. */
+  watch(name: string, exports: Record<string, unknown>): void {
+    const { memories = [], tables = [] } = this.code.modules.get(name)?.source ?? {};
+    for (const [index, { initial }] of memories.entries()) {
+      const memory = exports[watchName("memory", index)];
       if (memory instanceof WebAssembly.Memory) this.watchedMemories.push({ memory, initial });
     }
-    for (const index of module.source.tables.keys()) {
-      const table = instance.exports[watchName("table", index)];
+    for (const index of tables.keys()) {
+      const table = exports[watchName("table", index)];
       if (table instanceof WebAssembly.Table) this.watchedTables.push(table);
     }
-    return instance;
   }
 
   memories(): Uint8Array[] {
     return this.watchedMemories.map(({ memory }) => new Uint8Array(memory.buffer));
   }
 
-  noteAbort(message: string): void {
-    this.abortMessage = message;
-  }
-
   /** Keeps the end of what the guest has written to its standard error. */
   noteOutput(text: string): void {
-    this.abortMessage = ((this.abortMessage ?? "") + text).slice(-LAST_WORDS);
-  }
-
-  forgetWords(): void {
-    this.abortMessage = undefined;
+    this.lastWords = ((this.lastWords ?? "") + text).slice(-LAST_WORDS);
   }
 
   /** Explains what was thrown, and lets go of the guest's memory. */
   fail(error: unknown): SluicewayError {
-    const { owner, abortMessage, code } = this;
+    const { owner, lastWords, code } = this;
     const memoryCrowded = this.watchedMemories.some(
       ({ memory, initial }) => memory.buffer.byteLength / PAGE_BYTES - initial > code.spare / 2,
     );
@@ -92,7 +95,7 @@ export class Guest {
     return explainFault(error, {
       owner,
       memoryLimit: code.memoryLimit,
-      abortMessage,
+      lastWords,
       memoryCrowded,
       tableCrowded,
       stack,

@@ -17,7 +17,6 @@ export interface Caller {
 
 export function serveImports(imports: Imports, caller: Caller): object {
   const callHost = (from: string, name: string, ...args: unknown[]): unknown => {
-    if (from === "log" && name === "abort") return caller.guest.noteAbort(String(args[0]));
     const functions = imports[from] as Record<string, Callable> | undefined;
     if (functions?.[name]) return functions[name](...args);
     throw runError(
@@ -34,9 +33,13 @@ export function serveImports(imports: Imports, caller: Caller): object {
         caller.afterHostCall();
       }
     };
+  const abort = (message: string): void => {
+    caller.guest.lastWords = message;
+  };
   let wasi: ReturnType<typeof createWasi> | undefined;
   return lookUp((interfaceName) =>
     lookUp((member) => {
+      if (interfaceName === "sluiceway:plugin/log" && member === "abort") return abort;
       if (!interfaceName.startsWith("wasi:")) return capability(interfaceName.replace("sluiceway:plugin/", ""), member);
       wasi ??= createWasi(wasiHost(caller, callHost));
       return wasi(interfaceName, member);

@@ -45,11 +45,20 @@ async function fetchComponent(source: string, scratch: string): Promise<Uint8Arr
     throw usageError("bad-source", `"${source}" cannot be installed. Give ${kinds}.`);
   }
   try {
-    await promisify(execFile)("npm", ["pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", scratch, source]);
+    await promisify(execFile)("npm", [
+      "pack",
+      "--ignore-scripts",
+      "--loglevel=error",
+      "--pack-destination",
+      scratch,
+      source,
+    ]);
   } catch (error) {
     const { stderr, message } = error as Error & { stderr?: string };
     const detail = (stderr || message).trim().split("\n").slice(0, 4).join("\n");
-    throw usageError("package-unavailable", `npm could not fetch "${source}". Check the name and your registry.`, { detail });
+    throw usageError("package-unavailable", `npm could not fetch "${source}". Check the name and your registry.`, {
+      detail,
+    });
   }
   return fromTarball(join(scratch, (await readdir(scratch))[0]), source);
 }
@@ -61,14 +70,18 @@ async function fromTarball(path: string, file: string): Promise<Uint8Array> {
     archive = gunzipSync(await readFile(path), { maxOutputLength: LARGEST_PACKAGE_MIB << 20 });
   } catch (error) {
     const reason = (error as Error).message;
-    throw usageError("bad-source", `This is not an npm tarball of at most ${LARGEST_PACKAGE_MIB} MiB (${reason}).`, { file });
+    throw usageError("bad-source", `This is not an npm tarball of at most ${LARGEST_PACKAGE_MIB} MiB (${reason}).`, {
+      file,
+    });
   }
   for (let at = 0; at + BLOCK <= archive.length; ) {
-    const field = (start: number, length: number): string => archive.toString("latin1", at + start, at + start + length).split("\0")[0];
+    const field = (start: number, length: number): string =>
+      archive.toString("latin1", at + start, at + start + length).split("\0")[0];
     const [name, prefix, size] = [field(0, 100), field(345, 155), Number.parseInt(field(124, 12), 8)];
     if (!(size >= 0)) break;
     const [, ...inPackage] = name.split("/");
-    if (prefix === "" && inPackage.join("/") === FILES.component) return archive.subarray(at + BLOCK, at + BLOCK + size);
+    if (prefix === "" && inPackage.join("/") === FILES.component)
+      return archive.subarray(at + BLOCK, at + BLOCK + size);
     at += BLOCK + Math.ceil(size / BLOCK) * BLOCK;
   }
   throw usageError("bad-source", `This package has no ${FILES.component} beside its package.json.`, { file });

@@ -112,7 +112,7 @@ export class Instance {
     const exported = this.exports[interfaceName][name];
     this.replyInto = into;
     this.caller.working ||= name !== "describe";
-    this.guest.forgetWords();
+    this.guest.lastWords = undefined;
     return this.enter(() => exported(...args));
   }
 

@@ -1,5 +1,6 @@
 // WASI 0.2 for components whose toolchain imports it. It has no files, network, arguments or environment:
 // output goes to the plugin's log, and time and randomness come from the plugin's own capabilities.
+import { sleep } from "./deadline.ts";
 
 /** The plugin's capabilities, through which alone this reaches anything. */
 export interface WasiHost {
@@ -122,10 +123,8 @@ function createResources() {
       return performance.now() >= this.readyAt;
     }
 
-    /** Sleeping is the plugin's own time, so the deadline still holds. */
     block(): void {
-      const never = new Int32Array(new SharedArrayBuffer(4));
-      while (!this.ready()) Atomics.wait(never, 0, 0, this.readyAt - performance.now());
+      while (!this.ready()) sleep(this.readyAt - performance.now());
     }
   }
 

@@ -8,8 +8,7 @@ const MOST_FRAMES = 12;
 const LONGEST_LINE = 300;
 const FRAME = /^ +at (?:(.{1,2000}) \()?wasm:\/\/wasm\/\S*:wasm-function\[(\d+)\]:0x([0-9a-f]+)\)?$/gm;
 /** Frames that lie between an author's mistake and the trap. */
-const PLUMBING =
-  /^(wit-component[:-]|_*rust_|__rustc::|(core|std)::(panic|sys|rt|process)|<std::panic|~lib\/.*\/abort$|abort$)/;
+const PLUMBING = /^(wit-component[:-]|_*rust_|__rustc::|<?(core|std)::(panic|sys|rt|process)|abort$)|@override$/;
 
 export interface RunningModule {
   source: CoreModule;
@@ -46,7 +45,7 @@ function locate(module: CoreModule, offset: number): string | undefined {
     if (lines) return findLine(lines, offset - codeOffset(module.sections));
     const entry = sourceMapOf(module)?.findEntry(0, offset);
     return entry && "originalSource" in entry && entry.originalSource
-      ? `${entry.originalSource}:${entry.originalLine + 1}`
+      ? `${entry.originalSource.replace(/^~lib\//, "")}:${entry.originalLine + 1}`
       : undefined;
   } catch {
     return undefined;

@@ -33,6 +33,7 @@ export interface CoreModule {
   bytes: Uint8Array;
   sections: Section[];
   imports: { module: string; name: string; kind: number }[];
+  exports: string[];
   /** Those that the module defines. */
   memories: Size[];
   tables: (Size & { element: number })[];
@@ -41,7 +42,14 @@ export interface CoreModule {
 /** Reads all that decides what a module can allocate, and refuses what cannot be capped. */
 export function readModule(bytes: Uint8Array): CoreModule {
   if (formatOf(bytes) !== "module") throw new Inadmissible("holds something that is not a core module");
-  const module: CoreModule = { bytes, sections: readSections(bytes), imports: [], memories: [], tables: [] };
+  const module: CoreModule = {
+    bytes,
+    sections: readSections(bytes),
+    imports: [],
+    exports: [],
+    memories: [],
+    tables: [],
+  };
   const seen = new Set<number>();
   for (const { id, body } of module.sections) {
     if (id !== CUSTOM_SECTION && seen.has(id)) throw new Inadmissible("is damaged");
@@ -51,7 +59,7 @@ export function readModule(bytes: Uint8Array): CoreModule {
     else if (id === SECTION.import) module.imports = reader.list(() => readImport(reader));
     else if (id === SECTION.table) module.tables = reader.list(() => readTable(reader));
     else if (id === SECTION.memory) module.memories = reader.list(() => readSize(reader));
-    else if (id === SECTION.export) reader.list(() => [reader.name(), reader.byte(), reader.number()]);
+    else if (id === SECTION.export) module.exports = reader.list(() => readExport(reader));
     else if (id === SECTION.tag) throw new Inadmissible(EXCEPTIONS);
   }
   return module;
@@ -79,6 +87,11 @@ function readImport(reader: Reader): CoreModule["imports"][number] {
     reader.byte();
   } else throw new Inadmissible(EXCEPTIONS);
   return { module, name, kind };
+}
+
+function readExport(reader: Reader): string {
+  const [name] = [reader.name(), reader.byte(), reader.number()];
+  return name;
 }
 
 function readTable(reader: Reader): CoreModule["tables"][number] {

@@ -1,0 +1,106 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { encodeDocument } from "../../host/src/batch/codec.ts";
+import { loadComponent } from "../../host/src/sandbox/component.ts";
+import { demangle } from "../../host/src/sandbox/debug/demangle.ts";
+import { findLine } from "../../host/src/sandbox/debug/dwarf.ts";
+import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
+import { Inadmissible } from "../../host/src/sandbox/wasm/reader.ts";
+import { buildAssemblyScript } from "../../host/src/toolkit/build.ts";
+
+async function failureOn(rows) {
+  const { path } = await buildAssemblyScript(`${import.meta.dirname}/clumsy.as.ts`, { debug: true });
+  const factory = await loadFactory(await loadComponent(path), DEFAULT_LIMITS);
+  const instance = factory.create({}, { step: "one", plugin: "clumsy" });
+  const setup = { kind: "transform", step: "one", properties: {}, inputs: { in: [] }, preview: false, form: false };
+  instance.call("lifecycle", "configure", encodeDocument(setup));
+  instance.call("lifecycle", "open");
+  try {
+    instance.call("transform", "process", 0, encodeDocument({ rows, buffers: [] }));
+  } catch (error) {
+    return error.problems[0];
+  }
+}
+
+test("a trap shows the author's functions, files and lines", async () => {
+  const { message, detail } = await failureOn(0);
+  expect(message).toContain("divide by zero");
+  expect(detail.split("\n").slice(0, 2)).toEqual([
+    "  at share (clumsy.as.ts:9)",
+    "  at Clumsy#process (clumsy.as.ts:16)",
+  ]);
+});
+
+test("a thrown error shows its message, and a stack that starts where it was thrown", async () => {
+  const { message, detail } = await failureOn(2);
+  expect(message).toContain("stopped: too many rows");
+  expect(detail).toMatch(/^ {2}at share.*\n {2}at Clumsy#process \(clumsy.as.ts:16\)/);
+});
+
+test.each([
+  ["geo.wasm._ZN3geo6lookup17h0123456789abcdefE", "geo::lookup"],
+  [
+    "_ZN43_$LT$geo..Geo$u20$as$u20$sdk..Transform$GT$7process17h0123456789abcdefE",
+    "<geo::Geo as sdk::Transform>::process",
+  ],
+  ["_RNvXs_Cs1a_3geoNtB4_3GeoNtCs2b_3sdk9Transform7process", "<geo::Geo as sdk::Transform>::process"],
+  ["_RNCINvC3geo4findRShE0B4_", "geo::find::{closure}"],
+  ["_RNvB_4loop", "_RNvB_4loop"],
+  ["geo[0123456789abcdef]::lookup", "geo::lookup"],
+  ["~lib/array/Array<~lib/string/String>#__get", "Array<String>#__get"],
+])("%s is shown as %s", (name, shown) => {
+  expect(demangle(name)).toBe(shown);
+});
+
+const sized = (bytes) => [bytes.length, 0, 0, 0, ...bytes];
+const HEADER = [
+  1,
+  1,
+  1,
+  0xfb,
+  14,
+  13,
+  0,
+  1,
+  1,
+  1,
+  1,
+  0,
+  0,
+  0,
+  1,
+  0,
+  0,
+  1,
+  ...Buffer.from("src\0\0lib.rs\0"),
+  1,
+  0,
+  0,
+  0,
+];
+// Address 100 is line 10; four bytes on is line 12; ten more, line 3; the sequence ends at 120.
+const PROGRAM = [0, 5, 2, 100, 0, 0, 0, 3, 9, 1, 13 + 4 * 14 + 7, 2, 10, 3, 0x77, 1, 2, 6, 0, 1, 1];
+const TABLE = Uint8Array.from(sized([4, 0, ...sized(HEADER), ...PROGRAM]));
+
+test("a DWARF table gives the line that holds an address", () => {
+  const lines = [99, 100, 103, 104, 119, 120].map((address) => findLine(TABLE, address));
+  expect(lines).toEqual([undefined, "src/lib.rs:10", "src/lib.rs:10", "src/lib.rs:12", "src/lib.rs:3", undefined]);
+});
+
+test("a damaged DWARF table is read to an end or refused", () => {
+  const edits = fc.array(fc.tuple(fc.nat(TABLE.length - 1), fc.nat(255)), { maxLength: 4 });
+  fc.assert(
+    fc.property(edits, (changes) => {
+      try {
+        findLine(
+          changes.reduce((table, [at, byte]) => table.with(at, byte), TABLE),
+          104,
+        );
+        return true;
+      } catch (error) {
+        return error instanceof Inadmissible;
+      }
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
