@@ -45,6 +45,11 @@ export class Hub {
     return this.shared.message;
   }
 
+  /** Lets plugins read the run's row counts as if the steps had published them. */
+  shareCounts(counts: Shared["counts"]): void {
+    this.shared.counts = counts;
+  }
+
   /** Lets a plugin of a step use its grant. The problems are with `settings`, each under its `property`. */
   admit(plugin: { step: string; use: string; grant: Grant; manifest: Manifest; settings?: Record<string, unknown> }): {
     access: Access;

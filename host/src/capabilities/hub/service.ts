@@ -1,3 +1,4 @@
+import { encodeDocument } from "../../batch/codec.ts";
 import type { HttpClient } from "../http/client.ts";
 import type { HttpRequest, HttpResponse } from "../http/messages.ts";
 import type { Found, Items } from "../items.ts";
@@ -22,6 +23,7 @@ export interface Shared {
   paths: PathGuard;
   http(): Promise<HttpClient>;
   message?: string;
+  counts?: (step: string, name: string) => number | undefined;
 }
 
 /** Every call that an instance's imports can make of the hub. */
@@ -60,7 +62,8 @@ export class Service {
       const tried = `read a value of step "${step}", which its column rules forbid: the value could be made from any column`;
       throw this.plugin.deny({ capability: "log", action: "published", target: `${step}.${name}` }, tried);
     }
-    return this.shared.steps.get(step)?.published.get(name)?.bytes;
+    const count = this.shared.counts?.(step, name);
+    return count === undefined ? this.shared.steps.get(step)?.published.get(name)?.bytes : encodeDocument(count);
   }
 
   hasSetting(name: string): boolean {
