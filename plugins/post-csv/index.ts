@@ -1,0 +1,57 @@
+import { Batch, Field, Input, plugin, retry, Sink, sink, Text, TextColumn, Writer } from "sluiceway/sdk";
+import { Log, Method, Request, Settings, Url } from "sluiceway/sdk/capabilities";
+import { CsvWriter } from "sluiceway/sdk/formats";
+
+plugin({
+  name: "post-csv",
+  version: "1.0.0",
+  description: "Posts each batch of rows to a URL, as CSV.",
+  category: ["Web"],
+}).setting({ name: "token", kind: "secret", help: "Sent as `Authorization: Bearer …`." });
+
+const step = sink<PostCsv>();
+const url = step.text("url", "Where to post.").required();
+const columns = step.columns("columns", "The columns to send. By default all.");
+const header = step.boolean("header", "Starts each batch with the column names.").default(true);
+
+class PostCsv extends Sink {
+  names: string[] = columns.isSet ? columns.value : step.input.fields.map<string>((field: Field) => field.name);
+  csv: CsvWriter = new CsvWriter(this.names.map<TextColumn>((name: string) => step.input.text(name)));
+  body: Writer = new Writer();
+  hasToken: bool = Settings.has("token");
+
+  constructor() {
+    super();
+    const target = new Url(url.value);
+    const secrets: string[] = this.hasToken ? ["token"] : [];
+    if (target.problem === "") step.requests.http({ origin: target.origin, methods: ["POST"], secrets });
+    else if (url.isSet) url.issue(target.problem, "bad-url");
+  }
+
+  write(batch: Batch, _input: Input): void {
+    const body = this.body.clear();
+    if (header.value) this.csv.header(this.names, body);
+    this.csv.rows(body);
+
+    const request = Request.to(url.value, Method.Post).body(
+      Text.view(body.start, body.length),
+      "text/csv; charset=utf-8",
+    );
+    if (this.hasToken) request.secretHeader("authorization", "token", "Bearer ");
+    if (batch.key !== "") request.header("idempotency-key", batch.key);
+    // One more try inside the call lets the host honour Retry-After.
+    request.repeatable = batch.key !== "";
+    request.retries = 1;
+
+    const response = request.send();
+    const refusal = response.refusal;
+    if (refusal) refusal.raise();
+    else if (response.ok) Log.count("batches");
+    else if (response.mayPass) retry("server-unavailable", `The server answered ${response.status}.`);
+    else this.rejectAll(batch, `The server answered ${response.status} to the batch that held this row.`);
+  }
+
+  private rejectAll(batch: Batch, message: string): void {
+    for (let row = 0; row < batch.rows; row++) this.reject(row, "batch-refused", message);
+  }
+}
