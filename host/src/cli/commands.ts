@@ -48,6 +48,12 @@ takesPipeline(program.command("explain"))
   .option("--json", "print the plan as JSON")
   .action(lazy(() => import("./explain.ts"), "explain"));
 
+takesPipeline(program.command("grant"))
+  .description("show what the plugins request and lack, and grant it if you agree")
+  .option("-y, --yes", "agree without being asked")
+  .option("--required-only", "leave out optional requests")
+  .action(lazy(() => import("./grant.ts"), "grant"));
+
 movesData(program.command("convert"))
   .description("copy a table from one format to another")
   .argument("<input>", "a file, folder or glob, or - for standard input")
