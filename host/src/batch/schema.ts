@@ -160,14 +160,21 @@ function namesNear(fields: Schema, name: string): string[] {
 
 /** Names for the columns of a file, where some may be blank or repeated. */
 export function uniqueNames(names: readonly string[]): string[] {
-  const given = new Set(names);
+  const taken = new Set(names);
+  const seen = new Set<string>([""]);
   const copies = new Map<string, number>();
   return names.map((name, index) => {
-    const base = name === "" ? `column_${index + 1}` : name;
-    let copy = copies.get(base) ?? (name === "" && given.has(base) ? 1 : 0);
-    do copy++;
-    while (copy > 1 && given.has(`${base}_${copy}`));
-    copies.set(base, copy);
-    return copy === 1 ? base : `${base}_${copy}`;
+    const isFirst = !seen.has(name);
+    seen.add(name);
+    if (isFirst) return name;
+    const base = name || `column_${index + 1}`;
+    let unique = base;
+    while (taken.has(unique)) {
+      const copy = (copies.get(base) ?? 1) + 1;
+      copies.set(base, copy);
+      unique = `${base}_${copy}`;
+    }
+    taken.add(unique);
+    return unique;
   });
 }

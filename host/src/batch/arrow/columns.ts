@@ -1,6 +1,6 @@
 // One Arrow array as a column. Encodings that columns lack are expanded, and narrow numbers widened.
 import * as arrow from "@uwdata/flechette";
-import { scaledNumeral } from "../convert/numbers.ts";
+import { scaledText } from "../convert/numbers.ts";
 import { findFault } from "../faults.ts";
 import { writeBig, writeSmall } from "../integers.ts";
 import {
@@ -94,10 +94,9 @@ function fixedValues(source: Source, type: Type, bytes: Uint8Array, validity: Ui
   const { length, type: from } = source;
   const width = widthOf(type);
   const factor = from.typeId === Id.Time ? 1000 ** (arrow.TimeUnit.NANOSECOND - from.unit) : 1;
-  const zeros = from.typeId === Id.Decimal ? Math.max(-from.scale, 0) : 0;
   const fromWidth = from.typeId === Id.Decimal ? from.bitWidth / 8 : source.values.BYTES_PER_ELEMENT;
   const whole = cut(bytes, 0, length * fromWidth);
-  if (fromWidth === width && factor === 1 && zeros === 0) return whole;
+  if (fromWidth === width && factor === 1) return whole;
   if (from.typeId === Id.Float) return asBytes(Float32Array.from({ length }, (_, row) => Number(source.value(row))));
 
   const values = allocate(length * width);
@@ -107,19 +106,15 @@ function fixedValues(source: Source, type: Type, bytes: Uint8Array, validity: Ui
     if (!isValid(validity, row)) continue;
     const value = (from.typeId === Id.Decimal ? source.value(row) : source.values[row]) as number | bigint;
     if (from.typeId === Id.Date) words[row] = Math.floor(Number(value) / MILLIS_PER_DAY);
-    else if (zeros === 0 && Number.isSafeInteger(Number(value) * factor)) {
+    else if (Number.isSafeInteger(Number(value) * factor)) {
       writeSmall(words, row * size, size, Number(value) * factor);
-    } else writeBig(words, row * size, size, BigInt(value) * BigInt(factor) * 10n ** BigInt(zeros));
+    } else writeBig(words, row * size, size, BigInt(value) * BigInt(factor));
   }
   return values;
 }
 
 function longDecimals(source: Source, scale: number): Column {
-  const texts = Array.from(source, (value) => {
-    if (value === null) return null;
-    const { sign, whole, fraction } = scaledNumeral(BigInt(value as bigint), Math.max(scale, 0));
-    return scale > 0 ? `${sign}${whole}.${fraction}` : sign + whole + "0".repeat(-scale);
-  });
+  const texts = Array.from(source, (value) => (value === null ? null : scaledText(BigInt(value as bigint), scale)));
   return columnFromValues({ kind: "text" }, texts);
 }
 

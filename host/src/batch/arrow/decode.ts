@@ -6,6 +6,7 @@ import { aligned, LARGEST_BUFFER } from "../layout.ts";
 import type { BatchData, Field } from "../types.ts";
 import { columnFromArrow } from "./columns.ts";
 import { fieldsFromArrow } from "./fields.ts";
+import { checkFraming } from "./framing.ts";
 
 export interface ArrowData {
   schema: Field[];
@@ -35,6 +36,7 @@ arrow.setCompressionCodec(
  */
 export function decodeArrow(ipc: Uint8Array | Uint8Array[], wanted?: readonly number[]): ArrowData {
   const source = Array.isArray(ipc) ? ipc.map((message) => aligned(message, 8)) : aligned(ipc, 8);
+  for (const part of [source].flat()) checkFraming(part);
   const table = arrow.tableFromIPC(source, { useBigInt: true, useDecimalInt: true, useBigIntTimestamp: true });
   if (table.schema.version === undefined) throw new RangeError("it has no schema");
   if (table.schema.endianness === arrow.Endianness.Big) throw new RangeError("it is big-endian");

@@ -32,8 +32,9 @@ function typeFromArrow(type: arrow.DataType, depth: number): Type {
     case Id.Float:
       return { kind: type.precision === arrow.Precision.DOUBLE ? "float64" : "float32" };
     case Id.Decimal: {
-      const scale = Math.max(type.scale, 0);
-      const precision = Math.max(type.precision + scale - type.scale, scale, 1);
+      const { scale } = type;
+      if (scale < 0) throw new RangeError("a decimal has a negative scale, which is not supported");
+      const precision = Math.max(type.precision, scale, 1);
       return precision > MOST_DIGITS ? { kind: "text" } : { kind: "decimal", precision, scale };
     }
     case Id.Duration:

@@ -17,7 +17,7 @@ import { TextBuilder } from "../text-builder.ts";
 import type { Column, Field, Type } from "../types.ts";
 import { civilDate, type Moment, momentReader } from "./calendar.ts";
 import { shortestFloat32 } from "./number-spelling.ts";
-import { isFloat, isScaled, scaledNumeral } from "./numbers.ts";
+import { isFloat, isScaled, scaledText } from "./numbers.ts";
 import { isTemporal } from "./times.ts";
 import { findZone, type Zone } from "./zone.ts";
 
@@ -144,10 +144,8 @@ function writeScaled(column: Column, out: TextBuilder): Write {
   return (row) => {
     const scale = scales ? scales[row] : fixedScale;
     const small = readSmall(words, row * size, size);
-    if (Number.isNaN(small)) {
-      const { sign, whole, fraction } = scaledNumeral(readBig(words, row * size, size), scale);
-      out.string(scale > 0 ? `${sign}${whole}.${fraction}` : sign + whole);
-    } else out.scaled(small, scale);
+    if (Number.isNaN(small)) out.string(scaledText(readBig(words, row * size, size), scale));
+    else out.scaled(small, scale);
   };
 }
 

@@ -7,7 +7,7 @@ export type DateOrder = "day-first" | "month-first";
 export interface DateWords {
   /** Absent where the year comes first, which says nothing about `03/04/2024`. */
   order?: DateOrder;
-  /** By `foldWord`: a month from 1 to 12, or 0 for a word that carries nothing, such as a weekday. */
+  /** In lower case: a month from 1 to 12, or 0 for a word that carries nothing, such as a weekday. */
   words: Map<string, number>;
 }
 
@@ -49,7 +49,7 @@ function localWords(tag: string): Map<string, number> {
     for (let month = 1; month <= 12; month++) {
       // The first days of a year's months fall on every day of the week.
       for (const { type, value } of format.formatToParts(Date.UTC(2023, month - 1, 1))) {
-        for (const word of foldWord(value).match(WORD) ?? []) {
+        for (const word of value.normalize().toLowerCase().match(WORD) ?? []) {
           words.set(word, 0);
           if (type === "month") monthsOf.set(word, (monthsOf.get(word) ?? new Set<number>()).add(month));
         }
@@ -59,10 +59,6 @@ function localWords(tag: string): Map<string, number> {
   // A word in several months' names, such as Catalan "de", names none of them.
   for (const [word, months] of monthsOf) if (months.size === 1) words.set(word, [...months][0]);
   return words;
-}
-
-export function foldWord(word: string): string {
-  return word.toLowerCase();
 }
 
 /** Intl would answer for an unknown locale with the machine's own. */

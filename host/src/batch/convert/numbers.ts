@@ -191,7 +191,12 @@ export function scaledToNumber(from: Type, to: Type, { exact }: ConvertOptions):
   };
 }
 
-export function scaledNumeral(value: bigint, scale: number): Numeral {
+export function scaledText(value: bigint, scale: number): string {
+  const { sign, whole, fraction } = scaledNumeral(value, scale);
+  return scale > 0 ? `${sign}${whole}.${fraction}` : sign + whole;
+}
+
+function scaledNumeral(value: bigint, scale: number): Numeral {
   const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
   const point = digits.length - scale;
   return { sign: value < 0n ? "-" : "", whole: digits.slice(0, point), fraction: digits.slice(point), exponent: 0 };

@@ -1,7 +1,7 @@
 // Reads dates and times as people write them, and never picks one of two meanings.
 import { type Moment, SECONDS_PER_DAY } from "./calendar.ts";
 import type { ConvertOptions } from "./conversion.ts";
-import { type DateOrder, type DateWords, dateWords, foldWord } from "./locale.ts";
+import { type DateOrder, type DateWords, dateWords } from "./locale.ts";
 import { scanIso } from "./time-iso.ts";
 import { compilePattern, type TimeParts } from "./time-pattern.ts";
 import { readOffset } from "./zone.ts";
@@ -88,11 +88,11 @@ export class TimeReader {
   }
 
   private splitWords(text: string): TimeParts | string {
-    if (/[^\p{L}\p{M}\d ,./'’-]/u.test(text)) return this.unknown;
+    if (/[^\p{L}\p{M}\d ,./'’॰-]/u.test(text)) return this.unknown;
     const numbers = text.match(/\d+/g) ?? [];
     let month = 0;
     for (const word of text.match(/[\p{L}\p{M}]+/gu) ?? []) {
-      const meaning = this.language.words.get(foldWord(word));
+      const meaning = this.language.words.get(word.toLowerCase());
       if (meaning === undefined) return this.unknown;
       // The last one wins, because a weekday comes first and may look like a month, as Spanish "mar" does.
       month = meaning || month;
@@ -115,7 +115,7 @@ export class TimeReader {
     }
     if (day !== undefined) {
       const century = Number(shortYear) < FIRST_SHORT_YEAR ? 2000 : 1900;
-      const monthNumber = monthName ? this.language.words.get(foldWord(monthName.replace(".", ""))) : Number(month);
+      const monthNumber = monthName ? this.language.words.get(monthName.replace(".", "").toLowerCase()) : Number(month);
       if (monthName && !monthNumber) return this.unknown;
       const fullYear = shortYear ? century + Number(shortYear) : Number(year);
       if (!moment.setDate(fullYear, monthNumber ?? 0, Number(day))) return NO_SUCH_DAY;

@@ -1,7 +1,10 @@
 // The binary formats that libraries handle in the host. Each loads only when a file needs it.
+import type { Property } from "../../contract/documents.ts";
 import type { HostFormat } from "./format.ts";
 
 export type { FormatCodec, HostFormat, StoredBatch, StoredTable, TableWriter } from "./format.ts";
+
+const HEADER: Property = { name: "header", kind: "boolean", label: "Has a header row", default: true, reshapes: true };
 
 export const HOST_FORMATS: readonly HostFormat[] = [
   {
@@ -32,5 +35,30 @@ export const HOST_FORMATS: readonly HostFormat[] = [
       },
     ],
     load: () => import("./arrow/index.ts"),
+  },
+  {
+    name: "xlsx",
+    extensions: ["xlsx", "xlsm"],
+    readProperties: [
+      HEADER,
+      {
+        name: "skip",
+        kind: "number",
+        whole: true,
+        min: "0",
+        label: "Rows to skip",
+        help: "Rows above the header. By default, those that look like titles.",
+        reshapes: true,
+      },
+      {
+        name: "empty-rows",
+        kind: "choice",
+        label: "Empty rows",
+        choices: [{ value: "skip" }, { value: "keep" }],
+        default: "skip",
+      },
+    ],
+    writeProperties: [HEADER, { name: "table", kind: "text", label: "Sheet name", default: "Sheet1" }],
+    load: () => import("./xlsx/index.ts"),
   },
 ];

@@ -2,11 +2,20 @@ import { type FileHandle, open } from "node:fs/promises";
 import { tableFromIPC } from "@uwdata/flechette";
 import { decodeArrow } from "../../../batch/arrow/decode.ts";
 import { tableBytes } from "../../../batch/arrow/encode.ts";
-import { asDataView, LARGEST_BUFFER } from "../../../batch/layout.ts";
+import {
+  Footer,
+  footerBytes,
+  MAGIC,
+  type MessageHead,
+  PREFIX_BYTES,
+  readMessageHead,
+  readPrefix,
+  TRAILER_BYTES,
+} from "../../../batch/arrow/framing.ts";
+import { LARGEST_BUFFER } from "../../../batch/layout.ts";
 import type { BatchData } from "../../../batch/types.ts";
 import type { StoredTable } from "../format.ts";
 import { resized, unreadable } from "../stored.ts";
-import { Footer, footerBytes, MAGIC, type MessageHead, readMessageHead, TRAILER_BYTES } from "./framing.ts";
 
 /** Record batches are decoded this much at a time, or as much as their dictionaries, which are decoded each time. */
 const GROUP_BYTES = 1 << 20;
@@ -76,7 +85,7 @@ async function* streamMessages(source: Source): AsyncIterable<Message> {
   for (let at = 0; at < source.size; ) {
     const message = await source.message(at);
     if (!message) {
-      if (at + 8 < source.size) throw new RangeError("bytes follow the end of the stream");
+      if (at + PREFIX_BYTES < source.size) throw new RangeError("bytes follow the end of the stream");
       return;
     }
     yield message;
@@ -120,14 +129,11 @@ class Source {
     return bytes;
   }
 
-  /** Undefined at the end of a stream. Before Arrow 0.15, a message had no continuation marker. */
+  /** Undefined at the end of a stream. */
   async message(at: number): Promise<Message | undefined> {
-    const prefix = asDataView(await this.bytes(at, Math.max(4, Math.min(8, this.size - at))));
-    const prefixBytes = prefix.getInt32(0, true) === -1 ? 8 : 4;
-    const headBytes = prefix.getInt32(prefixBytes - 4, true);
+    const [prefixBytes, headBytes] = readPrefix(await this.bytes(at, Math.min(PREFIX_BYTES, this.size - at)));
     if (headBytes === 0) return undefined;
     const head = readMessageHead(await this.bytes(at + prefixBytes, headBytes));
-    if (!head.kind || head.bodyBytes < 0) throw new RangeError("it has a message that is not part of a table");
     return { ...head, bytes: await this.bytes(at, prefixBytes + headBytes + head.bodyBytes) };
   }
 }

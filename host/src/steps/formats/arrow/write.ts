@@ -1,11 +1,11 @@
 import { encodeArrow } from "../../../batch/arrow/encode.ts";
+import { type Block, Footer, footerBytes, MAGIC, PREFIX_BYTES, TRAILER_BYTES } from "../../../batch/arrow/framing.ts";
 import { asDataView } from "../../../batch/layout.ts";
 import { concatBatches, nullColumn } from "../../../batch/select.ts";
 import type { Schema } from "../../../batch/types.ts";
 import type { Properties } from "../../../contract/documents.ts";
 import type { Output, TableWriter } from "../format.ts";
 import { Backlog } from "../stored.ts";
-import { type Block, Footer, footerBytes, MAGIC, PREFIX_BYTES, TRAILER_BYTES } from "./framing.ts";
 
 const RECORD_BYTES = 4 << 20;
 

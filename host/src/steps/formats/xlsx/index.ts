@@ -1,0 +1,2 @@
+export { probe } from "./read.ts";
+export { writer } from "./write.ts";

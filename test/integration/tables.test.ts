@@ -1,0 +1,99 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { expect, test } from "vitest";
+import { Batch } from "../../host/src/batch/batch.ts";
+import type { Column } from "../../host/src/batch/types.ts";
+import { sampleTable } from "../batch/arbitraries.ts";
+import { folder, readTable, writeTable } from "../tables/files.ts";
+
+function python(...args: string[]) {
+  const script = join(import.meta.dirname, "tables_peer.py");
+  return execFileSync(process.env.TABLES_PYTHON ?? "python3", [script, ...args], { encoding: "utf8" });
+}
+
+async function duckdb(sql: string) {
+  const connection = await (await DuckDBInstance.create()).connect();
+  return (await connection.runAndReadAll(sql)).getRowsJson();
+}
+
+const { schema, rows } = sampleTable(100);
+const batch = Batch.fromRows(rows, schema);
+
+// Each file goes through pyarrow into the other format, so no mistake of ours can cancel itself out.
+test.each([
+  ["parquet", "snappy", "arrow", "lz4"],
+  ["parquet", "zstd", "arrows", "zstd"],
+  ["parquet", "gzip", "arrow", "none"],
+  ["arrow", "none", "parquet", "brotli"],
+  ["arrows", "none", "parquet", "zstd"],
+])("pyarrow reads every type from our %s (%s), and we from its %s (%s)", async (ours, compression, theirs, codec) => {
+  const target = join(folder, `theirs.${theirs}`);
+  python("copy", await writeTable(`ours.${ours}`, batch, { compression }), target, codec);
+  expect((await readTable(target)).rows).toEqual(rows);
+});
+
+test("Arrow's other encodings are read", async () => {
+  const path = join(folder, "encodings.arrow");
+  python("encodings", path);
+  expect((await readTable(path)).rows[0]).toEqual({
+    null: null,
+    half: 1.5,
+    view: "longer than twelve bytes",
+    large: ["a"],
+    fixed: Uint8Array.of(97, 98),
+    pairs: [1, 2],
+    list_view: [8, 9],
+    runs: "r",
+    coded: "x",
+    narrow: "-1.5",
+    wide: "-1.5",
+    day: "1969-12-31",
+    clock: "14:05:00",
+    span: "-1.500",
+    union: 1,
+  });
+});
+
+test("a stream's dictionary may grow and be replaced", async () => {
+  const path = join(folder, "dictionaries.arrows");
+  python("dictionaries", path);
+  expect((await readTable(path)).rows.map(({ word }) => word)).toEqual(["a", "b", "c"]);
+});
+
+test("DuckDB reads every type from our Parquet, and we read what it writes", async () => {
+  const target = join(folder, "duckdb.parquet");
+  await duckdb(`COPY (FROM '${await writeTable("ours.parquet", batch)}') TO '${target}'`);
+  // Only Arrow's own metadata marks a column as JSON, and DuckDB does not carry that over.
+  const asText = (column: Column): Column => ({
+    ...column,
+    type: column.type.kind === "json" ? { kind: "text" } : column.type,
+    children: column.children?.map(asText),
+  });
+  const columns = batch.data.columns.map((column) => column && asText(column));
+  expect((await readTable(target)).rows).toEqual(new Batch(schema, { rows: rows.length, columns }).toRows());
+});
+
+test("openpyxl finds numbers, dates and text in our xlsx, and we read what it saves", async () => {
+  const row = {
+    zip: "00501",
+    formula: "=1+1 😀",
+    n: 1.5,
+    id: 7n,
+    ok: true,
+    day: "2024-03-09",
+    at: "2024-03-09T14:05:00",
+  };
+  const ours = await writeTable("ours.xlsx", Batch.fromRows([row], { day: "date", at: "timestamp" }));
+  const target = join(folder, "theirs.xlsx");
+  expect(JSON.parse(python("resave", ours, target))[1]).toEqual([
+    "s 00501",
+    "s =1+1 😀",
+    "n 1.5",
+    "n 7",
+    "b True",
+    "d 2024-03-09 00:00:00",
+    "d 2024-03-09 14:05:00",
+  ]);
+  expect((await readTable(target)).rows).toEqual([row]);
+});

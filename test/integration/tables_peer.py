@@ -1,0 +1,78 @@
+"""Reads and writes tables with pyarrow and openpyxl, for tables.test.ts."""
+
+import datetime
+import decimal
+import json
+import sys
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+
+def read(path):
+    if path.endswith(".parquet"):
+        return pq.read_table(path)
+    return (pa.ipc.open_stream if path.endswith(".arrows") else pa.ipc.open_file)(path).read_all()
+
+
+def write(table, path, compression="none"):
+    if path.endswith(".parquet"):
+        pq.write_table(table, path, compression=compression, row_group_size=40)
+        return
+    options = pa.ipc.IpcWriteOptions(compression=None if compression == "none" else compression)
+    new = pa.ipc.new_stream if path.endswith(".arrows") else pa.ipc.new_file
+    with new(path, table.schema, options=options) as writer:
+        writer.write_table(table, max_chunksize=33)
+
+
+def copy(source, target, compression):
+    table = read(source)
+    table.validate(full=True)
+    write(table, target, compression)
+
+
+def encodings(target):
+    """Arrow types that have no column type of the same layout."""
+    long = "longer than twelve bytes"
+    columns = {
+        "null": pa.nulls(2),
+        "half": pa.array([1.5, None], pa.float16()),
+        "view": pa.array([long, "short"], pa.string_view()),
+        "large": pa.array([["a"], None], pa.large_list(pa.large_string())),
+        "fixed": pa.array([b"ab", None], pa.binary(2)),
+        "pairs": pa.array([[1, 2], [3, 4]], pa.list_(pa.int8(), 2)),
+        "list_view": pa.ListViewArray.from_arrays([1, 0], [2, 1], [7, 8, 9]),
+        "runs": pa.RunEndEncodedArray.from_arrays([2], ["r"]),
+        "coded": pa.array(["x", None]).dictionary_encode(),
+        "narrow": pa.array([decimal.Decimal("-1.5"), None], pa.decimal32(5, 1)),
+        "wide": pa.array([decimal.Decimal("-1.5"), None], pa.decimal256(50, 1)),
+        "day": pa.array([datetime.date(1969, 12, 31), None], pa.date64()),
+        "clock": pa.array([datetime.time(14, 5), None], pa.time32("s")),
+        "span": pa.array([-1500, None], pa.duration("ms")),
+        "union": pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]),
+    }
+    write(pa.table(columns), target)
+
+
+def dictionaries(target):
+    """A stream whose dictionary grows, and is then replaced."""
+    batches = [
+        pa.record_batch({"word": pa.DictionaryArray.from_arrays([len(words) - 1], words)})
+        for words in (["a"], ["a", "b"], ["c"])
+    ]
+    options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)
+    with pa.ipc.new_stream(target, batches[0].schema, options=options) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def resave(source, target):
+    """Prints each cell's type and value, and saves the workbook again."""
+    book = openpyxl.load_workbook(source)
+    print(json.dumps([[f"{cell.data_type} {cell.value}" for cell in row] for row in book.active]))
+    book.save(target)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
