@@ -95,8 +95,9 @@ test("floats are read and written as JavaScript does", () => {
 });
 
 test("the quick path for plain numbers agrees with the general one", () => {
-  const text = fc.string({ unit: fc.constantFrom(..."00123456789-."), maxLength: 19, size: "max" });
-  const type = fc.constantFrom("number", "int32", "int64", "decimal(12,3)", "float64", "float32");
+  const jumble = fc.string({ unit: fc.constantFrom(..."00123456789-."), maxLength: 19, size: "max" });
+  const text = fc.oneof(jumble, fc.bigInt(0n, 2n ** 64n).map(String));
+  const type = fc.constantFrom("number", "int32", "int64", "decimal(12,3)", "decimal(19,0)", "float64", "float32");
   fc.assert(
     fc.property(text, type, fc.boolean(), (plain, to, exact) => {
       expect(convert(plain, "text", to, { exact })).toEqual(convert(` ${plain}`, "text", to, { exact }));

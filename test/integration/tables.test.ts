@@ -43,7 +43,7 @@ test("Arrow's other encodings are read", async () => {
     large: ["a"],
     fixed: Uint8Array.of(97, 98),
     pairs: [1, 2],
-    list_view: [8, 9],
+    list_view: [8n, 9n],
     runs: "r",
     coded: "x",
     narrow: "-1.5",

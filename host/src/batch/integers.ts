@@ -25,6 +25,16 @@ export function writeSmall(words: Int32Array, at: number, size: number, value: n
   words[at + 3] = high >> 31;
 }
 
+/** Stores `billions * 1e9 + rest`, which must fit 64 bits, without a BigInt. */
+export function writeLong(words: Int32Array, at: number, size: number, billions: number, rest: number): void {
+  const low = (Math.imul(billions, 1e9) + rest) >>> 0;
+  // The sum is off by far less than a word, so rounding finds the high word.
+  const high = Math.round((billions * 1e9 + rest - low) / WORD) | 0;
+  words[at] = low;
+  words[at + 1] = high;
+  if (size === 4) words.fill(high >> 31, at + 2, at + 4);
+}
+
 export function readBig(words: Int32Array, at: number, size: number): bigint {
   let value = BigInt(words[at + size - 1]);
   for (let word = size - 2; word >= 0; word--) value = (value << 32n) | BigInt(words[at + word] >>> 0);

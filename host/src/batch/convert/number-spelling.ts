@@ -32,6 +32,17 @@ export class PlainScanner {
   }
 }
 
+/** NaN unless every byte is a digit. */
+export function scanDigits(bytes: Uint8Array, start: number, end: number): number {
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const digit = bytes[at] - 0x30;
+    if (digit < 0 || digit > 9) return Number.NaN;
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
 /** The number `sign whole . fraction` times ten to the `exponent`. */
 export interface Numeral {
   sign: string;

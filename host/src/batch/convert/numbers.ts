@@ -1,5 +1,5 @@
 // Conversions into the numeric types.
-import { POWERS_OF_TEN, readBig, readSmall, writeBig, writeSmall } from "../integers.ts";
+import { POWERS_OF_TEN, readBig, readSmall, writeBig, writeLong, writeSmall } from "../integers.ts";
 import { allocate, asFloats, asInts, isValid, MOST_DIGITS, NO_BYTES, offsetsOf, valuesOf, widthOf } from "../layout.ts";
 import { formatType } from "../schema.ts";
 import type { Column, Type } from "../types.ts";
@@ -13,6 +13,7 @@ import {
   readNonFinite,
   readNumeral,
   SAFE_DIGITS,
+  scanDigits,
   shortestFloat32,
 } from "./number-spelling.ts";
 import { spellings } from "./spelling.ts";
@@ -34,6 +35,8 @@ interface Target {
   readonly column: Column;
   /** Stores `value` over ten to the `scale` if that is quick and needs no rounding. Never stores NaN. */
   trySmall(row: number, value: number, scale: number): boolean;
+  /** Stores a whole number that is too long for `trySmall`, such as an id, if that is quick. */
+  tryLong?(row: number, bytes: Uint8Array, start: number, end: number): boolean;
   /** Returns the reason if it cannot. */
   store(row: number, numeral: Numeral): string | undefined;
 }
@@ -70,6 +73,17 @@ class ScaledTarget implements Target {
     if (!(Math.abs(shifted) < this.smallLimit)) return false;
     writeSmall(this.words, row * this.size, this.size, shifted);
     if (this.scale < 0) this.scales[row] = scale;
+    return true;
+  }
+
+  tryLong(row: number, bytes: Uint8Array, start: number, end: number): boolean {
+    const { type } = this;
+    const holdsAny = type.kind === "decimal" ? type.scale === 0 && type.precision >= 19 : this.size > 1;
+    if (!holdsAny || end - start <= SAFE_DIGITS) return false;
+    const billions = scanDigits(bytes, start, end - 9);
+    const rest = scanDigits(bytes, end - 9, end);
+    if (!(billions < 9e9 && rest >= 0)) return false;
+    writeLong(this.words, row * this.size, this.size, billions, rest);
     return true;
   }
 
@@ -168,7 +182,8 @@ function storePlain(column: Column, first: number, scanner: PlainScanner, target
   for (let row = first; row < length; row++) {
     if (!isValid(validity, row)) continue;
     const value = scanner.scan(bytes, offsets[row], offsets[row + 1]);
-    if (!target.trySmall(row, value, scanner.scale)) return row;
+    if (target.trySmall(row, value, scanner.scale)) continue;
+    if (!target.tryLong?.(row, bytes, offsets[row], offsets[row + 1])) return row;
   }
   return length;
 }

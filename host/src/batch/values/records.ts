@@ -3,6 +3,8 @@ import type { Schema } from "../types.ts";
 
 export type Row = Record<string, unknown>;
 
+const blanks = new WeakMap<Schema, Row>();
+
 export function isRecord(value: unknown): value is Row {
   if (typeof value !== "object" || value === null) return false;
   return !(Array.isArray(value) || value instanceof Map || value instanceof Date || ArrayBuffer.isView(value));
@@ -10,7 +12,9 @@ export function isRecord(value: unknown): value is Row {
 
 export function makeRecords(fields: Schema, columns: readonly unknown[][], length: number): Row[] {
   // Copies of one object share its shape and own all their keys, so filling them in is quick and sets no prototype.
-  const blank: Row = JSON.parse(`{${fields.map(({ name }) => `${JSON.stringify(name)}:null`).join()}}`);
+  const blank: Row =
+    blanks.get(fields) ?? JSON.parse(`{${fields.map(({ name }) => `${JSON.stringify(name)}:null`).join()}}`);
+  blanks.set(fields, blank);
   const records = new Array<Row>(length);
   for (let row = 0; row < length; row++) {
     const record = { ...blank };
