@@ -4,7 +4,11 @@ import { Encoder } from "../values/msgpack";
 import { Reader } from "../values/reader";
 import { Text } from "../values/text";
 import { Writer } from "../values/writer";
+import { Column } from "./column";
 import { Type } from "./type";
+
+const inTransit = new Writer();
+const transitReader = new Reader(inTransit.toText());
 
 /** Rows are set in rising order. A row that is passed over is null. */
 export abstract class Builder {
@@ -22,6 +26,12 @@ export abstract class Builder {
   unpack(row: i32, packed: Reader): void {
     if (packed.get<u8>()) this.unpackValue(row, packed);
     else this.padTo(row + 1);
+  }
+
+  /** Sets a row to a cell of a column of the same type. */
+  copy(row: i32, column: Column, from: i32): void {
+    column.pack(from, inTransit.clear());
+    this.unpack(row, transitReader.reset(inTransit.toText()));
   }
 
   /** Makes every row before `row` that was not set null. */

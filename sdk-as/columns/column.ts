@@ -27,11 +27,11 @@ export abstract class Column {
     return this.validity !== 0 && !bitAt(this.validity, row);
   }
 
-  /** Appends a cell in a form that `Builder.unpack` reads. Equal cells give equal bytes, so they serve as keys. */
-  pack(row: i32, out: Writer): void {
+  /** Appends a cell in a form that `Builder.unpack` reads. With `asKey`, equal cells give equal bytes. */
+  pack(row: i32, out: Writer, asKey: bool = false): void {
     const present = !this.isNull(row);
     out.byte(u32(present));
-    if (present) this.packValue(row, out);
+    if (present) this.packValue(row, out, asKey);
   }
 
   attach(buffers: Buffers, rows: i32): void {
@@ -50,7 +50,7 @@ export abstract class Column {
     this.values = buffers.next().start;
   }
 
-  protected abstract packValue(row: i32, out: Writer): void;
+  protected abstract packValue(row: i32, out: Writer, asKey: bool): void;
 
   @inline
   protected check(row: i32): void {
@@ -70,7 +70,7 @@ export class BoolColumn extends Column {
     return bitAt(this.values, row);
   }
 
-  protected packValue(row: i32, out: Writer): void {
+  protected packValue(row: i32, out: Writer, _asKey: bool): void {
     out.byte(u32(this.get(row)));
   }
 }
@@ -83,10 +83,10 @@ export class FixedColumn<T> extends Column {
     return load<T>(this.values + <usize>row * sizeof<T>());
   }
 
-  protected packValue(row: i32, out: Writer): void {
+  protected packValue(row: i32, out: Writer, asKey: bool): void {
     const value = this.get(row);
     // Floats have two zeros and many NaNs, which must make one key each.
-    if (isFloat<T>()) out.put<T>(isNaN(value) ? <T>NaN : value + <T>0);
+    if (isFloat<T>() && asKey) out.put<T>(isNaN(value) ? <T>NaN : value + <T>0);
     else out.put<T>(value);
   }
 }
@@ -116,8 +116,8 @@ export class DecimalColumn extends Column {
     if (this.type.kind === "number") this.scales = buffers.next().start;
   }
 
-  protected packValue(row: i32, out: Writer): void {
-    const value = this.scales ? this.get(row).normalized() : this.get(row);
+  protected packValue(row: i32, out: Writer, asKey: bool): void {
+    const value = asKey && this.scales ? this.get(row).normalized() : this.get(row);
     out.put<u64>(value.low).put<i64>(value.high).byte(value.scale);
   }
 }
@@ -159,7 +159,7 @@ export class TextColumn extends RangeColumn {
     this.values = buffers.next().start;
   }
 
-  protected packValue(row: i32, out: Writer): void {
+  protected packValue(row: i32, out: Writer, _asKey: bool): void {
     const start = this.start(row);
     const size = this.end(row) - start;
     out.put<i32>(size).copy(this.values + start, size);
@@ -183,10 +183,10 @@ export class ListColumn extends RangeColumn {
     for (let index = 0; index < this.children.length; index++) this.children[index].attach(buffers, this.total);
   }
 
-  protected packValue(row: i32, out: Writer): void {
+  protected packValue(row: i32, out: Writer, asKey: bool): void {
     out.put<i32>(this.end(row) - this.start(row));
     for (let item = this.start(row); item < this.end(row); item++) {
-      for (let index = 0; index < this.children.length; index++) this.children[index].pack(item, out);
+      for (let index = 0; index < this.children.length; index++) this.children[index].pack(item, out, asKey);
     }
   }
 }
@@ -201,7 +201,7 @@ export class StructColumn extends Column {
     for (let index = 0; index < this.children.length; index++) this.children[index].attach(buffers, this.length);
   }
 
-  protected packValue(row: i32, out: Writer): void {
-    for (let index = 0; index < this.children.length; index++) this.children[index].pack(row, out);
+  protected packValue(row: i32, out: Writer, asKey: bool): void {
+    for (let index = 0; index < this.children.length; index++) this.children[index].pack(row, out, asKey);
   }
 }

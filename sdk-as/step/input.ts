@@ -81,7 +81,7 @@ export class Input extends Port {
   /** A column as `type`, or else as it is. Cast the result to that type's class. */
   read(name: string, type: Type | null = null): Column {
     const field = this.find(name);
-    const column = columnFor(type ? type : field ? field.type : Type.text);
+    const column = columnFor(type ? type : this.field(name).type);
     if (field) {
       const need = Value.map().set("column", name);
       this.needs.push(type ? need.set("as", <Type>type) : need);
@@ -102,6 +102,14 @@ export class Input extends Port {
   field(name: string): Field {
     const field = this.find(name);
     return field ? field : new Field(name, Type.text);
+  }
+
+  /** The column that holds the struct field with this path. For any other name, that name. */
+  parentOf(path: string): string {
+    for (let index = 0; !this.positions.has(path) && index < this.fields.length; index++) {
+      if (findPath([this.fields[index]], path)) return this.fields[index].name;
+    }
+    return path;
   }
 
   /** Has the whole input come to `gather`, before any other input is streamed. */

@@ -30,6 +30,11 @@ export class Reader {
     return Text.view(this.skip(size), size);
   }
 
+  /** Reads what `Writer.sized` wrote. */
+  sized(): Bytes {
+    return this.take(this.get<i32>());
+  }
+
   /** Moves past `size` bytes and returns their address. */
   @inline
   skip(size: i32): usize {

@@ -33,7 +33,7 @@ export class Text {
   static from<T>(value: T): Text {
     if (isString<T>()) return encode(changetype<string>(value));
     else if (value instanceof Uint8Array) return Text.copy(value.dataStart, value.length);
-    else return value;
+    else return <Text>value;
   }
 
   static copy(start: usize, length: i32): Text {

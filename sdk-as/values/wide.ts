@@ -85,8 +85,12 @@ export class Wide {
     return <u32>rest;
   }
 
-  /** Divides a bit at a time, dropping the fraction. `rest` is left with the remainder. */
+  /** Divides, dropping the fraction. `rest` is left with the remainder. */
   divide(divisor: Wide, rest: Wide): Wide {
+    if (divisor.size === 1) {
+      rest.setMagnitude(this.divideSmall(divisor.limbs[0]), 0);
+      return this;
+    }
     rest.limbs.fill(0);
     for (let bit = this.size * 32 - 1; bit >= 0; bit--) {
       const mask = (<u32>1) << (bit & 31);

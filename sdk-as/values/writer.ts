@@ -1,5 +1,5 @@
 import { itoa_buffered } from "util/number";
-import { allocate } from "../runtime/heap";
+import { allocate, scratch } from "../runtime/heap";
 import { Simd } from "./simd";
 import { Text } from "./text";
 
@@ -55,6 +55,11 @@ export class Writer {
     return this;
   }
 
+  /** Writes bytes after their length, so that `Reader.sized` can tell where they end. */
+  sized(bytes: Text): Writer {
+    return this.put<i32>(bytes.length).write(bytes);
+  }
+
   codePoint(point: i32): Writer {
     if (point < 0x80) return this.byte(point);
     const trailing = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
@@ -63,9 +68,23 @@ export class Writer {
     return this;
   }
 
+  @inline
+  byteAt(index: i32): u8 {
+    if (<u32>index >= <u32>this.length) throw new RangeError("The byte has not been written.");
+    return load<u8>(this.start + index);
+  }
+
   /** A copy of what was written. */
   toText(): Text {
-    return Text.copy(this.start, this.length);
+    return this.slice(0, this.length);
+  }
+
+  /** A copy of a part of what was written. */
+  slice(from: i32, to: i32): Text {
+    if (<u32>from > <u32>to || <u32>to > <u32>this.length) throw new RangeError("The part has not been written.");
+    const copy = scratch(to - from);
+    Simd.copy(copy, this.start + from, to - from);
+    return Text.view(copy, to - from);
   }
 
   toString(): string {

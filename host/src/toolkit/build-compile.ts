@@ -69,7 +69,10 @@ export async function compile(folder: string, entry: string, debug: boolean): Pr
     throw usageError("compile-error", `The compiler failed: ${error?.message}`, { file: shown(folder, entry) });
   }
   const map = JSON.parse(String(written.get("core.wasm.map")));
-  const section = customSection("sluiceway:source-map", JSON.stringify({ ...map, sourcesContent: undefined }));
+  const section = customSection(
+    "sluiceway:source-map",
+    JSON.stringify(debug ? map : { ...map, sourcesContent: undefined }),
+  );
   return { core: Buffer.concat([core, section]), sources };
 }
 

@@ -9,7 +9,7 @@ import { cacheFolder } from "../support/paths.ts";
 import { readSource, sourcePath } from "./build-sources.ts";
 
 /** Rises whenever the same sources would build differently. */
-const RECIPE = 1;
+const RECIPE = 2;
 
 export interface BuildOptions {
   /** Leaves out optimisation, so that the build is quick and every function has its own stack frame. */
