@@ -14,6 +14,7 @@ export {
 } from "./columns/builder";
 export {
   BoolColumn,
+  Cells,
   Column,
   DecimalColumn,
   Float32Column,
@@ -38,6 +39,7 @@ export { Output, Style, Styles } from "./step/output";
 export { Properties } from "./step/properties";
 export { Change, Choice, Property } from "./step/property";
 export { Mode, Role } from "./step/role";
+export { compare } from "./values/compare";
 export { Decimal } from "./values/decimal";
 export { KeyIndex } from "./values/key-index";
 export { Moment, SECONDS_A_DAY } from "./values/moment";

@@ -1,6 +1,8 @@
 // Chooses how to compare from the column's type, and asks the host for the column in the form that suits.
 import {
+  Cells,
   Column,
+  compare,
   Decimal,
   DecimalColumn,
   Float32Column,
@@ -124,13 +126,13 @@ class Contains extends Test {
 }
 
 /** Looks for a row's value among sorted ones, so a long `in` list costs little more than one value. */
-class Comparison<Cells, T> extends Test {
+class Comparison<C extends Cells<T>, T> extends Test {
   private below: bool;
   private equal: bool;
   private above: bool;
 
   constructor(
-    private cells: Cells,
+    private cells: C,
     op: string,
     private values: T[],
   ) {
@@ -155,13 +157,7 @@ class Comparison<Cells, T> extends Test {
   }
 }
 
-function columnOf<Cells>(cells: Cells): Column {
+function columnOf<C>(cells: C): Column {
   if (cells instanceof Seconds) return cells.column;
-  else return cells;
-}
-
-/** NaN equals itself and is above every number, as in SQL. */
-function compare<T>(a: T, b: T): i32 {
-  if (isFloat<T>()) return i32(a > b || isNaN(a)) - i32(a < b || isNaN(b));
-  else return a.compare(b);
+  else return changetype<Column>(cells);
 }

@@ -9,6 +9,11 @@ export abstract class Buffers {
   abstract next(): Bytes;
 }
 
+/** For code that is generic over columns: anything with a value for each row. */
+export interface Cells<T> {
+  get(row: i32): T;
+}
+
 export abstract class Column {
   /** Rows in the batch; none between calls. */
   length: i32 = 0;

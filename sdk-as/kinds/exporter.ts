@@ -1,4 +1,5 @@
 import { Batch } from "../columns/batch";
+import { Literal } from "../step/literal";
 import { MakerOf } from "../step/maker";
 import { Mode } from "../step/role";
 import { Step } from "../step/step";
@@ -44,7 +45,7 @@ export class ExporterRole extends FormatRole {
 }
 
 /** Declares that the plugin is an exporter, with an input `in`. */
-export function exporter<T extends Exporter>(format: Format, mode: Mode = Mode.Serial): ExporterRole {
+export function exporter<T extends Exporter>(format: Literal<Format>, mode: Mode = Mode.Serial): ExporterRole {
   const role = new ExporterRole("exporter", mode, new MakerOf<Step, T>());
   role.format = format;
   role.addInput("in");

@@ -1,6 +1,7 @@
 import { Builder } from "../columns/builder";
 import { builderFor } from "../columns/factory";
 import { Field } from "../columns/type";
+import { Literal } from "../step/literal";
 import { MakerOf } from "../step/maker";
 import { Output } from "../step/output";
 import { addError } from "../step/reply";
@@ -160,7 +161,7 @@ export abstract class Parser extends Step {
 }
 
 /** Declares that the plugin is a parser. */
-export function parser<T extends Parser>(format: Format): FormatRole {
+export function parser<T extends Parser>(format: Literal<Format>): FormatRole {
   const role = new FormatRole("parser", Mode.Stateless, new MakerOf<Step, T>());
   role.format = format;
   return role;

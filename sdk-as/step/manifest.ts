@@ -1,4 +1,5 @@
 import { Value, ValueKind } from "../values/value";
+import { Literal } from "./literal";
 
 export class About {
   name: string = "";
@@ -40,7 +41,7 @@ export class HttpRequest {
 export class Requests {
   private document: Value = Value.map();
 
-  http(request: HttpRequest): void {
+  http(request: Literal<HttpRequest>): void {
     const entry = Value.map().set("origin", request.origin).set("methods", request.methods);
     entry.setIfAny("path", request.path).setIfAny("secrets", request.secrets);
     this.add("http", entry, request.reason, request.optional);
@@ -82,7 +83,7 @@ export class Plugin {
   private settings: Value = Value.list();
 
   /** Declares a value that the pipeline's `settings` gives to all steps of this plugin. */
-  setting(setting: Setting): Plugin {
+  setting(setting: Literal<Setting>): Plugin {
     const entry = Value.map().set("name", setting.name).set("kind", setting.kind);
     entry.setIfAny("label", setting.label).setIfAny("help", setting.help);
     this.settings.push(entry.setIfAny("required", setting.required).setIfAny("default", setting.default));
@@ -108,7 +109,7 @@ export class Plugin {
 export const thisPlugin = new Plugin();
 
 /** Names the plugin. Call it once, at the top of the file. */
-export function plugin(about: About): Plugin {
+export function plugin(about: Literal<About>): Plugin {
   thisPlugin.about = about;
   return thisPlugin;
 }

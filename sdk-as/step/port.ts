@@ -1,4 +1,5 @@
 import { Value } from "../values/value";
+import { Literal } from "./literal";
 
 export class PortOptions {
   label: string = "";
@@ -14,7 +15,7 @@ export abstract class Port {
   constructor(public name: string) {}
 
   /** Gives a step's first input or output another name or options. */
-  redeclare(name: string, options: PortOptions = new PortOptions()): void {
+  redeclare(name: string, options: Literal<PortOptions> = new PortOptions()): void {
     this.name = name;
     this.options = options;
   }

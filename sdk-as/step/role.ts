@@ -1,5 +1,6 @@
 import { Value } from "../values/value";
 import { Input } from "./input";
+import { Literal } from "./literal";
 import { Maker } from "./maker";
 import { Requests } from "./manifest";
 import { Output } from "./output";
@@ -73,14 +74,14 @@ export class Role extends Properties {
     return shape.requests;
   }
 
-  addInput(name: string, options: PortOptions = new PortOptions()): Input {
+  addInput(name: string, options: Literal<PortOptions> = new PortOptions()): Input {
     const input = new Input(name);
     input.options = options;
     this.inputs.push(input);
     return input;
   }
 
-  addOutput(name: string, options: PortOptions = new PortOptions()): Output {
+  addOutput(name: string, options: Literal<PortOptions> = new PortOptions()): Output {
     const output = new Output(name);
     output.options = options;
     this.outputs.push(output);
