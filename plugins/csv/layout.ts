@@ -1,5 +1,5 @@
 // Works out from the start of a file how it was saved.
-import { Access, Bytes, Field, fail, Head, Layout, Type, Value } from "sluiceway/sdk";
+import { Access, Bytes, Field, fail, Head, hasFailed, Layout, Type, Value } from "sluiceway/sdk";
 import {
   allowsColumns,
   COMMA,
@@ -18,6 +18,8 @@ import {
 } from "sluiceway/sdk/formats";
 import { Sample } from "./sample";
 
+/** With fewer records, a title cannot be told from a header. */
+const ENOUGH_RECORDS = 4;
 const BAR: u8 = 0x7c;
 const SEMICOLON: u8 = 0x3b;
 /** A comma is the likeliest to be part of the text, so it loses a tie. */
@@ -50,29 +52,28 @@ export function layoutOf(head: Head, given: Given): Layout {
   const hinted = hintedDelimiter(bytes.slice(layout.start, lineEnd(bytes, layout.start)));
   for (; layout.lines < max(given.skip, i32(hinted !== 0 && given.skip < 0)); layout.lines++) {
     const next = nextLine(bytes, layout.start);
-    if (next < 0 && !head.whole) return needingMore(layout, head);
+    if (next < 0 && !head.whole) return needingMore(layout);
     layout.start = next < 0 ? bytes.length : next;
     if (next < 0) break;
   }
 
   // The sample has a size of its own, so that what is found does not depend on how much the host has read.
-  const rest = bytes.slice(layout.start);
+  // Only a live input has a shorter head, and there a header and one row must do.
+  const live = !head.whole && bytes.length < SAMPLE_BYTES;
   let size = SAMPLE_BYTES;
   while (true) {
-    if (rest.length < size && !head.whole && bytes.length <= MOST_RECORD_BYTES) return needingMore(layout, head);
-    const last = head.whole && rest.length <= size;
-    const part = rest.slice(0, size);
+    const last = head.whole && bytes.length <= size;
+    const part = bytes.slice(layout.start, size);
     const sample = bestSample(part, last, given, given.delimiter || hinted, usualDelimiter(head.name));
-    if (sample.isEnough || last || (size >= rest.length && sample.hasHeader))
-      return describe(layout, sample, given, part);
-    if (size >= rest.length) return needingMore(layout, head);
+    const needed = live ? 2 : size === SAMPLE_BYTES ? ENOUGH_RECORDS : 1;
+    if (last || sample.count >= needed) return describe(layout, sample, given, part);
     size *= 4;
+    if (size > MOST_RECORD_BYTES) fail("record-too-long", `${tooLong()} Look for an unclosed quote in the header.`);
+    if (hasFailed() || (size > bytes.length && !head.whole)) return needingMore(layout);
   }
 }
 
-function needingMore(layout: Layout, head: Head): Layout {
-  if (head.bytes.length > MOST_RECORD_BYTES)
-    fail("record-too-long", `${tooLong()} Look for an unclosed quote in the header.`);
+function needingMore(layout: Layout): Layout {
   layout.more = true;
   return layout;
 }

@@ -4,8 +4,6 @@ import { CsvIndex, CsvRows, isDigit, SPACE } from "sluiceway/sdk/formats";
 import { Given } from "./layout";
 
 const MOST_RECORDS = 200;
-/** With fewer records, a title cannot be told from a header. */
-const ENOUGH_RECORDS = 4;
 const NUMBER_MARKS = '+-.,:/% "';
 
 export class Sample {
@@ -51,8 +49,9 @@ export class Sample {
     return this.records.length > 0;
   }
 
-  get isEnough(): bool {
-    return this.records.length >= ENOUGH_RECORDS;
+  /** How many records there are from the header on. */
+  get count(): i32 {
+    return this.records.length;
   }
 
   name(column: i32): string {

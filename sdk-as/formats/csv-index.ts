@@ -139,7 +139,7 @@ export class CsvIndex {
       const b = v128.load(base + at, 16);
       const c = v128.load(base + at, 32);
       const d = v128.load(base + at, 48);
-      topBits = v128.or(v128.or(topBits, v128.or(a, b)), v128.or(c, d));
+      if (at + 64 <= length) topBits = v128.or(v128.or(topBits, v128.or(a, b)), v128.or(c, d));
       const present = u64.MAX_VALUE >> <u64>max(at + 64 - length, 0);
       const crs = Lanes.equal(a, b, c, d, cr);
       const lfs = Lanes.equal(a, b, c, d, lf);
@@ -173,6 +173,7 @@ export class CsvIndex {
         end += 32;
       } while (separators);
     }
+    for (let at = length & ~63; at < length; at++) topBits = v128.or(topBits, v128.load8_splat(base + at));
     this.isAscii = i8x16.bitmask(topBits) === 0;
     return lines;
   }

@@ -59,27 +59,43 @@ export class CsvRows {
   encode(column: i32, out: Encoder): void {
     const index = this.index;
     const count = this.rows.length / 4;
-    const filled = index.hasQuotes || index.syntax.skipSpaces ? this.gather(column, false) : this.gather(column, true);
-    this.validity.length = filled === count ? 0 : (count + 7) >> 3;
+    const validity = this.validity.clear().extend((count + 7) >> 3);
+    const offsets = this.offsets.clear().extend(count * 4 + 4);
+    const values = this.values.clear().reserve(index.start(index.records));
+    store<i32>(offsets, 0);
+    if (index.hasQuotes || index.syntax.skipSpaces) this.gather(column, validity, offsets, values);
+    else this.gatherPlain(column, validity, offsets, values);
+    this.values.length = load<i32>(offsets + count * 4);
+    if (allSet(validity, count)) this.validity.clear();
     out.bufferOf(this.validity);
     out.bufferOf(this.offsets);
     out.bufferOf(this.values);
   }
 
-  /** Returns how many cells are not null. It is compiled twice, and the `plain` loop only copies. */
-  @inline
-  private gather(column: i32, plain: bool): i32 {
+  private gatherPlain(column: i32, validity: usize, offsets: usize, values: usize): void {
+    const rows = this.rows.start;
+    const size = <usize>this.rows.length;
+    const base = this.index.base + 1;
+    const shift = <usize>column * 4;
+    let length: usize = 0;
+    for (let at: usize = 0; at < size; at += 4) {
+      const field = load<usize>(rows + at) + shift;
+      const before = load<usize>(field);
+      const cell = load<usize>(field, 4) - before - 1;
+      Lanes.copy(values + length, base + before, cell);
+      length += cell;
+      store<usize>(offsets + at, length, 4);
+    }
+    for (let at: usize = 0; at < size; at += 32) store<u8>(validity + (at >> 5), Lanes.notEmpty(offsets + at));
+  }
+
+  private gather(column: i32, validity: usize, offsets: usize, values: usize): void {
     const count = this.rows.length / 4;
     const rows = this.rows.start;
     const base = this.index.base;
     const quote = this.index.syntax.quote;
     const skipSpaces = this.index.syntax.skipSpaces;
-    const validity = this.validity.clear().reserve(count / 8 + 8);
-    const offsets = this.offsets.clear().extend(count * 4 + 4);
-    const values = this.values.clear().reserve(this.index.start(this.index.records));
     let to = values;
-    let filled = 0;
-    store<i32>(offsets, 0);
     for (let first = 0; first < count; first += 64) {
       const stop = min(first + 64, count);
       let present: u64 = 0;
@@ -87,16 +103,13 @@ export class CsvRows {
         const field = load<usize>(rows + row * 4) + column * 4;
         let start = base + load<usize>(field) + 1;
         const end = base + load<usize>(field, 4);
-        if (!plain && skipSpaces) start = pastSpaces(start, end);
-        to = plain ? Lanes.copy(to, start, end - start) : CsvRows.copyField(to, start, end, quote);
+        if (skipSpaces) start = pastSpaces(start, end);
+        to = CsvRows.copyField(to, start, end, quote);
         store<usize>(offsets + row * 4, to - values, 4);
         present |= u64(start !== end) << (<u64>row);
       }
       store<u64>(validity + (first >> 3), present);
-      filled += <i32>popcnt(present);
     }
-    this.values.length = <i32>(to - values);
-    return filled;
   }
 
   /** Copies a field without its outer quotes and with doubled ones single. Returns the end of the copy. */
@@ -119,6 +132,12 @@ export class CsvRows {
     }
     return from > last ? to - (from - last) : to;
   }
+}
+
+function allSet(bits: usize, count: i32): bool {
+  let unset: u64 = 0;
+  for (let at = 0; at < count; at += 64) unset |= ~load<u64>(bits + (at >> 3)) << (<u64>max(at + 64 - count, 0));
+  return unset === 0;
 }
 
 function pastSpaces(start: usize, end: usize): usize {

@@ -1,6 +1,7 @@
 // Text columns laid out for a writer that goes row by row.
 import { TextColumn } from "../columns/column";
 import { Writer } from "../values/writer";
+import { Lanes } from "./lanes";
 
 /** One column of the batch in progress. Cursors lie side by side, so a row is one walk through memory. */
 @unmanaged
@@ -52,11 +53,8 @@ export class Cursor {
   emptyMeansNull(rows: i32): bool {
     let different = 0;
     for (let row = 0; row < rows; row += 8) {
-      const at = this.offsets + row * 4;
-      const low = i32x4.bitmask(i32x4.ne(v128.load(at), v128.load(at, 4)));
-      const high = i32x4.bitmask(i32x4.ne(v128.load(at, 16), v128.load(at, 20)));
       const present = this.validity ? <i32>load<u8>(this.validity + (row >> 3)) : 0xff;
-      different |= ((low | (high << 4)) ^ present) & ((1 << min(rows - row, 8)) - 1);
+      different |= (Lanes.notEmpty(this.offsets + row * 4) ^ present) & ((1 << min(rows - row, 8)) - 1);
     }
     return different === 0;
   }

@@ -3,6 +3,8 @@ export * from "./ascii";
 export { CsvIndex, CsvSyntax } from "./csv-index";
 export { CsvRows } from "./csv-rows";
 export { CsvStyle, CsvWriter } from "./csv-writer";
+export { JsonTape, MOST_NESTING } from "./json-tape";
+export { JsonKind, JsonToken } from "./json-token";
 export { JsonWriter } from "./json-writer";
 export * from "./records";
 export { isUtf8, readable } from "./utf8";

@@ -33,6 +33,13 @@ export class Lanes {
     return bits & (bits - 1);
   }
 
+  /** One bit for each of the eight rows whose offsets start at an address, set where the row has bytes. */
+  @inline
+  static notEmpty(offsets: usize): i32 {
+    const low = i32x4.bitmask(i32x4.ne(v128.load(offsets), v128.load(offsets, 4)));
+    return low | (i32x4.bitmask(i32x4.ne(v128.load(offsets, 16), v128.load(offsets, 20))) << 4);
+  }
+
   /** Copies 32 bytes at a time, so that most cells take no branch. Returns the end of the copy. */
   @inline
   static copy(to: usize, from: usize, size: usize): usize {
