@@ -1,7 +1,7 @@
 // The one interface behind every step, sandboxed or not. A step configures itself on the main thread
 // and hands the engine a chain of parts: operators, which run on workers, and actors, which do I/O.
-import type { BatchData, Field, Schema } from "../batch/types.ts";
-import type { FormState, Issue, Kind, Manifest, Mode, Properties, Role } from "../contract/documents.ts";
+import type { BatchData, Field, Type } from "../batch/types.ts";
+import type { FormState, Issue, Kind, Manifest, Mode, Properties, Role, WriterOptions } from "../contract/documents.ts";
 import type { PluginAccess } from "./plugin/access.ts";
 
 /** Bytes on their way to a parser or from an exporter. */
@@ -31,8 +31,12 @@ export interface StepContext {
   properties: Properties;
   /** What the user gave besides, for a step with open properties. */
   otherProperties: Record<string, unknown>;
+  /** The input columns that the properties name. */
+  namedColumns: ColumnRef[];
   /** The connected data inputs. */
-  inputs: Record<string, Schema>;
+  inputs: Record<string, readonly InputField[]>;
+  /** A sink's `writer` options, with exact column names. */
+  writer?: WriterOptions;
   /** Relative paths start here. */
   folder: string;
   purpose: "run" | "validate" | "preview" | "form";
@@ -42,10 +46,33 @@ export interface StepContext {
   plugins: PluginAccess;
   /** Runs a chain of parts now, for a step that must see its data to know its columns. */
   scan(parts: Part[], each: (parcel: Parcel) => void): Promise<void>;
+  /**
+   * Reads an input through once, and gives the type that each of its untyped columns takes with
+   * nothing lost. It gives none where the input cannot be read twice.
+   */
+  inferTypes(input: string): Promise<(Type | undefined)[]>;
+  /** A folder of the run's own, removed when it ends. */
+  scratch(): string;
+  /** Aborts when the caller no longer wants the plan. */
+  signal: AbortSignal;
+}
+
+/** How untyped text spells numbers and times, as the step that read it was told. */
+export interface Spelling {
+  locale?: string;
+  timeZone?: string;
+  pattern?: string;
+}
+
+export interface InputField extends Field {
+  /** Every name that it had or was made from, so that a denial follows it. */
+  aliases: string[];
+  spelling?: Spelling;
 }
 
 /** An output column, and where its values come from. */
 export interface OutputField extends Field {
+  spelling?: Spelling;
   /** The input column that it is, unchanged. */
   carries?: ColumnRef;
   /** The input columns that it is made from. By default all that the step needs. */
@@ -57,12 +84,17 @@ export interface ColumnRef {
   index: number;
 }
 
+/** `path` leads from the step's `with` to the value at fault, where `property` is not enough. */
+export type StepIssue = Issue & { path?: (string | number)[] };
+
 export interface Configured {
-  issues?: Issue[];
+  issues?: StepIssue[];
   /** The schema of each data output but `errors`. */
   outputs?: Record<string, OutputField[]>;
   /** The columns of a rejected row, before `_error`. By default those of the first input. */
   rejects?: OutputField[];
+  /** It may reject a record that it could not parse, whose text `_error` then holds. */
+  parses?: boolean;
   /** Indexes of the columns that the step reads, by input. */
   needs?: Record<string, number[]>;
   protects?: ColumnRef[];
@@ -70,6 +102,8 @@ export interface Configured {
   /** It gives nothing until its input has ended. */
   blocking?: boolean;
   endless?: boolean;
+  /** Running it a second time would give other rows, or repeat a side effect. */
+  once?: boolean;
   /** Absolute paths, so that no run overwrites its own input. */
   reads?: string[];
   writes?: string[];
@@ -79,7 +113,10 @@ export interface Configured {
   role?: Role;
   form?: Record<string, FormState>;
   complete?: boolean;
-  /** Absent when there are issues. Each part's `out` feeds the next; the last has the step's outputs. */
+  /**
+   * Absent when there are issues. Each part's `out` feeds the next, and the last has the step's outputs.
+   * Only the first operator may reject rows, or the last part where there is no operator.
+   */
   parts?(usage: Usage): Part[] | Promise<Part[]>;
 }
 
@@ -106,6 +143,22 @@ export interface OperatorPart {
   rowNumbers?: boolean;
 }
 
+export function isOperatorPart(part: Part): part is OperatorPart {
+  return "operator" in part;
+}
+
+/** What the worker tells an operator's factory about the run. */
+export interface OperatorContext {
+  step: string;
+  /** Names the run, and stays the same when it resumes. */
+  run: string;
+  batchRows: number;
+  /** How often to repeat a call that may succeed later. */
+  retries: number;
+  /** Blocks the worker for a while. Throws once the run has failed or been cancelled. */
+  pause(milliseconds: number): void;
+}
+
 /** Work on the main thread, which must never block. */
 export interface ActorPart {
   actor(context: ActorContext): Actor | Promise<Actor>;
@@ -129,6 +182,8 @@ export interface Rejection {
   code: string;
   message: string;
   column?: string;
+  /** Shown below the message when the row stops the run, such as the stack of a trap. */
+  detail?: string;
   /** The text of a record that could not be parsed. */
   record?: string;
 }
@@ -165,12 +220,15 @@ export interface ActorContext {
   /** A folder of the run's own, removed when it ends. */
   scratch(): string;
   progress(done: number, total?: number): void;
+  /** How often to repeat work that may succeed later. */
+  retries: number;
   /** Set when the run keeps checkpoints. `saved` is this actor's snapshot at the last one. */
   state?: { folder: string; run: string; checkpoint: number; saved?: unknown };
 }
 
 /** The engine awaits each call before the next, and an actor awaits each `emit`: that bounds the queues. */
 export interface Actor {
+  gather?(input: string, batch: BatchData): Promise<void> | void;
   process?(parcel: Parcel, turn: Turn<Promise<void>>): Promise<void> | void;
   /**
    * After the last parcel. A source does all its work here, and awaits `rest` wherever it could resume

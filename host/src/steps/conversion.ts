@@ -1,0 +1,47 @@
+import { converter } from "../batch/convert/index.ts";
+import { sameType } from "../batch/schema.ts";
+import { takeColumn } from "../batch/select.ts";
+import type { Column, Type } from "../batch/types.ts";
+import { columnToValues } from "../batch/values.ts";
+import type { Rejections } from "./rejections.ts";
+import type { Spelling } from "./step.ts";
+
+const LONGEST_QUOTE = 60;
+
+/** How one column is to be converted, as plain data. */
+export interface Conversion {
+  name: string;
+  from: Type;
+  to: Type;
+  options: Spelling & { exact?: boolean };
+}
+
+export type Convert = (column: Column, rejections: Rejections) => Column;
+
+/** Throws a usage error when no value could convert. Messages quote the value unless it is `sensitive`. */
+export function prepareConversion({ name, from, to, options }: Conversion, sensitive: boolean): Convert {
+  if (sameType(from, to)) return (column) => column;
+  const convert = converter(from, to, options);
+  return (source, rejections) => {
+    const { column, failures } = convert(source);
+    if (failures.length > 0) {
+      const rows = Int32Array.from(failures, ({ row }) => row);
+      const texts = sensitive ? [] : columnTexts(takeColumn(source, rows));
+      failures.forEach(({ row, reason }, index) => {
+        rejections.add(row, { code: "not-convertible", column: name, message: `${quote(texts[index])} ${reason}` });
+      });
+    }
+    return source.styles ? { ...column, styles: source.styles } : column;
+  };
+}
+
+/** The values as a text file would show them. */
+export function columnTexts(column: Column): (string | null)[] {
+  const text = column.type.kind === "text" ? column : converter(column.type, { kind: "text" })(column).column;
+  return columnToValues(text) as (string | null)[];
+}
+
+function quote(text: string | null | undefined): string {
+  if (typeof text !== "string") return "the value";
+  return text.length > LONGEST_QUOTE ? `"${text.slice(0, LONGEST_QUOTE).toWellFormed()}…"` : `"${text}"`;
+}

@@ -1,0 +1,99 @@
+// Turns a plugin's shape, which names columns, into positions that the host can trust.
+import { findColumn } from "../../batch/schema.ts";
+import type { Field, Type } from "../../batch/types.ts";
+import type { OutputShape, Port, Shape } from "../../contract/documents.ts";
+import { SluicewayError } from "../../support/errors.ts";
+import { prepareConversion } from "../conversion.ts";
+import { carried, plainField } from "../outputs.ts";
+import type { ColumnRef, InputField, OutputField, StepIssue } from "../step.ts";
+import type { BoundNeed, FeedSpec } from "./feeder.ts";
+import { badReply, type OutputSpec } from "./replies.ts";
+
+type Inputs = Record<string, readonly InputField[]>;
+
+export interface BoundOutput {
+  port: string;
+  input?: string;
+  made: Field[];
+  fields: (OutputField & { made?: number })[];
+}
+
+export function bindNeeds(shape: Shape, ports: Port[], inputs: Inputs, issues: StepIssue[]): FeedSpec["inputs"] {
+  return ports.map(({ name: port }) => {
+    const needs: BoundNeed[] = [];
+    const fields = inputs[port];
+    for (const { column, as } of (fields && shape.needs?.[port]) ?? []) {
+      const found = findColumn(fields, column);
+      if ("error" in found) {
+        issues.push({ code: "unknown-column", message: found.error });
+        continue;
+      }
+      const { name, path, field } = found;
+      const options = { ...fields[path[0]].spelling, exact: true };
+      const need = { name, path, from: field.type, to: as ?? field.type, options };
+      try {
+        prepareConversion(need, true);
+        needs.push(need);
+      } catch (error) {
+        if (!(error instanceof SluicewayError)) throw error;
+        issues.push({ code: error.code, message: `column "${name}": ${error.problems[0].message}` });
+      }
+    }
+    return { name: port, needs };
+  });
+}
+
+export function bindProtected(shape: Shape, inputs: Inputs): ColumnRef[] {
+  return Object.entries(inputs).flatMap(([input, fields]) =>
+    (shape.protects ?? []).flatMap((name) => {
+      const found = findColumn(fields, name);
+      return "path" in found ? [{ input, index: found.path[0] }] : [];
+    }),
+  );
+}
+
+export function bindOutput(port: string, shape: OutputShape | undefined, inputs: Inputs, issues: StepIssue[]): BoundOutput {
+  if (!shape) throw badReply(`its shape does not describe output "${port}"`);
+  const { input, columns: made = [] } = shape;
+  if (input !== undefined && !inputs[input]) throw badReply(`output "${port}" carries "${input}", which is no connected input`);
+  if (made.some(({ type }) => hasHostType(type))) throw badReply("a plugin cannot make a `file` or `number` column");
+  const fields: BoundOutput["fields"] = input === undefined ? [] : keptFields(shape, carried(input, inputs[input]));
+  const places = new Map(fields.map(({ name }, index) => [name, index]));
+  made.forEach((field, index) => {
+    const place = places.get(field.name) ?? fields.length;
+    places.delete(field.name);
+    fields[place] = { ...plainField(field), made: index };
+  });
+  const names = new Set<string>();
+  for (const { name } of fields) {
+    if (names.has(name)) issues.push({ code: "repeated-column", message: `output "${port}" would have two columns named "${name}"; rename one.` });
+    names.add(name);
+  }
+  return { port, input, made, fields };
+}
+
+export function outputSpec({ port, input, made, fields }: BoundOutput, live: boolean[] | undefined): OutputSpec {
+  const columns = fields.map(({ name, type, made, carries }, index) =>
+    live?.[index] ? { name, type, made, carried: carries?.index } : { name, type },
+  );
+  return { port, input, made: made.map(({ type }) => type), columns };
+}
+
+function keptFields({ keep, drop }: OutputShape, fields: OutputField[]): OutputField[] {
+  const byName = new Map(fields.map((field) => [field.name, field]));
+  const kept = keep?.map(({ column, name = column }) => {
+    const field = byName.get(column);
+    if (!field) throw badReply(`it keeps "${column}", which the input does not have`);
+    return { ...field, name };
+  });
+  const dropped = new Set(drop);
+  return (kept ?? fields).filter(({ name }) => !dropped.has(name));
+}
+
+/** A made `file` would be a path of the plugin's choosing. */
+export function hasHostType(type: Type): boolean {
+  if (type.kind === "list") return hasHostType(type.item);
+  if (type.kind === "map") return hasHostType(type.key) || hasHostType(type.value);
+  if (type.kind === "struct") return type.fields.some((field) => hasHostType(field.type));
+  return type.kind === "file" || type.kind === "number";
+}

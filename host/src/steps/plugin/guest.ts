@@ -1,0 +1,139 @@
+import { createCapabilities } from "../../capabilities/imports.ts";
+import type { Access } from "../../capabilities/hub.ts";
+import type { FunctionSignature } from "../../contract/documents.ts";
+import type { Component } from "../../sandbox/component.ts";
+import { type Factory, type Instance, type Limits, loadFactory } from "../../sandbox/instance.ts";
+import { backOff } from "../../support/back-off.ts";
+import { runError, SluicewayError } from "../../support/errors.ts";
+import type { OperatorContext } from "../step.ts";
+import { relayFunctions } from "./functions.ts";
+
+/** All that a worker needs to make an instance of a plugin for one step. */
+export interface GuestSpec {
+  component: Component;
+  limits: Limits;
+  step: string;
+  plugin: string;
+  /** Without it no capability works, which is how a plugin is described. */
+  access?: Access;
+  setup?: Uint8Array;
+  /** Plugins whose functions this one may call. */
+  functions?: { guest: GuestSpec; signatures: FunctionSignature[] }[];
+}
+
+type Capabilities = ReturnType<typeof createCapabilities>;
+type Patience = Pick<OperatorContext, "retries" | "pause">;
+
+/** A plugin's instance on a worker, with its capabilities. It is made on first use, and again after a failure. */
+export class Guest {
+  private running?: { instance: Instance; capabilities: Capabilities };
+  private opened = false;
+  private lost = false;
+
+  private constructor(
+    readonly spec: GuestSpec,
+    private readonly factory: Factory,
+    private readonly callees: Guest[],
+    private readonly patience?: Patience,
+  ) {}
+
+  static async load(spec: GuestSpec, patience?: Patience): Promise<Guest> {
+    const callees = await Promise.all((spec.functions ?? []).map(({ guest }) => Guest.load(guest, patience)));
+    return new Guest(spec, await loadFactory(spec.component, spec.limits), callees, patience);
+  }
+
+  /** Calls an export once the plugin is configured and open, repeating it while it asks for that. */
+  call<Result>(name: string, method: string, ...args: unknown[]): Result {
+    this.open();
+    return this.repeat(name, method, args);
+  }
+
+  open(): void {
+    if (this.opened) return;
+    if (this.lost) throw runError("state-lost", `${this.spec.plugin} failed and its state is gone; open it again.`);
+    this.repeat("lifecycle", "configure", [this.spec.setup]);
+    this.repeat("lifecycle", "open", []);
+    this.opened = true;
+  }
+
+  /** Calls an export as the instance stands. */
+  invoke<Result>(name: string, method: string, args: unknown[]): Result {
+    const { instance } = this.start();
+    try {
+      return instance.call(name, method, ...args) as Result;
+    } catch (error) {
+      if (instance.dead) this.discard();
+      throw error instanceof SluicewayError ? error.at({ step: this.spec.step }) : error;
+    }
+  }
+
+  /** Runs `work` with handles that open these files and no others. */
+  lending<Result>(paths: string[], work: (handles: Int32Array) => Result): Result {
+    const { capabilities } = this.start();
+    try {
+      return work(capabilities.lend(paths));
+    } finally {
+      capabilities.unlend();
+    }
+  }
+
+  /** A handle that lasts until the next one is lent. */
+  lend(path: string): number {
+    const { capabilities } = this.start();
+    capabilities.unlend();
+    return capabilities.lend([path])[0];
+  }
+
+  get isOpen(): boolean {
+    return this.opened;
+  }
+
+  /** After a failure. A plugin that kept state must not go on with a fresh instance as if it still had it. */
+  abandon(keptState: boolean): void {
+    this.lost = keptState;
+    try {
+      this.close();
+    } catch {
+      // The failure that led here is the one to report.
+    }
+  }
+
+  close(): void {
+    try {
+      if (this.running && this.spec.access) this.invoke("lifecycle", "close", []);
+    } finally {
+      this.discard();
+      for (const callee of this.callees) callee.abandon(false);
+    }
+  }
+
+  private start(): { instance: Instance; capabilities: Capabilities } {
+    if (!this.running) {
+      const { access, step, plugin, functions = [] } = this.spec;
+      const callFunction = relayFunctions(functions.map(({ signatures }, at) => ({ guest: this.callees[at], signatures })));
+      const capabilities = createCapabilities(access, { callFunction });
+      const instance = this.factory.create(capabilities.imports, { step, plugin });
+      // Start-up code has run by now, with no capability.
+      if (access) capabilities.enable();
+      this.running = { instance, capabilities };
+    }
+    return this.running;
+  }
+
+  private discard(): void {
+    this.running?.capabilities.release();
+    this.running = undefined;
+    this.opened = false;
+  }
+
+  private repeat<Result>(name: string, method: string, args: unknown[]): Result {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return this.invoke(name, method, args);
+      } catch (error) {
+        if (!this.patience) throw error;
+        this.patience.pause(backOff(error, attempt, this.patience.retries));
+      }
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import type { BatchData } from "../../batch/types.ts";
+import { SluicewayError } from "../../support/errors.ts";
+import type { Operator } from "../step.ts";
+import { Feeder, type FeedSpec } from "./feeder.ts";
+import type { Guest, GuestSpec } from "./guest.ts";
+
+export interface PluginSpec extends FeedSpec {
+  guest: GuestSpec;
+  /** A fresh instance could not take over from one that failed. */
+  keepsState: boolean;
+}
+
+/** What every kind of plugin does alike as an operator. */
+export abstract class PluginOperator<Spec extends PluginSpec> implements Operator {
+  protected readonly feeder: Feeder;
+
+  constructor(
+    protected readonly guest: Guest,
+    protected readonly spec: Spec,
+  ) {
+    this.feeder = new Feeder(guest, spec);
+    guest.open();
+  }
+
+  gather(input: string, batch: BatchData): void {
+    this.guarded(() => this.feeder.gather(input, batch));
+  }
+
+  gathered(input: string, rows: number): void {
+    this.guarded(() => this.feeder.gathered(input, rows));
+  }
+
+  snapshot(): Uint8Array {
+    return this.guarded(() => {
+      this.guest.call("lifecycle", "flush");
+      return this.guest.call("lifecycle", "snapshot");
+    });
+  }
+
+  restore(state: Uint8Array): void {
+    this.guarded(() => this.guest.call("lifecycle", "restore", state));
+  }
+
+  close(): void {
+    this.guest.close();
+  }
+
+  /** Runs calls and the checks of their replies. Whatever fails, the instance is not used again. */
+  protected guarded<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      this.guest.abandon(this.spec.keepsState);
+      throw blame(error, this.spec.guest.plugin);
+    }
+  }
+}
+
+/** Says which plugin a bad reply came from. */
+export function blame(error: unknown, plugin: string): unknown {
+  if (!(error instanceof SluicewayError) || error.code !== "bad-reply") return error;
+  const [problem] = error.problems;
+  if (problem.message.includes(`plugin "${plugin}"`)) return error;
+  return new SluicewayError([{ ...problem, message: `plugin "${plugin}" broke the contract: ${problem.message}` }]);
+}

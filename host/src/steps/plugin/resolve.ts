@@ -1,0 +1,33 @@
+import { existsSync, readdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Component, loadComponent, preparedComponent } from "../../sandbox/component.ts";
+import { usageError } from "../../support/errors.ts";
+import { suggest } from "../../support/nearest.ts";
+import { packagePath } from "../../support/paths.ts";
+
+export interface Resolved {
+  component: Component;
+  bundled: boolean;
+  /** The file it came from, unless it is bundled. */
+  path?: string;
+}
+
+export function bundledNames(): string[] {
+  return readdirSync(packagePath("dist/plugins")).filter((name) => !name.startsWith("."));
+}
+
+export async function installedNames(): Promise<string[]> {
+  return [];
+}
+
+/** Finds the component for a step's `use`: a path, a bundled name or an installed `name@major`. */
+export async function resolvePlugin(use: string, folder: string, otherNames: readonly string[]): Promise<Resolved> {
+  if (/^[./]|\.wasm$/.test(use)) {
+    const path = resolve(folder, use);
+    return { component: await loadComponent(path), bundled: false, path };
+  }
+  const prepared = packagePath("dist/plugins", use);
+  if (/^[a-z0-9-]+$/.test(use) && existsSync(prepared)) return { component: preparedComponent(prepared), bundled: true };
+  const known = [...otherNames, ...bundledNames(), ...(await installedNames())];
+  throw usageError("unknown-plugin", `there is no step or plugin "${use}". ${suggest(use, known)}`);
+}

@@ -1,0 +1,60 @@
+import type { Kind } from "../../contract/documents.ts";
+import { usageError } from "../../support/errors.ts";
+import { outputPorts } from "../outputs.ts";
+import type { Configured, StepContext, StepType } from "../step.ts";
+import type { LoadedPlugin } from "./access.ts";
+import { bindOutput, bindProtected, outputSpec } from "./binding.ts";
+import { blame } from "./operator.ts";
+import type { SourceSpec } from "./source.ts";
+import type { TransformSpec } from "./transform.ts";
+
+const OTHER_KINDS = {
+  parser: "as the `format` of a `read` step",
+  exporter: "as the `format` of a `write` step",
+  function: "under the `functions` of a `sql` or `aggregate` step",
+};
+
+/** A plugin as a step of its own. One with several kinds is a source where nothing feeds it. */
+export function pluginStep({ use, manifest }: LoadedPlugin, fed: boolean): StepType {
+  const order: Kind[] = fed ? ["transform", "sink", "source"] : ["source", "transform", "sink"];
+  const kind = order.find((one) => manifest.kinds[one]);
+  if (!kind) {
+    const ways = Object.entries(OTHER_KINDS).flatMap(([one, way]) => (one in manifest.kinds ? [way] : []));
+    throw usageError("not-a-step", `"${use}" is not a step of its own; use it ${ways.join(", or ")}.`);
+  }
+  const configure = (context: StepContext): Promise<Configured> =>
+    configurePlugin(use, kind, context).catch((error) => Promise.reject(blame(error, use)));
+  return { manifest, kind, configure };
+}
+
+async function configurePlugin(use: string, kind: Kind, context: StepContext): Promise<Configured> {
+  const { inputs, properties, namedColumns, writer } = context;
+  const plugin = await context.plugins.configure({ use, kind, properties, namedColumns, inputs, writer });
+  const { shape, issues, facts } = plugin;
+  if (issues.length > 0 || shape.complete === false) return facts;
+  const outputs = outputPorts(kind, plugin.role).map(({ name, process }) =>
+    process ? undefined : bindOutput(name, shape.outputs?.[name], inputs, issues),
+  );
+  // A sink must see its rows in order, and a source has one position.
+  const mode = kind === "transform" ? (shape.mode ?? "serial") : "serial";
+  const { endless = false, rowNumbers = false } = shape;
+  return {
+    ...facts,
+    outputs: Object.fromEntries(outputs.flatMap((output) => (output ? [[output.port, output.fields]] : []))),
+    protects: bindProtected(shape, inputs),
+    blocking: mode === "partial",
+    endless: kind === "source" && endless,
+    parts(usage) {
+      const common = plugin.spec(usage, mode);
+      const repeatable = !common.keepsState && !plugin.hasSideEffects;
+      const spec: TransformSpec & SourceSpec = {
+        ...common,
+        outputs: outputs.map((output) => output && outputSpec(output, usage.live[output.port])),
+        rowNumbers,
+        endless,
+        traps: repeatable ? new Int32Array(new SharedArrayBuffer(4)) : undefined,
+      };
+      return [{ operator: kind, spec, mode, waits: plugin.waits, rowNumbers }];
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import type { BatchData } from "../../batch/types.ts";
+import { readReply } from "../../contract/read.ts";
+import { runError, SluicewayError } from "../../support/errors.ts";
+import { rowRange } from "../rejections.ts";
+import type { Turn } from "../step.ts";
+import type { Offer } from "./feeder.ts";
+import { PluginOperator, type PluginSpec } from "./operator.ts";
+import { assemble, type OutputSpec } from "./replies.ts";
+
+/** More rows than this that trap mean a broken plugin, not odd rows. */
+const MOST_TRAPPING_ROWS = 100;
+
+export interface TransformSpec extends PluginSpec {
+  outputs: (OutputSpec | undefined)[];
+  rowNumbers: boolean;
+  /** Counts trapping rows over all workers. Set only where calling again can repeat no side effect. */
+  traps?: Int32Array;
+}
+
+export class TransformOperator extends PluginOperator<TransformSpec> {
+  process(batch: BatchData, turn: Turn): void {
+    const offer = this.feeder.offer(turn.input, batch);
+    const rows = offer.rejections.others(batch.rows);
+    // Row numbers count on from the batch's first, so they hold only where no row is left out.
+    for (const part of rows && this.spec.rowNumbers ? unbrokenRuns(rows) : [rows]) {
+      if (part?.length !== 0) this.attempt(offer, part, turn);
+    }
+    offer.rejections.send(batch, turn);
+  }
+
+  drain(): Uint8Array | undefined {
+    return this.guarded(() => this.guest.call("transform", "drain"));
+  }
+
+  merge(piece: Uint8Array): void {
+    this.guarded(() => this.guest.call("transform", "merge", piece));
+  }
+
+  finish(turn: Turn): boolean {
+    const outputs = this.guarded(() => {
+      const reply = this.guest.call<Uint8Array | undefined>("transform", "finish");
+      return reply && assemble(readReply(reply), this.spec.outputs);
+    });
+    for (const [port, batch] of outputs ?? []) turn.emit(port, batch);
+    return outputs !== undefined;
+  }
+
+  private attempt(offer: Offer, rows: Int32Array | undefined, turn: Turn): void {
+    let outputs: [string, BatchData][];
+    try {
+      outputs = this.guarded(() => this.call(offer, rows, turn));
+    } catch (error) {
+      if (!this.spec.traps || !(error instanceof SluicewayError) || error.code !== "plugin-trap") throw error;
+      // A trap while starting afresh has nothing to do with these rows.
+      this.guest.open();
+      this.isolate(offer, rows ?? rowRange(offer.batch.rows), turn, error, this.spec.traps);
+      return;
+    }
+    for (const [port, batch] of outputs) turn.emit(port, batch);
+  }
+
+  private call(offer: Offer, rows: Int32Array | undefined, turn: Turn): [string, BatchData][] {
+    const { order, first } = turn;
+    const header = this.spec.rowNumbers ? { order, first: first + (rows?.[0] ?? 0) } : { order };
+    const reply = readReply(
+      this.feeder.send(offer, rows, header, (batch) => this.guest.call("transform", "process", offer.number, batch)),
+    );
+    const sent = { input: offer.input, batch: offer.batch, rows };
+    const outputs = assemble(reply, this.spec.outputs, sent);
+    this.feeder.noteErrors(offer, sent, reply);
+    return outputs;
+  }
+
+  /** Halves the rows until it has found those that trap. */
+  private isolate(offer: Offer, rows: Int32Array, turn: Turn, trap: SluicewayError, traps: Int32Array): void {
+    if (rows.length > 1) {
+      this.attempt(offer, rows.subarray(0, rows.length >> 1), turn);
+      this.attempt(offer, rows.subarray(rows.length >> 1), turn);
+      return;
+    }
+    const { code, message, detail } = trap.problems[0];
+    if (Atomics.add(traps, 0, 1) >= MOST_TRAPPING_ROWS) {
+      throw runError(code, `more than ${MOST_TRAPPING_ROWS} rows trap; the last: ${message}`, { detail });
+    }
+    offer.rejections.add(rows[0], { code, message, detail });
+  }
+}
+
+function unbrokenRuns(rows: Int32Array): Int32Array[] {
+  const runs: Int32Array[] = [];
+  for (let start = 0, end = 1; end <= rows.length; end++) {
+    if (rows[end] !== rows[end - 1] + 1) {
+      runs.push(rows.subarray(start, end));
+      start = end;
+    }
+  }
+  return runs;
+}
