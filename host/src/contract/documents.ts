@@ -83,7 +83,8 @@ export type PropertyType =
   /** A list of plugins whose functions this one may call. */
   | { kind: "functions" }
   | { kind: "list"; item: PropertyType }
-  | { kind: "map"; value: PropertyType }
+  /** With `every`, the user may give one value alone, which arrives under the key `*`. */
+  | { kind: "map"; value: PropertyType; every?: boolean }
   | { kind: "record"; fields: Property[] };
 
 export type Property = PropertyType & {

@@ -18,6 +18,10 @@ export interface StepSummary {
   empty: number;
   /** Time spent on workers, added over all of them. */
   milliseconds: number;
+  /** Bytes of memory in the step's largest plugin instance. */
+  memory?: number;
+  /** Calls that its grant refused. */
+  denials?: number;
   found?: Properties;
   counters?: Record<string, number>;
   published?: Record<string, Value>;

@@ -7,6 +7,8 @@ import type { PluginAccess } from "./plugin/access.ts";
 /** Bytes on their way to a parser or from an exporter. */
 export interface Block<Note = unknown> {
   bytes: Uint8Array;
+  /** The input that they came from, for messages. */
+  file?: string;
   /** Plain data that the two parts of a step have agreed on. */
   note: Note;
 }
@@ -55,6 +57,10 @@ export interface StepContext {
   scratch(): string;
   /** Aborts when the caller no longer wants the plan. */
   signal: AbortSignal;
+  /** Tells the operator something that fails nothing. */
+  warn(message: string): void;
+  /** Input files that kept failing while the run followed their folder. */
+  setAside: ReadonlySet<string>;
 }
 
 /** How untyped text spells numbers and times, as the step that read it was told. */
@@ -188,7 +194,7 @@ export interface Rejection {
   record?: string;
 }
 
-/** One instance of an operator part. Calls are synchronous; batches are never empty. */
+/** One instance of an operator part. Calls are synchronous. A batch is never empty, and good only during its call. */
 export interface Operator {
   gather?(input: string, batch: BatchData): void;
   gathered?(input: string, rows: number): void;
@@ -205,6 +211,8 @@ export interface Operator {
   /** Delivers what it has accepted and returns the state to resume from. */
   snapshot?(): Uint8Array;
   restore?(state: Uint8Array): void;
+  /** Bytes of plugin memory. */
+  memory?(): number;
   close?(): void;
 }
 

@@ -11,6 +11,7 @@ export const TYPES: Property = {
   name: "types",
   kind: "map",
   value: { kind: "text" },
+  every: true,
   label: "Types",
   help: "The type to give each column, such as `decimal(10,2)` or `timestamp`. `infer` types every column that converts with nothing lost.",
 };
@@ -33,9 +34,6 @@ export const TAGS: Property = {
   label: "Tags",
   help: "Tags for each column, such as `pii`. Grants can deny columns by tag.",
 };
-
-/** `types: infer` reaches a step as this map, since a property has one kind. */
-export const INFER_ALL: Properties = { "*": "infer" };
 
 export interface Typing {
   issues: StepIssue[];

@@ -1,4 +1,7 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { relative } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import { runError } from "./errors.ts";
 
 const EXPLAINED: Record<string, [code: string, reason: string]> = {
   ENOENT: ["file-not-found", "it does not exist. Check the path."],
@@ -14,4 +17,34 @@ export function fileProblem(error: unknown, action: string): [code: string, mess
   const [name, description] = known;
   const [code, reason] = EXPLAINED[name] ?? ["io-error", `${description} (${name}).`];
   return [code, `Cannot ${action}: ${reason}`];
+}
+
+/** Runs file work, and turns a failed system call into a failure of the run. */
+export async function failingAs<Result>(action: string, file: string, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw runError(...fileProblem(error, action), { file });
+  }
+}
+
+/** One write may take only a part, as when the disk fills up. Returns the length. */
+export async function writeFully(file: FileHandle, bytes: Uint8Array, position: number | null): Promise<number> {
+  for (let done = 0; done < bytes.length; ) {
+    done += (await file.write(bytes, done, bytes.length - done, position === null ? null : position + done)).bytesWritten;
+  }
+  return bytes.length;
+}
+
+/** A new or renamed file survives a power cut only once its folder is synced. Windows cannot, and need not. */
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === "win32") return;
+  const handle = await open(folder, "r");
+  await handle.sync().finally(() => handle.close());
+}
+
+/** A path as short as it can be shown: from the working folder when it is inside it. */
+export function shownPath(path: string): string {
+  const inside = relative(process.cwd(), path);
+  return inside.startsWith("..") || inside === "" ? path : inside;
 }

@@ -48,6 +48,12 @@ export class Guest {
     return this.repeat(name, method, args);
   }
 
+  /** Like `call`, but the bytes it returns are good only until the next one. It allocates nothing. */
+  borrow<Result>(name: string, method: string, ...args: unknown[]): Result {
+    this.open();
+    return this.repeat(name, method, args, "borrow");
+  }
+
   open(): void {
     if (this.opened) return;
     if (this.lost) throw runError("state-lost", `${this.spec.plugin} failed and its state is gone; open it again.`);
@@ -57,10 +63,10 @@ export class Guest {
   }
 
   /** Calls an export as the instance stands. */
-  invoke<Result>(name: string, method: string, args: unknown[]): Result {
+  invoke<Result>(name: string, method: string, args: unknown[], how: "call" | "borrow" = "call"): Result {
     const { instance } = this.start();
     try {
-      return instance.call(name, method, ...args) as Result;
+      return instance[how](name, method, ...args) as Result;
     } catch (error) {
       if (instance.dead) this.discard();
       throw error instanceof SluicewayError ? error.at({ step: this.spec.step }) : error;
@@ -84,8 +90,9 @@ export class Guest {
     return capabilities.lend([path])[0];
   }
 
-  get isOpen(): boolean {
-    return this.opened;
+  /** Bytes of memory that the plugin has now. */
+  memory(): number {
+    return this.running?.instance.memories().reduce((sum, memory) => sum + memory.length, 0) ?? 0;
   }
 
   /** After a failure. A plugin that kept state must not go on with a fresh instance as if it still had it. */
@@ -126,10 +133,10 @@ export class Guest {
     this.opened = false;
   }
 
-  private repeat<Result>(name: string, method: string, args: unknown[]): Result {
+  private repeat<Result>(name: string, method: string, args: unknown[], how?: "borrow"): Result {
     for (let attempt = 0; ; attempt++) {
       try {
-        return this.invoke(name, method, args);
+        return this.invoke(name, method, args, how);
       } catch (error) {
         if (!this.patience) throw error;
         this.patience.pause(backOff(error, attempt, this.patience.retries));

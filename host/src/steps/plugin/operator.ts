@@ -41,6 +41,10 @@ export abstract class PluginOperator<Spec extends PluginSpec> implements Operato
     this.guarded(() => this.guest.call("lifecycle", "restore", state));
   }
 
+  memory(): number {
+    return this.guest.memory();
+  }
+
   close(): void {
     this.guest.close();
   }

@@ -63,7 +63,7 @@ export class TransformOperator extends PluginOperator<TransformSpec> {
     const { order, first } = turn;
     const header = this.spec.rowNumbers ? { order, first: first + (rows?.[0] ?? 0) } : { order };
     const reply = readReply(
-      this.feeder.send(offer, rows, header, (batch) => this.guest.call("transform", "process", offer.number, batch)),
+      this.feeder.send(offer, rows, header, (batch) => this.guest.borrow("transform", "process", offer.number, batch)),
     );
     const sent = { input: offer.input, batch: offer.batch, rows };
     const outputs = assemble(reply, this.spec.outputs, sent);

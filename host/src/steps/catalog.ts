@@ -1,0 +1,8 @@
+import type { StepType } from "./step.ts";
+
+/** The trusted steps. Each loads when a pipeline first uses it. */
+export const HOST_STEPS: Record<string, () => Promise<StepType>> = {
+  read: async () => (await import("./read/step.ts")).read,
+  write: async () => (await import("./write/step.ts")).write,
+  cast: async () => (await import("./cast.ts")).cast,
+};

@@ -1,0 +1,25 @@
+// The operators that a worker can run, by the name in their part. The unusual ones load when they are first used.
+import { Caster } from "./caster.ts";
+import { Guest } from "./plugin/guest.ts";
+import type { PluginSpec } from "./plugin/operator.ts";
+import { TransformOperator } from "./plugin/transform.ts";
+import { ParseOperator } from "./read/parse.ts";
+import type { Operator, OperatorContext } from "./step.ts";
+import { createExporter } from "./write/export.ts";
+
+type Create = (spec: never, context: OperatorContext) => Operator | Promise<Operator>;
+type PluginClass<Spec> = new (guest: Guest, spec: Spec, context: OperatorContext) => Operator;
+
+function plugin<Spec extends PluginSpec>(load: () => PluginClass<Spec> | Promise<PluginClass<Spec>>): Create {
+  return async (spec: Spec, context: OperatorContext) => new (await load())(await Guest.load(spec.guest, context), spec, context);
+}
+
+export const OPERATORS: Record<string, Create> = {
+  cast: (spec) => new Caster(spec),
+  guess: async (spec) => new (await import("./guess.ts")).GuessOperator(spec),
+  parse: plugin(() => ParseOperator),
+  export: createExporter,
+  transform: plugin(() => TransformOperator),
+  source: plugin(async () => (await import("./plugin/source.ts")).SourceOperator),
+  sink: plugin(async () => (await import("./plugin/sink.ts")).SinkOperator),
+};

@@ -1,0 +1,221 @@
+import { encodeDocument } from "../../batch/codec.ts";
+import type { Hub } from "../../capabilities/hub.ts";
+import type { Kind, Manifest, Mode, Properties, Requests, Role, Setup, Shape, WriterOptions } from "../../contract/documents.ts";
+import { readChanges, readManifest, readShape } from "../../contract/read.ts";
+import { deniedColumnProblem, deniesColumn, type Grant, type Grants, grantFor, hasSideEffects, missingGrants } from "../../grants/index.ts";
+import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
+import type { Thread } from "../../sandbox/thread.ts";
+import { type Problem, usageError } from "../../support/errors.ts";
+import { inputPorts, plainField } from "../outputs.ts";
+import type { ColumnRef, Configured, InputField, StepIssue, Usage } from "../step.ts";
+import { bindNeeds } from "./binding.ts";
+import type { GuestSpec } from "./guest.ts";
+import { blame, type PluginSpec } from "./operator.ts";
+import { RemoteGuest } from "./remote.ts";
+import { bundledNames, installedNames, type Resolved, resolvePlugin } from "./resolve.ts";
+
+/** Looked at first, so that the usual run describes no plugin that it does not use. */
+const USUAL_FORMATS = ["csv", "json"];
+
+export interface LoadedPlugin extends Resolved {
+  use: string;
+  manifest: Manifest;
+}
+
+/** What the plugins of one pipeline share. */
+export interface PluginScope {
+  folder: string;
+  grants: Grants;
+  hub: Hub;
+  settings: Record<string, Record<string, unknown>>;
+  preview: boolean;
+  form: boolean;
+  /** Names of host steps, to suggest beside those of plugins. */
+  hostSteps: readonly string[];
+  /** By digest. */
+  manifests: Map<string, Manifest>;
+  thread(): Thread;
+}
+
+export interface PluginRequest {
+  use: string;
+  kind: Kind;
+  properties: Properties;
+  namedColumns?: ColumnRef[];
+  inputs?: Record<string, readonly InputField[]>;
+  writer?: WriterOptions;
+  file?: string;
+}
+
+export interface ConfiguredPlugin {
+  loaded: LoadedPlugin;
+  kind: Kind;
+  role: Role;
+  shape: Shape;
+  grant: Grant;
+  requests: Requests;
+  issues: StepIssue[];
+  /** What follows for the step from the shape alone. */
+  facts: Configured;
+  /** The columns on offer to it, and those that enter its memory. */
+  offered: InputField[];
+  sees: InputField[];
+  hasSideEffects: boolean;
+  waits: boolean;
+  remote: RemoteGuest;
+  guest: GuestSpec;
+  spec(usage: Usage, mode: Mode): PluginSpec;
+  /** Asks the plugin's handler which other properties change with this one. */
+  change(property: string, cause?: string): Promise<Properties>;
+}
+
+/** Loads and configures the plugins of one step, each under its own grant, and keeps what the planner must know. */
+export class PluginAccess {
+  readonly configured: ConfiguredPlugin[] = [];
+  /** Missing grants and bad settings. */
+  readonly problems: Problem[] = [];
+  private readonly remotes: RemoteGuest[] = [];
+
+  constructor(
+    private readonly scope: PluginScope,
+    private readonly step: string,
+  ) {}
+
+  async load(use: string): Promise<LoadedPlugin> {
+    const { folder, hostSteps, manifests } = this.scope;
+    const resolved = await resolvePlugin(use, folder, hostSteps);
+    const { digest } = resolved.component;
+    const manifest = manifests.get(digest) ?? (await this.describe(use, resolved));
+    manifests.set(digest, manifest);
+    return { use, ...resolved, manifest };
+  }
+
+  /** The bundled or installed plugin that reads or writes files with this extension. */
+  async formatFor(kind: "parser" | "exporter", extension: string): Promise<LoadedPlugin | undefined> {
+    const first = async (names: string[]): Promise<LoadedPlugin | undefined> => {
+      for (const use of names) {
+        // One broken plugin must not keep the others from being found.
+        const plugin = await this.load(use).catch(() => undefined);
+        if (plugin?.manifest.kinds[kind]?.extensions?.includes(extension)) return plugin;
+      }
+      return undefined;
+    };
+    return (await first(USUAL_FORMATS)) ?? first([...bundledNames(), ...(await installedNames())]);
+  }
+
+  async configure(request: PluginRequest): Promise<ConfiguredPlugin> {
+    const { use, kind, properties, inputs = {}, writer, file } = request;
+    const { folder, hub, preview, form } = this.scope;
+    const loaded = await this.load(use);
+    const role = loaded.manifest.kinds[kind];
+    if (!role) throw usageError("wrong-kind", `plugin "${use}" is no ${kind}; it offers: ${Object.keys(loaded.manifest.kinds).join(", ")}.`);
+    const grant = this.grantOf(loaded);
+    const callees = await this.configureCallees(role, properties);
+    const functions = callees.map(({ guest, role }) => ({ guest, signatures: role.functions ?? [] }));
+    // An exporter that silently lacked a column would write a wrong file, so it sees all or is refused.
+    const shown = (field: InputField): boolean => kind === "exporter" || !deniesColumn(grant, columnFacts(field));
+    const visible = Object.entries(inputs).map(([port, fields]) => [port, fields.filter(shown).map(plainField)]);
+    const setup: Setup = { kind, step: this.step, properties, inputs: Object.fromEntries(visible), preview, form };
+    if (writer) setup.writer = writer;
+    if (file !== undefined) setup.file = file;
+    if (functions.length > 0) setup.functions = functions.flatMap(({ signatures }) => signatures);
+
+    const settings = this.scope.settings[use] ?? {};
+    const { access, problems } = hub.admit({ step: this.step, use, grant, manifest: loaded.manifest, settings });
+    this.problems.push(...problems);
+    const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup: encodeDocument(setup), functions };
+    const remote = this.remote(guest);
+    const named = (request.namedColumns ?? []).map(({ input, index }) => inputs[input][index]).filter((field) => !shown(field));
+    const shape = named.length > 0 ? { complete: false } : await this.ask(use, remote.ask("configure", guest.setup), readShape);
+
+    const issues: StepIssue[] = [...(shape.issues ?? [])];
+    const feeds = bindNeeds(shape, inputPorts(kind, role), inputs, issues);
+    const needs = Object.fromEntries(feeds.map(({ name, needs }) => [name, [...new Set(needs.map(({ path }) => path[0]))]]));
+    const requests = joinRequests(loaded.manifest.requests, shape.requests);
+    this.problems.push(...missingGrants(grant, requests, folder));
+    const plugin: ConfiguredPlugin = {
+      loaded,
+      kind,
+      role,
+      shape,
+      grant,
+      requests,
+      issues,
+      facts: { issues, needs, gather: shape.gather, form: shape.form, complete: shape.complete, once: grant.http.length > 0 || hasSideEffects(grant) },
+      offered: [],
+      sees: [],
+      hasSideEffects: [grant, ...callees.map((callee) => callee.grant)].some(hasSideEffects),
+      waits: grant.http.length > 0,
+      remote,
+      guest,
+      spec: ({ sensitive }, mode) => ({ guest, inputs: feeds, sensitive, keepsState: mode !== "stateless" || Object.keys(shape.gather ?? {}).length > 0 }),
+      change: (property, cause) => this.ask(use, remote.ask("change", guest.setup, property, cause), readChanges),
+    };
+    const needed = Object.entries(needs).flatMap(([port, indexes]) => indexes.map((index) => inputs[port][index]));
+    for (const viewer of [plugin, ...callees]) this.show(viewer, [...named, ...needed], Object.values(inputs).flat());
+    this.configured.push(plugin);
+    return plugin;
+  }
+
+  /** Records that these columns enter a plugin's memory. One that its grant denies is a missing grant. */
+  show(plugin: ConfiguredPlugin, fields: readonly InputField[], offered = fields): void {
+    plugin.offered = [...plugin.offered, ...offered];
+    for (const field of new Set(fields)) {
+      if (deniesColumn(plugin.grant, columnFacts(field))) this.problems.push(deniedColumnProblem(plugin.grant, columnFacts(field)));
+      else plugin.sees.push(field);
+    }
+  }
+
+  /** Closes the instances that planning used. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.remotes.splice(0).map((remote) => remote.close()));
+  }
+
+  private async configureCallees(role: Role, properties: Properties): Promise<ConfiguredPlugin[]> {
+    const lists = (role.properties ?? []).filter(({ kind }) => kind === "functions");
+    const callees: ConfiguredPlugin[] = [];
+    for (const use of lists.flatMap(({ name }) => (properties[name] ?? []) as string[])) {
+      callees.push(await this.configure({ use, kind: "function", properties: {} }));
+    }
+    return callees;
+  }
+
+  private async describe(use: string, resolved: Resolved): Promise<Manifest> {
+    const remote = this.remote(this.guestSpec(use, resolved));
+    const manifest = await this.ask(use, remote.ask("describe"), readManifest);
+    const lacking = Object.keys(manifest.kinds).find((kind) => !resolved.component.kinds.includes(kind as Kind));
+    if (lacking) throw usageError("bad-manifest", `plugin "${use}" describes a ${lacking} but does not export one. Rebuild it.`);
+    return manifest;
+  }
+
+  private ask<Document>(use: string, reply: Promise<Uint8Array>, read: (bytes: Uint8Array) => Document): Promise<Document> {
+    return reply.then(read).catch((error) => Promise.reject(blame(error, use)));
+  }
+
+  private grantOf({ use, component, bundled }: Resolved & { use: string }): Grant {
+    return grantFor(this.scope.grants, { use, digest: component.digest, bundled });
+  }
+
+  private guestSpec(use: string, resolved: Resolved): GuestSpec {
+    const { memory = DEFAULT_LIMITS.memory, callTime = DEFAULT_LIMITS.callTime } = this.grantOf({ ...resolved, use }).limits;
+    return { component: resolved.component, limits: { memory, callTime }, step: this.step, plugin: use };
+  }
+
+  private remote(spec: GuestSpec): RemoteGuest {
+    const remote = new RemoteGuest(this.scope.thread(), spec);
+    this.remotes.push(remote);
+    return remote;
+  }
+}
+
+export function columnFacts({ name, aliases, tags = [] }: InputField): { name: string; aliases: string[]; tags: string[] } {
+  return { name, aliases, tags };
+}
+
+function joinRequests(...all: (Requests | undefined)[]): Requests {
+  const joined: Record<string, unknown[]> = {};
+  for (const [kind, list] of all.flatMap((requests) => Object.entries(requests ?? {}))) {
+    joined[kind] = [...(joined[kind] ?? []), ...(list ?? [])];
+  }
+  return joined;
+}

@@ -1,0 +1,87 @@
+// Several files make one table: their columns are matched by name.
+import { formatType, sameType } from "../../batch/schema.ts";
+import { nullColumn, takeColumn } from "../../batch/select.ts";
+import type { Column, Field, Type } from "../../batch/types.ts";
+import { columnFromValues } from "../../batch/values.ts";
+import { runError } from "../../support/errors.ts";
+import { prepareConversion } from "../conversion.ts";
+import { Rejections } from "../rejections.ts";
+
+/** How one file's columns fill the step's. */
+export interface Alignment {
+  /** The file's columns to read, rising, and their types. */
+  wanted: number[];
+  types: Type[];
+  /** For each of the step's columns that something reads: its type, and which of `wanted` it is. */
+  columns: ({ type: Type; from?: number } | null)[];
+  /** The step's column that holds the file's name. */
+  fileColumn?: number;
+}
+
+/** Every column of any file, in the order met. Where types differ, one that holds the values of both. */
+export function uniteColumns(tables: readonly (readonly Field[])[]): Field[] {
+  const united: Field[] = [];
+  for (const columns of tables) {
+    const places = matchColumns(united, columns);
+    columns.forEach((column, index) => {
+      const place = places[index];
+      if (place === undefined) united.push(column);
+      else if (!sameType(united[place].type, column.type)) united[place] = widen(united[place], column);
+    });
+  }
+  return united;
+}
+
+export function alignmentOf(file: string, columns: readonly Field[], fields: readonly Field[], live: readonly boolean[], fileColumn?: number): Alignment {
+  const places = matchColumns(fields, columns);
+  columns.forEach((column, index) => {
+    const field = fields[places[index] ?? -1];
+    if (field && sameType(widen(field, column).type, field.type)) return;
+    const difference = field ? `is ${formatType(column.type)}, not ${formatType(field.type)} as` : "is not";
+    throw runError("columns-differ", `column "${column.name}" ${difference} in the file that the run began with.`, { file });
+  });
+  const wanted = columns.flatMap((_, index) => (live[places[index] ?? -1] ? [index] : []));
+  const from = new Map(wanted.map((index, at) => [places[index], at]));
+  return {
+    wanted,
+    types: wanted.map((index) => columns[index].type),
+    columns: fields.map(({ type }, place) => (live[place] ? { type, from: from.get(place) } : null)),
+    fileColumn,
+  };
+}
+
+/** The step's columns, from the wanted ones of a file. */
+export function align(alignment: Alignment, file: string, rows: number, read: readonly (Column | null)[]): (Column | null)[] {
+  return alignment.columns.map((target, place) => {
+    if (!target) return null;
+    if (place === alignment.fileColumn) return takeColumn(columnFromValues(target.type, [file]), new Int32Array(rows));
+    const column = target.from === undefined ? null : read[target.from];
+    if (!column) return nullColumn(target.type, rows);
+    return prepareConversion({ name: "", from: column.type, to: target.type, options: {} }, true)(column, new Rejections());
+  });
+}
+
+/** For each column, its place among `fields`: by its exact name, else ignoring case and outer spaces. */
+function matchColumns(fields: readonly Field[], columns: readonly Field[]): (number | undefined)[] {
+  const places = columns.map((): number | undefined => undefined);
+  for (const fold of [(name: string) => name, (name: string) => name.trim().toLowerCase()]) {
+    const taken = new Set(places);
+    const free = new Map(fields.flatMap(({ name }, place) => (taken.has(place) ? [] : [[fold(name), place] as const])));
+    columns.forEach(({ name }, index) => {
+      if (places[index] !== undefined) return;
+      places[index] = free.get(fold(name));
+      free.delete(fold(name));
+    });
+  }
+  return places;
+}
+
+function widen(field: Field, other: Field): Field {
+  if (sameType(field.type, other.type)) return field;
+  const kinds = [field.type.kind, other.type.kind];
+  const both = (...allowed: string[]): boolean => kinds.every((kind) => allowed.includes(kind));
+  if (both("int32", "int64")) return { ...field, type: { kind: "int64" } };
+  if (both("float32", "float64", "int32")) return { ...field, type: { kind: "float64" } };
+  if (kinds.some((kind) => ["list", "struct", "map", "json"].includes(kind))) return { ...field, type: { kind: "json" } };
+  return { ...field, type: { kind: "text" }, untyped: true };
+}

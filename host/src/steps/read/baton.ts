@@ -1,0 +1,81 @@
+// Chunks are parsed in parallel from guessed record boundaries. The baton passes from each chunk to the
+// next, through shared memory, with what only a finished chunk can know: the line it reached and the
+// bytes it left over. None left over means that the next chunk's guess was right.
+
+export const LONGEST_RECORD = 64 * 2 ** 20;
+
+const [TICKET, BROKEN] = [0, 1];
+const [LINE, END, LEFT, TRIED, FINISHED] = [0, 1, 2, 3, 4];
+const FACTS_AT = 8;
+const BYTES_AT = 64;
+const WAIT = 50;
+
+export interface Reached {
+  /** The line and the position in the file at which the next record starts. */
+  line: number;
+  position: number;
+}
+
+export class Baton {
+  private readonly flags: Int32Array;
+  private readonly facts: Float64Array;
+  private readonly bytes: Uint8Array;
+
+  /** Pages of the buffer cost nothing until a long record touches them. */
+  constructor(readonly buffer = new SharedArrayBuffer(BYTES_AT + LONGEST_RECORD)) {
+    this.flags = new Int32Array(buffer, 0, 2);
+    this.facts = new Float64Array(buffer, FACTS_AT, 5);
+    this.bytes = new Uint8Array(buffer, BYTES_AT);
+  }
+
+  /** Waits for the chunk before. `check` throws once the run is over. False if that chunk failed. */
+  take(ticket: number, check: () => void): boolean {
+    for (let now = Atomics.load(this.flags, TICKET); now !== ticket; now = Atomics.load(this.flags, TICKET)) {
+      if (Atomics.wait(this.flags, TICKET, now, WAIT) === "timed-out") check();
+    }
+    return this.flags[BROKEN] === 0;
+  }
+
+  pass(ticket: number, broken: boolean): void {
+    if (broken) this.flags[BROKEN] = 1;
+    Atomics.store(this.flags, TICKET, ticket + 1);
+    Atomics.notify(this.flags, TICKET);
+  }
+
+  get reached(): Reached {
+    return { line: this.facts[LINE], position: this.facts[END] - this.facts[LEFT] };
+  }
+
+  get leftover(): Uint8Array {
+    return this.bytes.subarray(0, this.facts[LEFT]);
+  }
+
+  /** Records that parsing got to `line`, and left these bytes, which end at position `end`. */
+  set(line: number, end: number, leftover: Uint8Array): void {
+    this.bytes.set(leftover);
+    this.facts.set([line, end, leftover.length, leftover.length], LINE);
+  }
+
+  /** Adds to the leftover. False when the record would be too long. */
+  extend(bytes: Uint8Array): boolean {
+    if (this.facts[LEFT] + bytes.length > LONGEST_RECORD) return false;
+    this.bytes.set(bytes, this.facts[LEFT]);
+    this.facts[LEFT] += bytes.length;
+    this.facts[END] += bytes.length;
+    return true;
+  }
+
+  /** Parsing a long record again only when it has doubled keeps the time linear. */
+  get worthTrying(): boolean {
+    return this.facts[LEFT] >= Math.min(2 * this.facts[TRIED], LONGEST_RECORD / 2);
+  }
+
+  /** The last file that a parser which reads for itself has finished. */
+  get finished(): number {
+    return this.facts[FINISHED];
+  }
+
+  set finished(file: number) {
+    this.facts[FINISHED] = file;
+  }
+}

@@ -1,0 +1,101 @@
+import { closeSync, createReadStream, openSync, readSync, type Stats, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { runError } from "../../support/errors.ts";
+import { failingAs, fileProblem, shownPath } from "../../support/files.ts";
+import { splitName } from "../file-names.ts";
+import type { Listed } from "./listing.ts";
+
+type Bytes = AsyncIterable<Uint8Array>;
+
+const STREAM_BLOCK = 256 * 1024;
+let copies = 0;
+
+/** The bytes of one input as a parser should see them: unzipped, and in UTF-8 if they are text. */
+export class Input {
+  readonly name: string;
+  /** A regular file that holds exactly those bytes, so that workers can read it themselves. */
+  direct?: Listed;
+  /** How much of the stored file a stream has read. */
+  consumed = 0;
+  private readonly zipped: boolean;
+  /** Of an input that can be read only once: what has been read to find its columns, and the rest. */
+  private once?: { kept: Uint8Array[]; rest: AsyncIterator<Uint8Array>; ended: boolean };
+
+  /** Without a file, standard input. */
+  constructor(
+    readonly file: Listed | undefined,
+    private readonly encoding?: string,
+  ) {
+    this.name = file ? shownPath(file.path) : "standard input";
+    this.zipped = file !== undefined && splitName(file.path).zipped;
+    if (file?.stats.isFile() && !this.zipped && !encoding) this.direct = file;
+  }
+
+  get repeatable(): boolean {
+    return this.direct !== undefined || this.file?.stats.isFile() === true;
+  }
+
+  /** At least `size` bytes, or all there are. */
+  async head(size: number): Promise<{ bytes: Uint8Array; whole: boolean }> {
+    if (this.direct) return this.directHead(this.direct.path, this.direct.stats, size);
+    const reading = this.once ?? { kept: [], rest: this.decoded()[Symbol.asyncIterator](), ended: false };
+    for (let length = reading.kept.reduce((sum, part) => sum + part.length, 0); !reading.ended && length < size; ) {
+      const next = await reading.rest.next();
+      if (next.done) reading.ended = true;
+      else length += reading.kept[reading.kept.push(next.value) - 1].length;
+    }
+    if (this.repeatable) await reading.rest.return?.();
+    else this.once = reading;
+    return { bytes: Buffer.concat(reading.kept), whole: reading.ended };
+  }
+
+  /** Everything, from the first byte. */
+  async *bytes(): Bytes {
+    if (!this.once) return yield* this.decoded();
+    const { kept, rest } = this.once;
+    yield* kept.splice(0);
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+
+  /** Makes it `direct`, by a copy if need be, for a format that must seek or read twice. */
+  async seekable(scratch: () => string): Promise<string> {
+    if (!this.direct) {
+      const path = join(scratch(), `input-${++copies}`);
+      await failingAs(`keep a copy of ${this.name}`, path, () => writeFile(path, this.bytes(), { mode: 0o600 }));
+      this.direct = { path, stats: statSync(path) };
+    }
+    return this.direct.path;
+  }
+
+  private directHead(path: string, stats: Stats, size: number): { bytes: Uint8Array; whole: boolean } {
+    const bytes = new Uint8Array(Math.min(size, stats.size));
+    try {
+      const descriptor = openSync(path, "r");
+      const length = readSync(descriptor, bytes, 0, bytes.length, 0);
+      closeSync(descriptor);
+      return { bytes: bytes.subarray(0, length), whole: size >= stats.size };
+    } catch (error) {
+      throw runError(...fileProblem(error, "read the file"), { file: this.name });
+    }
+  }
+
+  private async *decoded(): Bytes {
+    const { gunzipped, inUtf8 } = await import("./decode.ts");
+    let bytes = this.stored();
+    if (this.zipped) bytes = gunzipped(bytes, this.name);
+    yield* this.encoding ? inUtf8(bytes, this.encoding, this.name) : bytes;
+  }
+
+  private async *stored(): Bytes {
+    this.consumed = 0;
+    try {
+      for await (const part of this.file ? createReadStream(this.file.path, { highWaterMark: STREAM_BLOCK }) : process.stdin) {
+        this.consumed += part.length;
+        yield part;
+      }
+    } catch (error) {
+      throw runError(...fileProblem(error, "read the file"), { file: this.name });
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { type Stats, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { usageError } from "../../support/errors.ts";
+import { fileProblem, shownPath } from "../../support/files.ts";
+
+const MOST_FILES = 1_000_000;
+/** Markers such as `_SUCCESS`, spreadsheet locks, and files that are plainly still on their way. */
+const NOT_DATA = ["**/_*", "**/~$*", "**/*.{tmp,part,partial,crdownload}"];
+
+export interface Listed {
+  path: string;
+  stats: Stats;
+}
+
+/** The files that a `path` names, in the order of their names. `many` says that it is a folder or a glob. */
+export async function listFiles(pattern: string, folder: string): Promise<{ files: Listed[]; many: boolean }> {
+  const path = resolve(folder, pattern);
+  // A file may have brackets in its name, so what exists is never taken as a glob.
+  const stats = inspect(path, /[*?[{]/.test(pattern));
+  if (stats && !stats.isDirectory()) return { files: [{ path, stats }], many: false };
+  const { glob } = await import("tinyglobby");
+  const options = { cwd: stats ? path : folder, caseSensitiveMatch: false, expandDirectories: false };
+  const names = await glob(stats ? "**" : pattern, { ...options, ignore: stats ? NOT_DATA : [] });
+  if (names.length > MOST_FILES) throw usageError("too-many-files", `"${pattern}" names over ${MOST_FILES} files; read them in parts.`);
+  const files = names.sort().flatMap((name) => {
+    const file = resolve(options.cwd, name);
+    const found = inspect(file, true);
+    return found?.isFile() ? [{ path: file, stats: found }] : [];
+  });
+  return { files, many: true };
+}
+
+/** Changes when the file does. */
+export function stamp({ size, mtimeMs }: Stats): string {
+  return `${size} ${mtimeMs}`;
+}
+
+function inspect(path: string, mayBeMissing: boolean): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: !mayBeMissing });
+  } catch (error) {
+    throw usageError(...fileProblem(error, `read ${shownPath(path)}`), { property: "path" });
+  }
+}

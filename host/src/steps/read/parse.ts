@@ -1,0 +1,195 @@
+import { readColumns, readIndexes } from "../../batch/codec.ts";
+import { concatBatches, nullColumn, takeBatch } from "../../batch/select.ts";
+import type { BatchData } from "../../batch/types.ts";
+import type { Reply, RowError } from "../../contract/documents.ts";
+import { readReply } from "../../contract/read.ts";
+import { runError } from "../../support/errors.ts";
+import { type CastSpec, Caster } from "../caster.ts";
+import type { Guest } from "../plugin/guest.ts";
+import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
+import { badReply } from "../plugin/replies.ts";
+import { Rejections, rowRange } from "../rejections.ts";
+import type { Block, OperatorContext, Rejection, Turn } from "../step.ts";
+import { align } from "./alignment.ts";
+import { Baton, LONGEST_RECORD } from "./baton.ts";
+import { ChunkReader } from "./chunk-reader.ts";
+import type { Chunk, ChunkFile, Pull } from "./chunks.ts";
+
+export interface ParseSpec extends PluginSpec {
+  /** `survey` emits the parser's notes in place of rows. */
+  method: "parse" | "survey";
+  baton: SharedArrayBuffer;
+  cast: CastSpec;
+}
+
+interface Parsed {
+  reply: Uint8Array;
+  consumed: number;
+  lines: number;
+}
+
+/** Parses chunks in any order on any worker, and gives each the line numbers of the whole file. */
+export class ParseOperator extends PluginOperator<ParseSpec> {
+  private readonly baton: Baton;
+  private readonly caster: Caster;
+  private readonly reader = new ChunkReader();
+  private begun?: number;
+  private pulledLine = 1;
+
+  constructor(
+    guest: Guest,
+    spec: ParseSpec,
+    private readonly context: OperatorContext,
+  ) {
+    super(guest, spec);
+    this.baton = new Baton(spec.baton);
+    this.caster = new Caster(spec.cast);
+  }
+
+  process({ bytes, note }: Block<Chunk | Pull>, turn: Turn): void {
+    if ("pull" in note) return this.pull(note, turn);
+    const result = this.parseChunk(note, bytes);
+    if (!result) return;
+    const { parsed, line } = result;
+    if (this.spec.method === "survey") turn.emit("out", { bytes: parsed.reply.slice(), note: undefined });
+    else this.deliver(note.file, this.guarded(() => readReply(parsed.reply)), line, parsed.lines, turn);
+  }
+
+  override snapshot(): Uint8Array {
+    // The position in the file is all the state there is, and the reading actor has that.
+    return new Uint8Array();
+  }
+
+  override restore(): void {}
+
+  override close(): void {
+    this.reader.close();
+    super.close();
+  }
+
+  private parseChunk(chunk: Chunk, given: Uint8Array): { parsed: Parsed; line: number } | undefined {
+    const { file, ticket, last } = chunk;
+    const { own, start, certain } = this.region(chunk, given);
+    if (ticket === undefined) return { parsed: this.parse(file, own, last), line: chunk.line ?? 1 };
+    const guess = certain ? this.tryParse(file, own, last) : undefined;
+    const { baton } = this;
+    let broken = true;
+    // A chunk that fails before its turn never passes the baton; those behind it give up when the run halts.
+    if (!baton.take(ticket, () => this.context.pause(0))) return void baton.pass(ticket, true);
+    try {
+      if (chunk.line !== undefined) baton.set(chunk.line, start, new Uint8Array());
+      const { line, position } = baton.reached;
+      if (position + baton.leftover.length !== start) throw badReply("`boundary` gave two answers for one window");
+      const guessHolds = baton.leftover.length === 0;
+      if (!guessHolds && !baton.extend(own)) {
+        const message = `this record is longer than ${LONGEST_RECORD / 2 ** 20} MiB. Look for a quote that is never closed.`;
+        throw runError("record-too-long", message, { file: file.name, line });
+      }
+      const bytes = guessHolds ? own : baton.leftover;
+      const parsed = guessHolds ? (guess ?? this.parse(file, bytes, last)) : (last || baton.worthTrying) && this.parse(file, bytes, last);
+      if (parsed) baton.set(line + parsed.lines, start + own.length, bytes.subarray(parsed.consumed));
+      broken = false;
+      return parsed ? { parsed, line } : undefined;
+    } finally {
+      baton.pass(ticket, broken);
+    }
+  }
+
+  /** The bytes from this chunk's guessed first record to the next chunk's. */
+  private region(chunk: Chunk, given: Uint8Array): { own: Uint8Array; start: number; certain: boolean } {
+    const { file, offset, length, before, after } = chunk;
+    const bytes = file.direct ? this.reader.read(file.name, file.direct, offset, length + after) : given;
+    const from = before > 0 ? this.boundary(file, bytes.subarray(0, before)) : undefined;
+    const to = length + ((after > 0 && this.boundary(file, bytes.subarray(length))) || 0);
+    return { own: bytes.subarray(from ?? 0, to), start: offset + (from ?? 0), certain: from !== undefined };
+  }
+
+  private boundary(file: ChunkFile, window: Uint8Array): number | undefined {
+    return this.calling(file, () => {
+      const at = this.guest.call<number | undefined>("parser", "boundary", window);
+      if (at !== undefined && at > window.length) throw badReply("`boundary` points outside its window");
+      return at;
+    });
+  }
+
+  /** Bytes from a wrong guess may be nonsense, so a failure counts only when they are parsed in their turn. */
+  private tryParse(file: ChunkFile, bytes: Uint8Array, last: boolean): Parsed | undefined {
+    try {
+      return this.parse(file, bytes, last);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private parse(file: ChunkFile, bytes: Uint8Array, last: boolean): Parsed {
+    return this.calling(file, () => {
+      const parsed = this.guest.borrow<Parsed>("parser", this.spec.method, bytes, last);
+      if (parsed.consumed > bytes.length) throw badReply("it consumed more bytes than it got");
+      // A fatal error explains itself, and may leave the rest unread.
+      if (last && parsed.consumed < bytes.length && !(this.spec.method === "parse" && readReply(parsed.reply).errors?.some(({ fatal }) => fatal))) {
+        throw badReply("it left the end of the file unread");
+      }
+      return parsed;
+    });
+  }
+
+  private pull({ file, pull }: Pull, turn: Turn): void {
+    if (this.baton.finished >= file.id) return;
+    if (this.begun !== file.id) this.pulledLine = 1;
+    const reply = this.calling(file, () => {
+      const bytes = this.guest.borrow<Uint8Array | undefined>("parser", "next");
+      return bytes && readReply(bytes);
+    });
+    if (!reply) {
+      this.baton.finished = file.id;
+      return;
+    }
+    const records = (reply.outputs?.[0]?.rows ?? 0) + (reply.errors?.length ?? 0) + (reply.skipped ?? 0);
+    if (pull === "keep") this.deliver(file, reply, this.pulledLine, records, turn);
+    this.pulledLine += records;
+  }
+
+  /** Makes a call about `file`, telling the plugin first when it was on another one or has been started afresh. */
+  private calling<Result>(file: ChunkFile, call: () => Result): Result {
+    const begun = this.begun === file.id;
+    this.begun = undefined;
+    const result = this.guarded(() => {
+      if (!begun) {
+        this.guest.open();
+        const handle = file.direct && this.guest.lend(file.direct.path);
+        this.guest.call("parser", "begin", file.state, Uint32Array.from(file.alignment.wanted), handle);
+      }
+      return call();
+    });
+    this.begun = file.id;
+    return result;
+  }
+
+  private deliver(file: ChunkFile, reply: Reply, firstLine: number, lineCount: number, turn: Turn): void {
+    const { name, alignment } = file;
+    const { outputs: [{ rows, buffers } = { rows: 0 }] = [], errors = [] } = reply;
+    const batch = this.guarded((): BatchData => {
+      const read = rows > 0 ? readColumns(buffers ?? [], alignment.types, rows) : [];
+      const lines = reply.lines && readIndexes(reply.lines, rows, lineCount + 1);
+      return { rows, columns: align(alignment, name, rows, read), origin: { file: name, firstLine, lines } };
+    });
+    const fatal = errors.find((error) => error.fatal);
+    if (fatal) throw runError(fatal.code, fatal.message, { file: name, line: firstLine + fatal.row });
+    const rejections = new Rejections();
+    const converted = this.caster.convert(batch, rejections);
+    turn.skip(reply.skipped ?? 0);
+    turn.emit("out", converted);
+    if (errors.length > 0) turn.reject(...withUnparsed(rejections.of(batch), errors, file, firstLine));
+    else rejections.send(batch, turn);
+  }
+}
+
+/** Puts records that did not parse, as rows of nulls, among the rows that did not convert, in line order. */
+function withUnparsed([rejected, reasons]: [BatchData, Rejection[]], errors: RowError[], file: ChunkFile, firstLine: number): [BatchData, Rejection[]] {
+  const columns = file.alignment.columns.map((column) => column && nullColumn(column.type, errors.length));
+  const joined = concatBatches([{ rows: rejected.rows, columns: rejected.columns }, { rows: errors.length, columns }]);
+  const lines = Int32Array.from([...(rejected.origin?.lines ?? []), ...errors.map(({ row }) => row)]);
+  const order = rowRange(joined.rows).sort((a, b) => lines[a] - lines[b]);
+  const all = [...reasons, ...errors];
+  return [takeBatch({ ...joined, origin: { file: file.name, firstLine, lines } }, order), Array.from(order, (at) => all[at])];
+}

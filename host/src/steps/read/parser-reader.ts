@@ -1,0 +1,163 @@
+import { basename } from "node:path";
+import type { Layout } from "../../contract/documents.ts";
+import { readLayout } from "../../contract/read.ts";
+import { runError, SluicewayError } from "../../support/errors.ts";
+import type { CastSpec } from "../caster.ts";
+import type { ConfiguredPlugin } from "../plugin/access.ts";
+import { hasHostType } from "../plugin/binding.ts";
+import { blame } from "../plugin/operator.ts";
+import { badReply } from "../plugin/replies.ts";
+import type { ActorContext, ActorPart, Block, OperatorPart, Parcel, StepContext, Usage } from "../step.ts";
+import type { Alignment } from "./alignment.ts";
+import { Baton, LONGEST_RECORD } from "./baton.ts";
+import { type Chunk, type ChunkFile, cuts, type Pull, type Resume, startOf } from "./chunks.ts";
+import { Input } from "./input.ts";
+import type { Listed } from "./listing.ts";
+import type { ParseSpec } from "./parse.ts";
+import type { Pass, Reader, Table } from "./reader.ts";
+
+const FIRST_HEAD = 64 * 1024;
+/** A preview must be quick however large the file, so it settles columns on this much. */
+export const PREVIEW_BYTES = 8 * 2 ** 20;
+const MOST_NOTE_BYTES = 32 * 2 ** 20;
+/** Wide tables get larger chunks, or the cost of each column would outweigh that of its values. */
+const COLUMNS_PER_CHUNK = 128;
+
+export interface ParsedTable extends Table {
+  layout: Layout;
+}
+
+/** Reads files through a parser plugin. */
+export class ParserReader implements Reader<ParsedTable> {
+  constructor(
+    private readonly plugin: ConfiguredPlugin,
+    private readonly context: StepContext,
+    private readonly encoding: string | undefined,
+  ) {}
+
+  probe(file: Listed | undefined): Promise<ParsedTable> {
+    return this.table(new Input(file, this.encoding));
+  }
+
+  pass(tables: ParsedTable[], cast: CastSpec, usage: Usage): Pass<ParsedTable> {
+    return new ParserPass(this.plugin, { method: "parse", cast, usage, tables, follow: this.context.follow });
+  }
+
+  private async table(input: Input): Promise<ParsedTable> {
+    const { follow, scratch } = this.context;
+    try {
+      let layout = await this.layoutOfHead(input);
+      const live = follow && !input.repeatable;
+      if (!input.direct && (layout.access === "stream" || (layout.survey && !input.repeatable && !live))) {
+        await input.seekable(scratch);
+        layout = await this.layoutOfHead(input);
+      }
+      if (layout.survey && !live) layout = await this.surveyed(input, layout);
+      if (layout.columns.some(({ type }) => hasHostType(type))) throw badReply("a parser cannot make a `file` or `number` column");
+      const found = { ...layout.found, ...(layout.tables && { tables: layout.tables }) };
+      return { input, layout, columns: layout.columns, found };
+    } catch (error) {
+      const blamed = blame(error, this.plugin.loaded.use);
+      throw blamed instanceof SluicewayError ? blamed.at({ file: input.name }) : blamed;
+    }
+  }
+
+  private async layoutOfHead(input: Input): Promise<Layout> {
+    const name = input.file ? basename(input.file.path) : "-";
+    // On a live input, waiting for a full head would hold back the first rows.
+    for (let size = this.context.follow && !input.repeatable ? 1 : FIRST_HEAD; size <= LONGEST_RECORD; ) {
+      const { bytes, whole } = await input.head(size);
+      const args = [name, bytes, whole, ...(input.direct ? [] : [undefined])];
+      const layout = readLayout(await this.plugin.remote.parse("probe", args, input.direct?.path));
+      if (!layout.more) return layout;
+      if (whole) throw badReply("it asks for more of a file that has ended");
+      size = size < FIRST_HEAD ? bytes.length + 1 : size * 4;
+    }
+    throw runError("record-too-long", `the first ${LONGEST_RECORD / 2 ** 20} MiB hold no whole record. Check the file's \`format\`.`);
+  }
+
+  private async surveyed(input: Input, layout: Layout): Promise<Layout> {
+    const table = { input, layout, columns: layout.columns };
+    const usage = { live: {}, sensitive: [] };
+    const pass = new ParserPass(this.plugin, { method: "survey", cast: { casts: [], sensitive: [] }, usage, tables: [table], follow: false });
+    const limit = this.context.purpose === "preview" || this.context.purpose === "form" ? PREVIEW_BYTES : Number.POSITIVE_INFINITY;
+    const feed: ActorPart = {
+      actor: (context) => ({
+        async finish(turn) {
+          for await (const [parcel, done] of pass.parcels(table, { wanted: [], types: [], columns: [] }, context)) {
+            await turn.emit("out", parcel);
+            if (done > limit) return;
+          }
+        },
+      }),
+    };
+    const notes = new Map<string, Uint8Array>();
+    let size = 0;
+    await this.context.scan([feed, pass.operator], (parcel) => {
+      const { bytes } = parcel as Block;
+      const key = Buffer.from(bytes).toString("latin1");
+      if (!notes.has(key)) size += bytes.length;
+      if (size > MOST_NOTE_BYTES) throw runError("too-many-shapes", "its records have too many different fields to make one table.");
+      notes.set(key, bytes);
+    });
+    const { remote } = this.plugin;
+    // Sent together, so that no call about another file comes between them.
+    const begun = remote.parse("begin", [layout.state, new Uint32Array(), undefined]);
+    return readLayout((await Promise.all([begun, remote.parse("settle", [[...notes.values()]])]))[1]);
+  }
+}
+
+interface PassOptions {
+  method: ParseSpec["method"];
+  cast: CastSpec;
+  usage: Usage;
+  tables: ParsedTable[];
+  follow: boolean;
+}
+
+class ParserPass implements Pass<ParsedTable> {
+  readonly operator: OperatorPart;
+  private readonly baton = new Baton();
+  private files = 0;
+  private tickets = 0;
+  /** The cut at which the next chunk starts, or how many pulls have been sent. */
+  private sent: { offset: number } | { pulls: number } = { offset: 0 };
+
+  constructor(
+    plugin: ConfiguredPlugin,
+    private readonly options: PassOptions,
+  ) {
+    const { method, cast, usage, tables } = options;
+    const mode = tables.some(({ layout }) => layout.access === "stream") ? "serial" : "stateless";
+    const spec: ParseSpec = { ...plugin.spec(usage, mode), method, cast, baton: this.baton.buffer };
+    this.operator = { operator: "parse", spec, mode, waits: plugin.waits };
+  }
+
+  async *parcels({ input, layout }: ParsedTable, alignment: Alignment, context: ActorContext, resume?: unknown): AsyncIterable<[Parcel, number]> {
+    const direct = input.direct && { path: input.direct.path, inode: input.direct.stats.ino };
+    const file: ChunkFile = { id: ++this.files, name: input.name, state: layout.state, alignment, direct };
+    if (layout.access === "stream") return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
+    const from = (resume as Resume | undefined) ?? startOf(layout);
+    const size = context.batchBytes * Math.max(1, Math.ceil(layout.columns.length / COLUMNS_PER_CHUNK));
+    let line: number | undefined = from.line;
+    for await (const { bytes, note } of cuts(input, from, size, layout.access === "split", this.options.follow && !input.repeatable)) {
+      const ticket = line !== undefined && note.last ? undefined : this.tickets++;
+      const chunk: Chunk = { ...note, file, line, ticket };
+      const offset = note.offset + note.length;
+      line = undefined;
+      this.sent = { offset };
+      yield [{ bytes, file: input.name, note: chunk }, input.direct === input.file ? offset : input.consumed];
+    }
+  }
+
+  position(): unknown {
+    return "pulls" in this.sent ? this.sent : { ...this.baton.reached, ...this.sent };
+  }
+
+  private *pulls(file: ChunkFile, given: number): Iterable<[Block<Pull>, number]> {
+    for (let pulls = 1; this.baton.finished < file.id; pulls++) {
+      this.sent = { pulls: Math.max(pulls, given) };
+      yield [{ bytes: new Uint8Array(), file: file.name, note: { file, pull: pulls > given ? "keep" : "drop" } }, 0];
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import type { Field, Type } from "../../batch/types.ts";
+import type { Property } from "../../contract/documents.ts";
+import { usageError } from "../../support/errors.ts";
+import type { CastSpec } from "../caster.ts";
+import { STANDARD } from "../file-names.ts";
+import { hostManifest } from "../host-manifest.ts";
+import type { ActorPart, Configured, OutputField, Part, StepContext, StepIssue, StepType, Usage } from "../step.ts";
+import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
+import { FollowActor, ReadActor, type ReadJob } from "./actor.ts";
+import { alignmentOf, uniteColumns } from "./alignment.ts";
+import { readFormat } from "./format.ts";
+import { type Listed, listFiles } from "./listing.ts";
+import { PREVIEW_BYTES } from "./parser-reader.ts";
+import type { Reader, Table } from "./reader.ts";
+import { FolderWatch } from "./watch.ts";
+
+const PROBES_AT_ONCE = 32;
+
+const PROPERTIES: Property[] = [
+  { name: "path", kind: "text", required: true, label: "Path", help: "A file, a folder, a glob, or `-` for standard input." },
+  { name: "format", kind: "text", label: "Format", help: "A parser plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension." },
+  TYPES,
+  TAGS,
+  ...SPELLING,
+  { name: "file-column", kind: "text", label: "File column", help: "Adds a column of this name with each row's file." },
+  { name: "settle", kind: "number", min: "0", default: "2", label: "Settle time", help: "With `--follow`: seconds that a file must stay unchanged before it is read." },
+];
+
+export const read: StepType = {
+  kind: "source",
+  manifest: hostManifest("read", "Reads a file, a folder or standard input.", "Files", { source: { properties: PROPERTIES } }),
+  open: { properties: true },
+  configure,
+};
+
+async function configure(context: StepContext): Promise<Configured> {
+  const { properties, follow } = context;
+  const { files, watch } = await findFiles(context);
+  const paths = files.flatMap((file) => file?.path ?? []);
+  const format = await readFormat(paths.length > 0 ? paths : ["standard-input.csv"], PROPERTIES, context);
+  const { reader, plugin } = format;
+  const facts = { role: { properties: [...PROPERTIES, ...format.properties] }, form: plugin?.shape.form };
+  if (!reader) return { ...facts, issues: format.issues };
+
+  const tables: Table[] = [];
+  for (let at = 0; at < files.length; at += PROBES_AT_ONCE) {
+    tables.push(...(await Promise.all(files.slice(at, at + PROBES_AT_ONCE).map((file) => reader.probe(file)))));
+  }
+  const issues: StepIssue[] = [];
+  const columns = uniteColumns(tables.map((table) => table.columns));
+  const fileColumn = addFileColumn(columns, properties["file-column"], issues);
+  const fields = labelFields(columns, properties, issues);
+  if (plugin) context.plugins.show(plugin, fields.map((field) => ({ ...field, aliases: [] })));
+  if (context.plugins.problems.length > 0) return { ...facts, issues };
+
+  const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => ({
+    tables,
+    pass: reader.pass(tables, cast, usage),
+    alignmentOf: (table) => alignmentOf(table.input.name, table.columns, fields, live, fileColumn),
+  });
+  const typing = await applyTypes(fields, properties, () => infer(fields, tables, job, context));
+  const once = tables.some(({ input }) => !input.repeatable);
+  return {
+    ...facts,
+    issues: [...issues, ...typing.issues],
+    outputs: { out: typing.fields },
+    rejects: fields,
+    parses: plugin !== undefined,
+    found: tables[0].found,
+    reads: [...paths, ...format.files],
+    endless: watch !== undefined || (follow && once),
+    once,
+    parts(usage): Part[] {
+      const out = usage.live.out ?? fields.map(() => false);
+      const converted = new Set(typing.casts.map(({ index }) => index));
+      const live = fields.map((_, index) => out[index] || usage.live.errors?.[index] || converted.has(index));
+      const reading = job({ casts: typing.casts, sensitive: usage.sensitive, live: out }, live, usage);
+      return [feeder(reading, reader, watch, context), reading.pass.operator];
+    },
+  };
+}
+
+/** An undefined file is standard input. */
+async function findFiles(context: StepContext): Promise<{ files: (Listed | undefined)[]; watch?: FolderWatch }> {
+  const pattern = context.properties.path as string;
+  if (pattern === STANDARD) return { files: [undefined] };
+  const { files, many } = await listFiles(pattern, context.folder);
+  if (many && context.follow) {
+    const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);
+    return { files: [await watch.first(context.signal)], watch };
+  }
+  if (files.length === 0) throw usageError("file-not-found", `no file matches "${pattern}". Check the path.`, { property: "path" });
+  return { files };
+}
+
+function addFileColumn(columns: Field[], name: unknown, issues: StepIssue[]): number | undefined {
+  if (typeof name !== "string") return undefined;
+  if (columns.some((column) => column.name === name)) {
+    issues.push({ property: "file-column", code: "repeated-column", message: `the file already has a column "${name}"; choose another name.` });
+  }
+  return columns.push({ name, type: { kind: "text" } }) - 1;
+}
+
+function feeder(job: ReadJob, reader: Reader, watch: FolderWatch | undefined, { warn }: StepContext): ActorPart {
+  return { actor: (context) => (watch ? new FollowActor({ ...job, reader, watch, warn }, context) : new ReadActor(job, context)) };
+}
+
+async function infer(
+  fields: OutputField[],
+  tables: Table[],
+  job: (cast: CastSpec, live: boolean[], usage: Usage) => ReadJob,
+  context: StepContext,
+): Promise<(Type | undefined)[]> {
+  if (context.follow) throw usageError("cannot-infer", "types cannot be inferred from input that is still to come. Name each column's type.", { property: "types" });
+  const { guessTypes } = await import("../guess.ts");
+  return guessTypes(fields, async (guess, _, each) => {
+    for (const { input } of tables) if (!input.repeatable) await input.seekable(context.scratch);
+    const reading = job({ casts: [], sensitive: [] }, fields.map(({ untyped }) => untyped === true), { live: {}, sensitive: [] });
+    const limit = context.purpose === "preview" || context.purpose === "form" ? PREVIEW_BYTES : undefined;
+    await context.scan([{ actor: (own) => new ReadActor({ ...reading, limit }, own) }, reading.pass.operator, guess], each);
+  });
+}

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { shownPath } from "../../support/files.ts";
+import type { StepContext } from "../step.ts";
+import { type Listed, listFiles, stamp } from "./listing.ts";
+
+const POLL = 200;
+
+/** Looks for new files. It polls, because change events are lost on network and container file systems. */
+export class FolderWatch {
+  /** When each file was first seen as it is now. */
+  private seen = new Map<string, { stamp: string; since: number }>();
+
+  constructor(
+    private readonly pattern: string,
+    /** How long a file must stay unchanged before it counts as written. */
+    private readonly settle: number,
+    private readonly context: Pick<StepContext, "folder" | "setAside">,
+  ) {}
+
+  /** All files that have settled, but for those set aside. */
+  async settled(): Promise<Listed[]> {
+    const { files } = await listFiles(this.pattern, this.context.folder);
+    const now = performance.now();
+    const before = this.seen;
+    this.seen = new Map();
+    return files.filter(({ path, stats }) => {
+      const known = before.get(path);
+      const entry = known?.stamp === stamp(stats) ? known : { stamp: stamp(stats), since: now };
+      this.seen.set(path, entry);
+      return entry === known && now - entry.since >= this.settle && !this.context.setAside.has(shownPath(path));
+    });
+  }
+
+  pause(signal: AbortSignal): Promise<void> {
+    return sleep(POLL, undefined, { signal });
+  }
+
+  /** The first file gives the run its columns, so planning waits for one. */
+  async first(signal: AbortSignal): Promise<Listed> {
+    for (; ; await this.pause(signal)) {
+      const [file] = await this.settled();
+      if (file) return file;
+    }
+  }
+}
