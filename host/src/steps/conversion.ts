@@ -1,10 +1,10 @@
+import type { ConvertOptions } from "../batch/convert/conversion.ts";
 import { converter } from "../batch/convert/index.ts";
 import { sameType } from "../batch/schema.ts";
 import { takeColumn } from "../batch/select.ts";
 import type { Column, Type } from "../batch/types.ts";
 import { columnToValues } from "../batch/values.ts";
 import type { Rejections } from "./rejections.ts";
-import type { Spelling } from "./step.ts";
 
 const LONGEST_QUOTE = 60;
 
@@ -13,7 +13,7 @@ export interface Conversion {
   name: string;
   from: Type;
   to: Type;
-  options: Spelling & { exact?: boolean };
+  options: ConvertOptions;
 }
 
 export type Convert = (column: Column, rejections: Rejections) => Column;

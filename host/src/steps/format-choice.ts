@@ -1,15 +1,45 @@
 import { SluicewayError, usageError } from "../support/errors.ts";
 import { shownPath } from "../support/files.ts";
-import { splitName, WHOLE_FILE } from "./file-names.ts";
-import { TABLE_FORMATS, type TableFormat } from "./formats/index.ts";
+import { ENCODING, otherEncoding, splitName, WHOLE_FILE } from "./file-names.ts";
+import { HOST_FORMATS, type HostFormat } from "./formats/index.ts";
 import type { LoadedPlugin } from "./plugin/access.ts";
-import type { StepContext } from "./step.ts";
+import { type CheckedProperties, checkProperties } from "./properties/index.ts";
+import type { StepContext, StepIssue } from "./step.ts";
+import type { Property } from "../contract/documents.ts";
 
-type Format = typeof WHOLE_FILE | TableFormat | LoadedPlugin;
+type Format = typeof WHOLE_FILE | HostFormat | LoadedPlugin;
 type FormatKind = "parser" | "exporter";
 
+/** A plugin's reference, a host format, or neither for whole files; and the format's own properties. */
+export interface FormatChoice extends Pick<CheckedProperties, "values" | "columns" | "files"> {
+  use?: string;
+  hosted?: HostFormat;
+  properties: Property[];
+  issues: StepIssue[];
+  /** A text format's character set, unless it is UTF-8. */
+  encoding?: string;
+}
+
+/** Finds the step's format, and checks against it the properties that are not the step's `own`. */
+export async function chooseFormat(kind: FormatKind, paths: string[], own: Property[], context: StepContext): Promise<FormatChoice> {
+  const format = await findFormat(kind, paths, context);
+  const plugin = format !== WHOLE_FILE && "use" in format ? format : undefined;
+  const hosted = format !== WHOLE_FILE && "load" in format ? format : undefined;
+  const role = plugin?.manifest.kinds[kind];
+  const hostedProperties = kind === "parser" ? hosted?.readProperties : hosted?.writeProperties;
+  const properties = [...(role?.text ? [ENCODING] : []), ...(role?.properties ?? hostedProperties ?? [])];
+  // With the step's own declared too, a misspelt one of those is suggested as well.
+  const declared = [...properties, ...own.map((property) => ({ ...property, required: false, default: undefined }))];
+  const { inputs, folder, purpose } = context;
+  const checked = checkProperties(declared, context.otherProperties, { inputs, folder, form: purpose === "form" });
+  const choice = { ...checked, use: plugin?.use, hosted, properties };
+  if (!role?.text) return choice;
+  const { encoding, ...values } = checked.values;
+  return { ...choice, values, encoding: await otherEncoding(encoding) };
+}
+
 /** The format that the step's `format` names, or else the one that all of `paths` have by their extensions. */
-export async function chooseFormat(kind: FormatKind, paths: string[], context: StepContext): Promise<Format> {
+async function findFormat(kind: FormatKind, paths: string[], context: StepContext): Promise<Format> {
   const { format } = context.properties;
   if (typeof format === "string") return named(kind, format, context);
   const examples = new Map(paths.map((path) => [splitName(path).extension, path]));
@@ -25,7 +55,7 @@ export async function chooseFormat(kind: FormatKind, paths: string[], context: S
 
 async function named(kind: FormatKind, name: string, context: StepContext): Promise<Format> {
   if (name === WHOLE_FILE) return name;
-  const hosted = TABLE_FORMATS.find((format) => format.name === name);
+  const hosted = HOST_FORMATS.find((format) => format.name === name);
   if (hosted) return hosted;
   try {
     const plugin = await context.plugins.load(name);
@@ -39,8 +69,8 @@ async function named(kind: FormatKind, name: string, context: StepContext): Prom
   throw refuse(`plugin "${name}" cannot ${kind === "parser" ? "read" : "write"} files: it has no ${kind}.`, "format");
 }
 
-async function byExtension(kind: FormatKind, extension: string, context: StepContext): Promise<TableFormat | LoadedPlugin | undefined> {
-  return TABLE_FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? context.plugins.formatFor(kind, extension);
+async function byExtension(kind: FormatKind, extension: string, context: StepContext): Promise<HostFormat | LoadedPlugin | undefined> {
+  return HOST_FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? context.plugins.formatFor(kind, extension);
 }
 
 function refuse(message: string, property: string): SluicewayError {

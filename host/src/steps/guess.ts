@@ -19,7 +19,7 @@ export class GuessOperator implements Operator {
 
   process(batch: BatchData, turn: Turn): void {
     this.spec.columns.forEach(({ index }, at) => {
-      this.guesses[at].add(columnAt(batch, [index]));
+      if (!this.guesses[at].settled) this.guesses[at].add(columnAt(batch, [index]));
     });
     turn.emit("out", { bytes: new Uint8Array(), note: this.guesses.map((guess) => guess.note()) });
   }

@@ -113,6 +113,8 @@ export interface Configured {
   /** Absolute paths, so that no run overwrites its own input. */
   reads?: string[];
   writes?: string[];
+  /** Whether a file written at this path would become its input while the run goes on. */
+  watches?(path: string): boolean;
   /** What the step decided for itself, such as a CSV's separator. */
   found?: Properties;
   /** For a form: properties and ports beyond the manifest's, and their live state. */
@@ -230,8 +232,15 @@ export interface ActorContext {
   progress(done: number, total?: number): void;
   /** How often to repeat work that may succeed later. */
   retries: number;
-  /** Set when the run keeps checkpoints. `saved` is this actor's snapshot at the last one. */
-  state?: { folder: string; run: string; checkpoint: number; saved?: unknown };
+  /** Names this actor in this run, in letters and digits. It is the same when the run resumes. */
+  name: string;
+  /** Whether the run reads the file with this real path. */
+  isInput(path: string): boolean;
+  /**
+   * Set when the run keeps checkpoints. `checkpoint` is the number of the last one, from 1, and `saved` this
+   * actor's snapshot there. Unless they are `lasting`, no later process will resume from them.
+   */
+  state?: { folder: string; checkpoint: number; saved?: unknown; lasting: boolean };
 }
 
 /** The engine awaits each call before the next, and an actor awaits each `emit`: that bounds the queues. */

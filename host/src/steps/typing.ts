@@ -1,4 +1,5 @@
 // The `types`, `tags`, `locale`, `time-zone` and `pattern` properties, which `cast` and sources share.
+import { inTimeZone } from "../batch/convert/index.ts";
 import { findColumn, parseType } from "../batch/schema.ts";
 import type { Field, Type } from "../batch/types.ts";
 import type { Properties, Property } from "../contract/documents.ts";
@@ -100,9 +101,10 @@ export function castPart({ casts }: Typing, usage: Usage): OperatorPart {
   return { operator: "cast", spec, mode: "stateless" };
 }
 
-function retype(typing: Typing, index: number, type: Type): void {
+function retype(typing: Typing, index: number, given: Type): void {
   const { name, type: from, tags, spelling, carries } = typing.fields[index];
-  const cast = { index, name, from, to: type, options: spelling ?? {} };
+  const type = inTimeZone(given, spelling?.timeZone);
+  const cast = { index, name, from, to: type, options: { ...spelling, parse: true } };
   prepareConversion(cast, true);
   typing.casts.push(cast);
   typing.fields[index] = { name, type, tags, spelling, madeFrom: carries ? [carries] : [] };

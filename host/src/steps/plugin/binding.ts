@@ -1,6 +1,6 @@
 // Turns a plugin's shape, which names columns, into positions that the host can trust.
 import { findColumn } from "../../batch/schema.ts";
-import type { Field, Type } from "../../batch/types.ts";
+import type { Field } from "../../batch/types.ts";
 import type { OutputShape, Port, Shape } from "../../contract/documents.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import { prepareConversion } from "../conversion.ts";
@@ -56,7 +56,6 @@ export function bindOutput(port: string, shape: OutputShape | undefined, inputs:
   if (!shape) throw badReply(`its shape does not describe output "${port}"`);
   const { input, columns: made = [] } = shape;
   if (input !== undefined && !inputs[input]) throw badReply(`output "${port}" carries "${input}", which is no connected input`);
-  if (made.some(({ type }) => hasHostType(type))) throw badReply("a plugin cannot make a `file` or `number` column");
   const fields: BoundOutput["fields"] = input === undefined ? [] : keptFields(shape, carried(input, inputs[input]));
   const places = new Map(fields.map(({ name }, index) => [name, index]));
   made.forEach((field, index) => {
@@ -90,10 +89,3 @@ function keptFields({ keep, drop }: OutputShape, fields: OutputField[]): OutputF
   return (kept ?? fields).filter(({ name }) => !dropped.has(name));
 }
 
-/** A made `file` would be a path of the plugin's choosing. */
-export function hasHostType(type: Type): boolean {
-  if (type.kind === "list") return hasHostType(type.item);
-  if (type.kind === "map") return hasHostType(type.key) || hasHostType(type.value);
-  if (type.kind === "struct") return type.fields.some((field) => hasHostType(field.type));
-  return type.kind === "file" || type.kind === "number";
-}

@@ -1,6 +1,6 @@
 import { readColumns, readIndexes } from "../../batch/codec.ts";
 import { nullColumn, takeBatch } from "../../batch/select.ts";
-import { type BatchData, CELL_STYLES, type Column, type Type } from "../../batch/types.ts";
+import type { BatchData, Column, Type } from "../../batch/types.ts";
 import type { Reply, ReplyOutput } from "../../contract/documents.ts";
 import { runError, type SluicewayError } from "../../support/errors.ts";
 import { Rejections } from "../rejections.ts";
@@ -94,7 +94,7 @@ function compose(outer: Int32Array | undefined, inner: Int32Array | undefined): 
 function styled(output: ReplyOutput, spec: OutputSpec, batch: BatchData, kept?: Int32Array): BatchData {
   for (const [name, styles] of Object.entries(output.styles ?? {})) {
     const index = spec.columns.findIndex((column) => column.name === name);
-    if (index < 0 || styles.length !== output.rows || styles.some((style) => style >= CELL_STYLES.length)) {
+    if (index < 0 || styles.length !== output.rows) {
       throw badReply(`the styles for "${name}" do not fit a column of the output`);
     }
     const column = batch.columns[index];

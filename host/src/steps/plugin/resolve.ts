@@ -17,7 +17,7 @@ export function bundledNames(): string[] {
 }
 
 export async function installedNames(): Promise<string[]> {
-  return [];
+  return (await import("../../sandbox/library.ts")).installedUses();
 }
 
 /** Finds the component for a step's `use`: a path, a bundled name or an installed `name@major`. */
@@ -28,6 +28,8 @@ export async function resolvePlugin(use: string, folder: string, otherNames: rea
   }
   const prepared = packagePath("dist/plugins", use);
   if (/^[a-z0-9-]+$/.test(use) && existsSync(prepared)) return { component: preparedComponent(prepared), bundled: true };
+  const path = (await import("../../sandbox/library.ts")).resolveInstalled(use);
+  if (path) return { component: await loadComponent(path), bundled: false, path };
   const known = [...otherNames, ...bundledNames(), ...(await installedNames())];
   throw usageError("unknown-plugin", `there is no step or plugin "${use}". ${suggest(use, known)}`);
 }

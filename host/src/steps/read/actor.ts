@@ -1,4 +1,5 @@
-import type { Actor, ActorContext, Turn } from "../step.ts";
+import type { StoredBatch } from "../formats/index.ts";
+import type { Actor, ActorContext, Parcel, Turn } from "../step.ts";
 import type { Alignment } from "./alignment.ts";
 import { stamp } from "./listing.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
@@ -33,7 +34,7 @@ export class ReadActor implements Actor {
     for (let before = sum(sizes.slice(0, this.index)); this.index < tables.length; ) {
       const table = tables[this.index];
       for await (const [parcel, done] of pass.parcels(table, alignmentOf(table), this.context, this.resume())) {
-        await turn.emit("out", parcel);
+        await send(parcel, turn);
         this.context.progress(before + done, total);
         if (before + done > limit) return;
         this.resume = () => pass.position();
@@ -51,8 +52,13 @@ export class ReadActor implements Actor {
   }
 }
 
+function send(parcel: Parcel, turn: Turn<Promise<void>>): Promise<void> {
+  turn.skip((parcel as StoredBatch).skipped ?? 0);
+  return turn.emit("out", parcel);
+}
+
 /** After a file's last chunk there is no position inside it to resume from. */
-function isFinal(parcel: object): boolean {
+function isFinal(parcel: Parcel): boolean {
   return "note" in parcel && (parcel.note as { last?: boolean }).last === true;
 }
 
@@ -76,7 +82,7 @@ export class FollowActor implements Actor {
         if (before === stamp(file.stats)) continue;
         if (before === undefined) {
           const table = await reader.probe(file);
-          for await (const [parcel] of pass.parcels(table, alignmentOf(table), this.context)) await turn.emit("out", parcel);
+          for await (const [parcel] of pass.parcels(table, alignmentOf(table), this.context)) await send(parcel, turn);
         } else {
           warn(`${file.path} changed after it was read, and is not read again. Give new data a new file name.`);
         }

@@ -4,7 +4,6 @@ import { readLayout } from "../../contract/read.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
 import type { ConfiguredPlugin } from "../plugin/access.ts";
-import { hasHostType } from "../plugin/binding.ts";
 import { blame } from "../plugin/operator.ts";
 import { badReply } from "../plugin/replies.ts";
 import type { ActorContext, ActorPart, Block, OperatorPart, Parcel, StepContext, Usage } from "../step.ts";
@@ -53,7 +52,6 @@ export class ParserReader implements Reader<ParsedTable> {
         layout = await this.layoutOfHead(input);
       }
       if (layout.survey && !live) layout = await this.surveyed(input, layout);
-      if (layout.columns.some(({ type }) => hasHostType(type))) throw badReply("a parser cannot make a `file` or `number` column");
       const found = { ...layout.found, ...(layout.tables && { tables: layout.tables }) };
       return { input, layout, columns: layout.columns, found };
     } catch (error) {

@@ -68,6 +68,7 @@ async function configure(context: StepContext): Promise<Configured> {
     parses: plugin !== undefined,
     found: tables[0].found,
     reads: [...paths, ...format.files],
+    watches: watch && ((path) => watch.covers(path)),
     endless: watch !== undefined || (follow && once),
     once,
     parts(usage): Part[] {

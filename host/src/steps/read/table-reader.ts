@@ -1,30 +1,32 @@
 import { basename } from "node:path";
-import type { BatchData, Field } from "../../batch/types.ts";
+import type { Field } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import type { Properties } from "../../contract/documents.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
-import type { TableFormat } from "../formats/index.ts";
+import type { BatchSize } from "../formats/format.ts";
+import type { HostFormat, StoredBatch, StoredTable } from "../formats/index.ts";
 import { align } from "./alignment.ts";
 import { Input } from "./input.ts";
 import type { Listed } from "./listing.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
 
-type Batches = (table: Table, wanted: number[]) => AsyncIterable<BatchData> | Iterable<BatchData>;
+type Batches<Own> = (table: Own, wanted: number[], size: BatchSize) => AsyncIterable<StoredBatch> | Iterable<StoredBatch>;
 
 /** Reads files through one of the host's own formats, such as Parquet. */
-export async function tableReader(format: TableFormat, properties: Properties, scratch: () => string): Promise<Reader> {
-  const module = await format.load();
+export async function tableReader(format: HostFormat, properties: Properties, scratch: () => string): Promise<Reader<Table & { stored: StoredTable }>> {
+  const codec = await format.load();
   return {
     async probe(file) {
       const input = new Input(file);
-      const { schema, tables } = await module.probe(await input.seekable(scratch), properties).catch(blameFile(input));
-      return { input, columns: [...schema], found: tables && { tables } };
+      const stored = await codec.probe(await input.seekable(scratch), properties).catch(blameFile(input));
+      const { schema, rows, tables, found } = stored;
+      return { input, stored, rows, columns: [...schema], found: { ...found, ...(tables && { tables }) } };
     },
     pass: (_, cast) =>
-      batchPass(cast, async function* ({ input }, wanted) {
+      batchPass(cast, async function* ({ input, stored }, wanted, size) {
         try {
-          yield* module.read(await input.seekable(scratch), properties, wanted);
+          yield* stored.read(wanted, size);
         } catch (error) {
           blameFile(input)(error);
         }
@@ -47,26 +49,27 @@ export const wholeFileReader: Reader = {
     return { input: new Input(file), columns: FILE_FACTS };
   },
   pass: (_, cast) =>
-    batchPass(cast, function* ({ input }, wanted) {
+    batchPass(cast, function* ({ input }) {
       const { path, stats } = input.file as Listed;
       const facts = [path, basename(path), input.name, BigInt(stats.size), stats.mtime];
-      yield { rows: 1, columns: wanted.map((index) => columnFromValues(FILE_FACTS[index].type, [facts[index]])) };
+      yield { rows: 1, columns: FILE_FACTS.map(({ type }, index) => columnFromValues(type, [facts[index]])) };
     }),
 };
 
-function batchPass(cast: CastSpec, batches: Batches): Pass {
+function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batches: Batches<Own>): Pass<Own> {
   let sent = 0;
   return {
     operator: { operator: "cast", spec: cast, mode: "stateless" },
-    async *parcels(table, alignment, _, resume) {
-      const { name } = table.input;
-      let [count, firstLine] = [0, 1];
-      for await (const { rows, columns, origin } of batches(table, alignment.wanted)) {
+    async *parcels(table, alignment, { batchRows, batchBytes }, resume) {
+      const { name, file } = table.input;
+      let [count, done] = [0, 0];
+      for await (const batch of batches(table, alignment.wanted, { batchRows, batchBytes })) {
         sent = ++count;
-        if (count > ((resume as number | undefined) ?? 0)) {
-          yield [{ rows, columns: align(alignment, name, rows, columns), origin: { firstLine, ...origin, file: name } }, 0];
-        }
-        firstLine += rows;
+        done += batch.rows;
+        if (count <= ((resume as number | undefined) ?? 0)) continue;
+        const columns = align(alignment, name, batch.rows, alignment.wanted.map((index) => batch.columns[index]));
+        const origin = { firstLine: 1, ...batch.origin, file: name };
+        yield [{ ...batch, columns, origin }, table.rows && file ? (done / table.rows) * file.stats.size : 0];
       }
     },
     position: () => sent,

@@ -1,3 +1,4 @@
+import { resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { shownPath } from "../../support/files.ts";
 import type { StepContext } from "../step.ts";
@@ -29,6 +30,14 @@ export class FolderWatch {
       this.seen.set(path, entry);
       return entry === known && now - entry.since >= this.settle && !this.context.setAside.has(shownPath(path));
     });
+  }
+
+  /** Whether a file at this path could match. A glob is judged by its folder alone. */
+  covers(path: string): boolean {
+    const [fixed, ...wild] = resolve(this.context.folder, this.pattern).split(/[*?[{]/);
+    if (wild.length === 0) return path.startsWith(fixed + sep);
+    const folder = fixed.slice(0, fixed.lastIndexOf(sep) + 1);
+    return path.startsWith(folder) && (wild.join("*").includes(sep) || !path.includes(sep, folder.length));
   }
 
   pause(signal: AbortSignal): Promise<void> {

@@ -1,0 +1,121 @@
+// Splits a graph of steps into tracks: trees in which every node has one live input. Whatever else a step
+// reads or waits for comes from an earlier track, through a spool on disk. So no queue ever waits on another,
+// a step's inputs arrive in one order only, and a checkpoint is a pause of one tree.
+import { type OnError, type PlannedStep, streamedInputs, type Trigger } from "../plan/planned.ts";
+import { liveColumns, type Node, nodeAt, nodesOf } from "./nodes.ts";
+import { SpoolActor, type SpoolSlot } from "./spooling.ts";
+
+export interface Track {
+  /** Each after the one that feeds it; the first has no live input. */
+  nodes: Node[];
+  steps: PlannedStep[];
+  /** What must have happened before it runs, and the tracks whose spools it reads. */
+  triggers: Trigger[];
+  reads: Set<Track>;
+  /** Inputs that come from a spool: gathered before any row, or streamed after the live one. */
+  gathered: Feed[];
+  replayed: Feed[];
+}
+
+export interface Feed {
+  node: Node;
+  input: string;
+  slot: SpoolSlot;
+}
+
+export interface GraphOptions {
+  /** In place of each step's own `on-error: stop`. */
+  onError?: OnError;
+  /** Run every step, whatever its triggers say. */
+  untriggered?: boolean;
+}
+
+/** The tracks in an order in which each comes after all that it depends on. */
+export async function buildTracks(steps: readonly PlannedStep[], options: GraphOptions = {}): Promise<Track[]> {
+  const live = liveColumns(steps);
+  const builder = new TrackBuilder();
+  for (const step of steps) {
+    const onError = step.definition.onError === "stop" ? (options.onError ?? "stop") : "discard";
+    builder.add(step, await nodesOf(step, live.get(step) ?? {}, onError), options.untriggered === true);
+  }
+  return builder.ordered();
+}
+
+class TrackBuilder {
+  private readonly placed = new Map<PlannedStep, { track: Track; nodes: Node[] }>();
+  private readonly slots = new Map<string, SpoolSlot>();
+
+  add(step: PlannedStep, nodes: Node[], untriggered: boolean): void {
+    const triggers = untriggered ? [] : step.triggers;
+    const gated = !untriggered && (triggers.length > 0 || step.definition.condition !== undefined);
+    const liveInput = gated ? undefined : this.liveInput(step);
+    const parent = liveInput === undefined ? undefined : step.inputs[liveInput];
+    const track = parent ? this.of(parent.step).track : { nodes: [], steps: [], triggers, reads: new Set<Track>(), gathered: [], replayed: [] };
+    const [head] = nodes;
+    for (const [input, link] of Object.entries(step.inputs)) {
+      const source = this.of(link.step);
+      if (input === liveInput) {
+        route(nodeAt(source.nodes, link.port), link.port, head, input);
+        continue;
+      }
+      const feed = { node: head, input, slot: this.slot(link.step, link.port) };
+      const gather = step.configured.gather?.[input];
+      if (gather) track.gathered.push(feed);
+      if (gather !== "only") track.replayed.push(feed);
+      track.reads.add(source.track);
+    }
+    track.nodes.push(...nodes);
+    track.steps.push(step);
+    this.placed.set(step, { track, nodes });
+  }
+
+  ordered(): Track[] {
+    const order = new Set<Track>();
+    const visit = (track: Track): void => {
+      if (order.has(track)) return;
+      this.before(track).forEach(visit);
+      order.add(track);
+    };
+    for (const { track } of this.placed.values()) visit(track);
+    return [...order];
+  }
+
+  /** The first streamed input, unless one of the others can be had only once that input's track has ended. */
+  private liveInput(step: PlannedStep): string | undefined {
+    const [input] = streamedInputs(step);
+    if (input === undefined || step.configured.gather?.[input]) return undefined;
+    const { track } = this.of(step.inputs[input].step);
+    const others = Object.entries(step.inputs).flatMap(([port, link]) => (port === input ? [] : [this.of(link.step).track]));
+    const needed = new Set(others);
+    for (const other of needed) for (const earlier of this.before(other)) needed.add(earlier);
+    return needed.has(track) ? undefined : input;
+  }
+
+  private before(track: Track): Track[] {
+    return [...track.reads, ...track.triggers.map(({ step }) => this.of(step).track)];
+  }
+
+  private slot(step: PlannedStep, port: string): SpoolSlot {
+    const key = `${step.id}.${port}`;
+    const known = this.slots.get(key);
+    if (known) return known;
+    const slot: SpoolSlot = {};
+    const { track, nodes } = this.of(step);
+    const part = { actor: (context: Parameters<typeof SpoolActor.open>[1]) => SpoolActor.open(slot, context) };
+    const node: Node = { key, step: step.id, planned: step, part, first: false, last: false, onError: "stop", routes: {} };
+    route(nodeAt(nodes, port), port, node, "in");
+    track.nodes.push(node);
+    this.slots.set(key, slot);
+    return slot;
+  }
+
+  private of(step: PlannedStep): { track: Track; nodes: Node[] } {
+    const place = this.placed.get(step);
+    if (!place) throw new Error(`Step ${step.id} is used before it is placed.`);
+    return place;
+  }
+}
+
+function route(from: Node, port: string, node: Node, input: string): void {
+  from.routes[port] = [...(from.routes[port] ?? []), { node, input }];
+}

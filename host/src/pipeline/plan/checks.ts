@@ -1,0 +1,153 @@
+// What can be judged only once every step is configured.
+import { realpathSync } from "node:fs";
+import { deniesColumn, unmatchedColumnRules } from "../../grants/index.ts";
+import { columnFacts } from "../../steps/plugin/access.ts";
+import type { Problem } from "../../support/errors.ts";
+import { shownPath } from "../../support/files.ts";
+import { suggest } from "../../support/nearest.ts";
+import type { Definition } from "../definition.ts";
+import { inputFields, type PlannedField, type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
+import { ERRORS } from "./ports.ts";
+
+type Refuse = (step: PlannedStep, key: string[], code: string, message: string) => void;
+
+/** Also marks the columns that no message may quote. */
+export function checkWhole(definition: Definition, steps: PlannedStep[], follow: boolean | undefined): Problem[] {
+  const problems: Problem[] = [];
+  const refuse: Refuse = (step, key, code, message) => {
+    problems.push({ code, category: "usage", message, ...definition.locate("steps", step.id, ...key) });
+  };
+  const guarded = protectedColumns(steps);
+  markSensitive(steps, guarded);
+  checkProtection(steps, guarded, refuse);
+  checkFiles(definition, steps, refuse);
+  checkEndless(steps, follow, refuse);
+  for (const step of steps.filter(({ complete }) => complete)) {
+    for (const { name } of step.outputPorts.filter(({ name, optional, process }) => !optional && !process && name !== "out")) {
+      if (!steps.some(({ inputs }) => Object.values(inputs).some((link) => link.step === step && link.port === name)) && steps.every((one) => one.complete)) {
+        refuse(step, [], "output-unread", `nothing reads output "${name}". Add a step with \`from: ${step.id}.${name}\`.`);
+      }
+    }
+  }
+  // Where a step is missing, so are the columns and plugins that rules and settings may be for.
+  if (definition.problems.length > 0 || !steps.every(({ complete }) => complete)) return problems;
+  return [...problems, ...checkRules(steps), ...checkSettings(definition, steps)];
+}
+
+/** The name of each protected column, by the identities that hold its values. */
+function protectedColumns(steps: PlannedStep[]): Map<string, string> {
+  return new Map(
+    steps.flatMap((step) =>
+      (step.configured.protects ?? []).flatMap(({ input, index }) => {
+        const { holds, name } = inputFields(step)[input][index];
+        return holds.map((identity) => [identity, name] as const);
+      }),
+    ),
+  );
+}
+
+function markSensitive(steps: PlannedStep[], guarded: Map<string, string>): void {
+  const grants = steps.flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? []).filter(({ columns }) => columns);
+  const isSensitive = (field: PlannedField): boolean =>
+    field.lineage.some((identity) => guarded.has(identity)) ||
+    field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
+    grants.some((grant) => deniesColumn(grant, columnFacts(field)));
+  const fieldsAt = (step: PlannedStep): PlannedField[] => [...Object.values(inputFields(step)).flat(), ...(step.outputs[ERRORS] ?? [])];
+  // A column that a later step tags or renames into a denial has the same values from the start.
+  const identities = new Set(steps.flatMap((step) => [...fieldsAt(step), ...Object.values(step.outputs).flat()]).filter((field) => field.name !== "_error" && isSensitive(field)).flatMap(({ holds }) => holds));
+  for (const step of steps) {
+    step.sensitive = fieldsAt(step).filter((field) => isSensitive(field) || identities.has(field.source)).map(({ name }) => name);
+  }
+}
+
+function checkProtection(steps: PlannedStep[], guarded: Map<string, string>, refuse: Refuse): void {
+  for (const step of steps.filter(({ kind, complete }) => kind === "sink" && complete)) {
+    const allowed = new Set(step.definition.unmasked.map((name) => name.trim().toLowerCase()));
+    const leaks = new Set<string>();
+    for (const [input, fields] of Object.entries(inputFields(step))) {
+      for (const field of (step.configured.needs?.[input] ?? []).map((index) => fields[index])) {
+        if (!field.rejected || allowed.has(field.name.toLowerCase())) continue;
+        for (const name of field.holds.flatMap((identity) => guarded.get(identity) ?? [])) {
+          if (!allowed.has(name.toLowerCase())) leaks.add(name);
+        }
+      }
+    }
+    if (leaks.size === 0) continue;
+    const names = [...leaks].join(", ");
+    const advice = `Protect it before the step that rejects rows, or say \`unmasked: [${names}]\` on this step.`;
+    refuse(step, ["from"], "unprotected-column", `rejected rows would bring ${names} here unprotected. ${advice}`);
+  }
+}
+
+function checkFiles(definition: Definition, steps: PlannedStep[], refuse: Refuse): void {
+  const read = inputPaths(definition, steps);
+  const written = new Map<string, string>();
+  for (const step of steps) {
+    for (const path of step.configured.writes ?? []) {
+      const real = realPath(path);
+      const other = written.get(real);
+      written.set(real, step.id);
+      const key = ["with", "path"];
+      if (read.has(real)) refuse(step, key, "overwrites-input", `this run reads ${shownPath(path)}, so it will not overwrite it. Write to another file.`);
+      else if (other && !real.startsWith("/dev/")) refuse(step, key, "same-output", `step "${other}" writes there too. Give each its own file.`);
+      else if (steps.some(({ configured }) => configured.watches?.(path))) {
+        refuse(step, key, "overwrites-input", "this run would read its own output from the folder that it follows. Write somewhere else.");
+      }
+    }
+  }
+}
+
+/** The real paths of all that a run reads. */
+export function inputPaths(definition: Definition, steps: PlannedStep[]): Set<string> {
+  const plugins = steps.flatMap((step) => step.plugins?.configured.flatMap(({ loaded }) => loaded.path ?? []) ?? []);
+  const paths = [...(definition.file ? [definition.file] : []), ...plugins, ...steps.flatMap(({ configured }) => configured.reads ?? [])];
+  return new Set(paths.map(realPath));
+}
+
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    // What does not exist yet is no other file.
+    return path;
+  }
+}
+
+/** `follow` is undefined where it is not known how the pipeline will be run. */
+function checkEndless(steps: PlannedStep[], follow: boolean | undefined, refuse: Refuse): void {
+  const endless = (step: PlannedStep): PlannedStep | undefined => withUpstream([step]).find(({ configured }) => configured.endless);
+  if (!steps.some(({ configured }) => configured.endless)) return;
+  for (const step of steps) {
+    if (step.configured.endless && follow === false) refuse(step, [], "endless", "this source never ends. Run with --follow, or give it a limit.");
+    const [live] = streamedInputs(step);
+    const waitsForAll = (port: string): boolean =>
+      port !== live || step.configured.blocking === true || step.configured.gather?.[port] !== undefined || streamedInputs(step).length > 1;
+    const awaited = [
+      ...Object.entries(step.inputs).flatMap(([port, link]) => (waitsForAll(port) || step.triggers.length > 0 ? [link.step] : [])),
+      ...step.triggers.flatMap((trigger) => (trigger.on === "done" ? [trigger.step] : [])),
+    ];
+    const source = awaited.map(endless).find(Boolean);
+    if (source) refuse(step, [], "needs-all-input", `it must wait for the end of "${source.id}", which never ends. Remove it, or run on bounded input.`);
+  }
+}
+
+/** A rule is about a plugin, so it has to match in only one of the steps that use it. */
+function checkRules(steps: PlannedStep[]): Problem[] {
+  const plugins = steps.flatMap((step) => step.plugins?.configured ?? []).filter(({ grant }) => grant.columns);
+  return [...new Set(plugins.map(({ grant }) => grant.use))].flatMap((use) => {
+    const uses = plugins.filter(({ grant }) => grant.use === use);
+    return unmatchedColumnRules(uses[0].grant, uses.flatMap(({ offered }) => offered.map(columnFacts)));
+  });
+}
+
+function checkSettings(definition: Definition, steps: PlannedStep[]): Problem[] {
+  const used = steps.flatMap((step) => [step.definition.use, ...(step.plugins?.configured.map(({ loaded }) => loaded.use) ?? [])]);
+  return Object.keys(definition.settings)
+    .filter((use) => !used.includes(use))
+    .map((use) => ({
+      code: "unused-settings",
+      category: "usage",
+      message: `no step uses "${use}". ${suggest(use, [...new Set(used)])}`,
+      ...definition.locate("settings", use),
+    }));
+}

@@ -1,0 +1,89 @@
+import type { Kind, Port } from "../../contract/documents.ts";
+import type { PluginAccess } from "../../steps/plugin/access.ts";
+import type { ColumnRef, Configured, InputField, StepType } from "../../steps/step.ts";
+import type { Problem } from "../../support/errors.ts";
+import type { StepDefinition } from "../definition.ts";
+
+/** A column as the planner knows it. An identity is the `step.column` that made a column. */
+export interface PlannedField extends InputField {
+  source: string;
+  /** The input column of its step that it is, unchanged. */
+  carries?: ColumnRef;
+  madeFrom?: string[];
+  /** The identities whose very values it holds, in whatever type. */
+  holds: string[];
+  /** The identities of all that it was made from, and its own. */
+  lineage: string[];
+  /** It has come through an `errors` port. */
+  rejected?: boolean;
+}
+
+export interface Link {
+  step: PlannedStep;
+  port: string;
+}
+
+export interface Trigger {
+  step: PlannedStep;
+  on: "done" | "failed";
+}
+
+/** What happens to rejected rows that no step reads. `note` is for a preview: they are dropped, and the first is reported. */
+export type OnError = "stop" | "discard" | "note";
+
+export interface PlannedStep {
+  id: string;
+  definition: StepDefinition;
+  type?: StepType;
+  kind?: Kind;
+  inputPorts: Port[];
+  outputPorts: Port[];
+  /** The connected data inputs, in the order of the ports. */
+  inputs: Record<string, Link>;
+  triggers: Trigger[];
+  /** The columns of each data output, `errors` too. */
+  outputs: Record<string, PlannedField[]>;
+  configured: Configured;
+  plugins?: PluginAccess;
+  /** It is configured and can run. */
+  complete: boolean;
+  problems: Problem[];
+  /** Columns whose values its messages must not quote. */
+  sensitive: string[];
+}
+
+export function unplanned(definition: StepDefinition): PlannedStep {
+  const empty = { inputPorts: [], outputPorts: [], inputs: {}, triggers: [], outputs: {}, configured: {} };
+  return { id: definition.id, definition, ...empty, complete: false, problems: [], sensitive: [] };
+}
+
+/** A step of the engine's own, which takes rows out of a plan or puts them in. */
+export function syntheticStep(id: string, step: Partial<PlannedStep>): PlannedStep {
+  const definition: StepDefinition = { id, use: id, with: {}, after: [], onError: "stop", untag: [], unmasked: [] };
+  return { ...unplanned(definition), complete: true, ...step };
+}
+
+export function fieldsOf({ step, port }: Link): PlannedField[] {
+  return step.outputs[port];
+}
+
+export function inputFields(step: PlannedStep): Record<string, PlannedField[]> {
+  return Object.fromEntries(Object.entries(step.inputs).map(([port, link]) => [port, fieldsOf(link)]));
+}
+
+/** The inputs whose rows pass through the step, as opposed to those that it only gathers. */
+export function streamedInputs({ inputs, configured }: PlannedStep): string[] {
+  return Object.keys(inputs).filter((port) => configured.gather?.[port] !== "only");
+}
+
+/** The steps whose rows reach these, and these, each after its own inputs. */
+export function withUpstream(steps: readonly PlannedStep[]): PlannedStep[] {
+  const found = new Set<PlannedStep>();
+  const visit = (step: PlannedStep): void => {
+    if (found.has(step)) return;
+    for (const link of Object.values(step.inputs)) visit(link.step);
+    found.add(step);
+  };
+  steps.forEach(visit);
+  return [...found];
+}

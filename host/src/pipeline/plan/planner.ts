@@ -1,0 +1,160 @@
+import type { Property } from "../../contract/documents.ts";
+import { HOST_STEPS } from "../../steps/catalog.ts";
+import { inputPorts, outputPorts } from "../../steps/outputs.ts";
+import { PluginAccess } from "../../steps/plugin/access.ts";
+import { pluginStep } from "../../steps/plugin/step.ts";
+import { checkProperties } from "../../steps/properties/index.ts";
+import type { StepContext, StepIssue, StepType } from "../../steps/step.ts";
+import { type Problem, SluicewayError } from "../../support/errors.ts";
+import type { Definition, StepDefinition } from "../definition.ts";
+import { inferInput, scan } from "../run/scan.ts";
+import type { Workplace } from "../run/workplace.ts";
+import { checkWhole } from "./checks.ts";
+import { traceOutputs } from "./lineage.ts";
+import { inputFields, type PlannedStep, unplanned } from "./planned.ts";
+import { connect, type Report, requireInputs, withHostPorts } from "./ports.ts";
+import { readWriter } from "./writer.ts";
+
+export interface PlanOptions {
+  purpose: StepContext["purpose"];
+  follow?: boolean;
+  setAside?: ReadonlySet<string>;
+  /** Step types to use in place of what these steps say, by step. */
+  standIns?: Record<string, StepType>;
+  /** With purpose `form`: the step whose form is wanted. */
+  formOf?: string;
+}
+
+export interface Plan {
+  definition: Definition;
+  steps: PlannedStep[];
+  problems: Problem[];
+}
+
+/** Configures every step in turn, and so works out all schemas and finds all problems before a row moves. */
+export async function planPipeline(definition: Definition, workplace: Workplace, options: PlanOptions): Promise<Plan> {
+  const planned = new Map<string, PlannedStep>();
+  for (const each of definition.steps) {
+    workplace.signal.throwIfAborted();
+    planned.set(each.id, await new StepPlanner(each, definition, workplace, options).plan(planned));
+  }
+  const steps = [...planned.values()];
+  const follow = options.purpose === "run" ? options.follow === true : undefined;
+  const all = [...definition.problems, ...steps.flatMap((step) => step.problems), ...checkWhole(definition, steps, follow)];
+  const problems = new Map(all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]));
+  return { definition, steps, problems: [...problems.values()] };
+}
+
+class StepPlanner {
+  private readonly step: PlannedStep;
+  private readonly plugins: PluginAccess;
+
+  constructor(
+    own: StepDefinition,
+    private readonly definition: Definition,
+    private readonly workplace: Workplace,
+    private readonly options: PlanOptions,
+  ) {
+    this.plugins = workplace.keep(new PluginAccess(workplace.pluginScope(options.purpose, options.formOf === own.id), own.id));
+    this.step = { ...unplanned(own), plugins: this.plugins };
+  }
+
+  async plan(earlier: ReadonlyMap<string, PlannedStep>): Promise<PlannedStep> {
+    const { step } = this;
+    try {
+      const type = await this.findType();
+      const role = type.manifest.kinds[type.kind] ?? {};
+      Object.assign(step, { type, kind: type.kind, inputPorts: inputPorts(type.kind, role), outputPorts: withHostPorts(outputPorts(type.kind, role)) });
+      const connected = connect(step, earlier, this.report);
+      await this.configure(type, role.properties ?? [], connected);
+    } catch (error) {
+      if (!(error instanceof SluicewayError) || error.code === "cancelled") throw error;
+      step.problems.push(...error.problems.map((problem) => this.placed(problem)));
+    }
+    for (const problem of this.plugins.problems) {
+      const { code, category, property } = problem;
+      const use = this.plugins.configured.find(({ loaded }) => loaded.manifest.settings?.length)?.loaded.use;
+      const isSetting = category === "usage" && property && use && code.includes("setting") && this.definition.settings[use];
+      const place = isSetting ? this.definition.locate("settings", use, property) : this.locate([]);
+      step.problems.push(problem.file ? problem : { ...problem, ...place, property: undefined });
+    }
+    return step;
+  }
+
+  private async findType(): Promise<StepType> {
+    const { id, use, from, above } = this.step.definition;
+    if (this.options.standIns && Object.hasOwn(this.options.standIns, id)) return this.options.standIns[id];
+    if (Object.hasOwn(HOST_STEPS, use)) return HOST_STEPS[use]();
+    return pluginStep(await this.plugins.load(use), from !== undefined || above !== undefined);
+  }
+
+  private async configure(type: StepType, declared: Property[], connected: boolean): Promise<void> {
+    const { step, workplace, options } = this;
+    const { folder } = this.definition;
+    const inputs = connected ? inputFields(step) : {};
+    const form = options.formOf === step.id;
+    // Without its input a step cannot be configured, but what is wrong with its other properties can be said now.
+    const checked = checkProperties(declared, step.definition.with, { inputs, folder, form: !connected, allowOthers: type.open?.properties });
+    const written = step.definition.writer && readWriter(step.definition.writer, inputs);
+    this.addIssues(checked.issues, "with");
+    if (written && type.kind !== "sink") this.report(["writer"], "bad-writer", "only a sink takes `writer` options.");
+    else if (written && connected) this.addIssues(written.issues, "writer");
+    // A plugin's form is live while properties are still missing; a host step's is all in its manifest.
+    const askAnyway = form && !Object.hasOwn(HOST_STEPS, step.definition.use);
+    if ((!connected || step.problems.length > 0) && !askAnyway) return;
+
+    const configured = await type.configure({
+      id: step.id,
+      properties: checked.values,
+      otherProperties: checked.others,
+      namedColumns: checked.columns,
+      inputs,
+      writer: written?.writer,
+      folder,
+      purpose: options.purpose,
+      follow: options.follow === true,
+      plugins: this.plugins,
+      scan: (parts, each) => scan(step.id, parts, each, workplace),
+      inferTypes: (input) => inferInput(step.inputs[input], workplace, options.purpose),
+      scratch: () => workplace.scratch(),
+      signal: workplace.signal,
+      warn: (message) => workplace.log("warn", message, step.definition),
+      setAside: options.setAside ?? new Set(),
+    });
+    step.configured = { ...configured, reads: [...checked.files, ...(configured.reads ?? [])] };
+    step.inputPorts = configured.role?.inputs ?? step.inputPorts;
+    if (step.problems.length > 0) return;
+    this.addIssues(configured.issues ?? [], "with");
+    if (!requireInputs(step, this.report) || step.problems.length > 0) return;
+    if (configured.parts) {
+      step.outputs = traceOutputs(step);
+      step.complete = true;
+      // Until the whole plan says which columns are protected, a pass that infers types must take all to be.
+      step.sensitive = [...Object.values(inputs).flat(), ...step.outputs.errors].map(({ name }) => name);
+    } else if (this.plugins.problems.length === 0) {
+      this.report(["with"], "step-incomplete", "this step is not complete: set its remaining properties.");
+    }
+  }
+
+  private readonly report: Report = (key, code, message) => {
+    this.step.problems.push({ code, category: "usage", message, ...this.locate(key) });
+  };
+
+  private addIssues(issues: readonly StepIssue[], key: string): void {
+    for (const { property, path = property ? [property] : [], code = "property-invalid", message } of issues) {
+      this.step.problems.push({ code, category: "usage", message, property, ...this.locate([key, ...path]) });
+    }
+  }
+
+  /** A fault in an input file keeps its own place and is a failure of the run. All else is the pipeline's. */
+  private placed(problem: Problem): Problem {
+    if (problem.file) return { step: this.step.id, ...problem };
+    const key = problem.property ? ["with", problem.property] : this.step.type ? [] : ["use"];
+    const category = problem.category === "run" && !problem.retryable ? "usage" : problem.category;
+    return { ...problem, category, ...this.locate(key) };
+  }
+
+  private locate(key: (string | number)[]): ReturnType<Definition["locate"]> {
+    return this.definition.locate("steps", this.step.id, ...key);
+  }
+}

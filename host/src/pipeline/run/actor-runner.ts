@@ -1,0 +1,99 @@
+import type { BatchData } from "../../batch/types.ts";
+import { type Actor, type ActorContext, type ActorPart, isBatch, type Parcel } from "../../steps/step.ts";
+import { SluicewayError } from "../../support/errors.ts";
+import type { Node } from "../graph/nodes.ts";
+import { Outlet } from "../worker/outlet.ts";
+import type { Execution } from "./execution.ts";
+import type { Forward, Runner, Snapshots } from "./runner.ts";
+
+export type StateOf = Omit<NonNullable<ActorContext["state"]>, "saved">;
+
+/** Runs one actor on the main thread. */
+export class ActorRunner implements Runner {
+  readonly nodes: readonly Node[];
+  private actor: Actor = {};
+  private readonly outlet: Outlet<Promise<void>>;
+  private readonly rows: Record<string, number> = {};
+  private order = 0;
+  /** The call under way, which must end before the actor is closed. */
+  private working?: Promise<unknown>;
+
+  constructor(
+    private readonly node: Node,
+    private readonly execution: Execution,
+    forward: Forward,
+    private readonly name: string,
+    private readonly state?: StateOf,
+  ) {
+    this.nodes = [node];
+    this.outlet = new Outlet(node, execution.tally(node.step), execution.batchRows, async (port, parcels) => {
+      for (const parcel of parcels) await forward(node, port, parcel);
+    });
+  }
+
+  open(saved: Snapshots | undefined): Promise<void> {
+    const { workplace, signal, stopping, batchRows, progress, options } = this.execution;
+    const { workers, batchBytes, retries } = workplace.site;
+    const context: ActorContext = {
+      ...{ signal, stopping, workers, batchBytes, batchRows, retries, name: this.name },
+      scratch: () => workplace.scratch(),
+      progress: (done, total) => progress.set(this.node.key, { done, total }),
+      isInput: (path) => options.inputs?.has(path) === true,
+      state: this.state && { ...this.state, saved: saved?.[this.node.key] ?? undefined },
+    };
+    return this.calling(async () => {
+      this.actor = await (this.node.part as ActorPart).actor(context);
+    });
+  }
+
+  async gather(_: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void> {
+    for await (const batch of batches) await this.calling(() => this.actor.gather?.(input, batch));
+  }
+
+  async start(): Promise<void> {}
+
+  push(input: string, parcel: Parcel): Promise<void> {
+    const first = this.rows[input] ?? 0;
+    if (isBatch(parcel)) this.rows[input] = first + parcel.rows;
+    this.outlet.receive(input, parcel, this.order++, first);
+    return this.calling(() => this.actor.process?.(parcel, this.outlet));
+  }
+
+  async settle(): Promise<void> {}
+
+  async finish(rest: () => Promise<void>): Promise<void> {
+    // A source may be waiting for input that never comes, so closing does not wait for it.
+    const isSource = this.node.first && this.node.planned.kind === "source";
+    await this.calling(() => this.actor.finish?.(this.outlet, rest), !isSource);
+  }
+
+  async snapshot(checkpoint: number): Promise<Snapshots> {
+    return { [this.node.key]: await this.calling(() => this.actor.snapshot?.(checkpoint)) };
+  }
+
+  async checkpointed(checkpoint: number): Promise<void> {
+    await this.calling(() => this.actor.checkpointed?.(checkpoint));
+  }
+
+  async commit(): Promise<void> {
+    await this.calling(() => this.actor.commit?.());
+  }
+
+  async close(): Promise<void> {
+    await this.working?.catch(() => {});
+    await this.actor.close?.();
+  }
+
+  private calling<Result>(call: () => Result | Promise<Result>, awaited = true): Promise<Result> {
+    const working = (async () => {
+      this.execution.signal.throwIfAborted();
+      try {
+        return await call();
+      } catch (error) {
+        throw error instanceof SluicewayError && error.code !== "cancelled" ? error.at({ step: this.node.step }) : error;
+      }
+    })();
+    if (awaited && !this.execution.signal.aborted) this.working = working;
+    return working;
+  }
+}

@@ -1,0 +1,72 @@
+import type { Thread } from "../../sandbox/thread.ts";
+import type { StageCall, StageRequest, StageSpec } from "../worker/messages.ts";
+import type { Execution } from "./execution.ts";
+
+let lastStage = 0;
+
+/** The threads on which one stage is open. It starts with one and takes on more while all are busy. */
+export class Crew {
+  /** Those that are ready. The first is the one that starts, finishes and is merged into. */
+  members: Thread[] = [];
+  private readonly id = ++lastStage;
+  private readonly joining = new Map<Thread, Promise<void>>();
+  /** Brings a new member up to date, after its `open`. */
+  private readonly briefings: ((thread: Thread) => Promise<void>)[] = [];
+
+  constructor(
+    private readonly spec: StageSpec,
+    private readonly execution: Execution,
+    private readonly size: number,
+    private readonly threadAt: (index: number) => Thread,
+  ) {}
+
+  get leader(): Thread {
+    return this.members[0];
+  }
+
+  ask<Result>(thread: Thread, call: StageCall, transfer?: ArrayBuffer[]): Promise<Result> {
+    return thread.request({ ...call, stage: this.id } satisfies StageRequest, transfer);
+  }
+
+  /** Resolves once there is a member. Members whose threads have ended are replaced. */
+  async ready(): Promise<void> {
+    this.members = this.members.filter((thread) => thread.alive);
+    for (const thread of this.joining.keys()) if (!thread.alive) this.joining.delete(thread);
+    if (this.members.length === 0) await ([...this.joining.values()][0] ?? this.grow());
+  }
+
+  /** The member with the least to do. Work never waits for a thread that is still starting. */
+  leastBusy(): Thread {
+    const thread = this.members.reduce((best, other) => (other.pending < best.pending ? other : best));
+    if (thread.pending > 0 && this.joining.size === this.members.length && this.joining.size < this.size) {
+      this.grow().catch((error) => this.execution.fail(error));
+    }
+    return thread;
+  }
+
+  /** Does this on every member, now and as they join. */
+  async brief(briefing: (thread: Thread) => Promise<void>): Promise<void> {
+    this.briefings.push(briefing);
+    await Promise.all(this.members.map(briefing));
+  }
+
+  async close(): Promise<void> {
+    const threads = [...this.joining.keys()].filter((thread) => thread.alive);
+    this.joining.clear();
+    const closed = await Promise.allSettled(threads.map((thread) => this.ask(thread, { type: "close" })));
+    for (const result of closed) if (result.status === "rejected" && result.reason.code !== "cancelled") throw result.reason;
+  }
+
+  private grow(): Promise<void> {
+    let index = 0;
+    while (this.joining.has(this.threadAt(index))) index++;
+    const thread = this.threadAt(index);
+    const joined = (async () => {
+      await this.ask(thread, { type: "open", spec: this.spec });
+      for (const briefing of this.briefings) if (this.joining.has(thread)) await briefing(thread);
+      this.members.push(thread);
+    })();
+    this.joining.set(thread, joined);
+    return joined;
+  }
+}

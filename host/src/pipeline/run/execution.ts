@@ -1,0 +1,88 @@
+import { setMaxListeners } from "node:events";
+import { runError } from "../../support/errors.ts";
+import { emptyTally, type Tally } from "../worker/outlet.ts";
+import type { Workplace } from "./workplace.ts";
+
+export interface ExecutionOptions {
+  /** Names the run; one that resumes keeps its name. */
+  run?: string;
+  stopping?: AbortSignal;
+  inputs?: ReadonlySet<string>;
+  /** Keep every step apart and work on one batch at a time, so that no row is computed before it is wanted. */
+  lazy?: boolean;
+  batchRows?: number;
+}
+
+/** One pass of rows through tracks: what its runners share. */
+export class Execution {
+  readonly run: string;
+  readonly batchRows: number;
+  readonly stopping: AbortSignal;
+  /** Tells workers what `signal` tells the main thread. */
+  readonly halt = new Int32Array(new SharedArrayBuffer(4));
+  /** Bytes read and to read, by source. */
+  readonly progress = new Map<string, { done: number; total?: number }>();
+  private readonly controller = new AbortController();
+  private readonly cancel = (): void => this.fail(cancelled());
+  private serialStages = 0;
+
+  constructor(
+    readonly workplace: Workplace,
+    readonly options: ExecutionOptions = {},
+    readonly tallies = new Map<string, Tally>(),
+  ) {
+    this.run = options.run ?? newRunName();
+    this.batchRows = options.batchRows ?? workplace.site.batchRows;
+    this.stopping = options.stopping ?? new AbortController().signal;
+    setMaxListeners(0, this.signal);
+    if (workplace.signal.aborted) this.cancel();
+    workplace.signal.addEventListener("abort", this.cancel);
+  }
+
+  /** Its reason is the first failure. */
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  fail(error: unknown): void {
+    Atomics.store(this.halt, 0, 1);
+    Atomics.notify(this.halt, 0);
+    this.controller.abort(error);
+  }
+
+  /** Settles as `work` does, or as soon as the execution fails, with its first failure. */
+  async until<Result>(work: Promise<Result>): Promise<Result> {
+    work.catch((error) => this.fail(error));
+    this.signal.throwIfAborted();
+    let onAbort = (): void => {};
+    const aborted = new Promise<never>((_, reject) => {
+      onAbort = () => reject(this.signal.reason);
+      this.signal.addEventListener("abort", onAbort);
+    });
+    return Promise.race([aborted, work]).finally(() => this.signal.removeEventListener("abort", onAbort));
+  }
+
+  tally(step: string): Tally {
+    const tally = this.tallies.get(step) ?? emptyTally();
+    this.tallies.set(step, tally);
+    return tally;
+  }
+
+  /** Spreads the stages that need one thread over the seats. */
+  nextSeat(): number {
+    return this.serialStages++ % this.workplace.site.workers;
+  }
+
+  end(): void {
+    this.workplace.signal.removeEventListener("abort", this.cancel);
+  }
+}
+
+export function cancelled(): Error {
+  return runError("cancelled", "The run was cancelled.");
+}
+
+/** It only has to differ from other runs, and `node:crypto` is slow to load. */
+export function newRunName(): string {
+  return [Date.now(), Math.random() * 2 ** 52, Math.random() * 2 ** 52].map((part) => Math.floor(part).toString(36)).join("");
+}

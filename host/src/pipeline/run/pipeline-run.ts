@@ -1,0 +1,182 @@
+import { type Problem, SluicewayError } from "../../support/errors.ts";
+import { buildTracks, type Track } from "../graph/tracks.ts";
+import { inputPaths } from "../plan/checks.ts";
+import type { PlannedStep } from "../plan/planned.ts";
+import type { Plan } from "../plan/planner.ts";
+import type { Progress, RunSummary, StepSummary } from "../results.ts";
+import type { Journal } from "../state/journal.ts";
+import type { Tally } from "../worker/outlet.ts";
+import { Execution, newRunName } from "./execution.ts";
+import { summarize } from "./summary.ts";
+import { TrackRun } from "./track-run.ts";
+import type { Workplace } from "./workplace.ts";
+
+const PROGRESS_EVERY = 100;
+
+export interface RunControls {
+  stop?: AbortSignal;
+  onProgress?(progress: Progress): void;
+  journal?: Journal;
+}
+
+/** A failed run, with how far it got. */
+export class RunError extends SluicewayError {
+  constructor(
+    problems: readonly [Problem, ...Problem[]],
+    readonly summary: RunSummary,
+  ) {
+    super(problems);
+  }
+}
+
+/** Runs a plan's tracks in turn, as their triggers allow, and commits their output together. */
+export class PipelineRun {
+  private readonly status = new Map<Track, StepSummary["status"]>();
+  private readonly runs = new Map<Track, TrackRun>();
+  private readonly committed = new Set<Track>();
+  /** Tracks that run because another failed, directly or not. */
+  private readonly handlers = new Set<Track>();
+  private readonly tallies = new Map<string, Tally>();
+  private readonly executions: Execution[] = [];
+  private readonly name: string;
+  private tracks: Track[] = [];
+  private failure?: { error: unknown };
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly workplace: Workplace,
+    private readonly controls: RunControls,
+    private readonly began: number,
+  ) {
+    this.name = controls.journal?.run ?? newRunName();
+  }
+
+  async run(): Promise<RunSummary> {
+    const { onProgress, journal } = this.controls;
+    const ticker = onProgress && setInterval(() => onProgress(this.progress()), PROGRESS_EVERY);
+    try {
+      this.tracks = await buildTracks(this.plan.steps);
+      await this.runTracks();
+      if (this.failure) throw this.failure.error;
+      for (const track of this.tracks) await this.commit(track);
+      await journal?.complete();
+      onProgress?.({ ...this.progress(), fraction: 1 });
+      return this.summary();
+    } catch (error) {
+      throw this.explained(error);
+    } finally {
+      clearInterval(ticker);
+      for (const execution of this.executions) execution.end();
+      await Promise.all([...this.runs.values()].map((run) => run.close()));
+    }
+  }
+
+  private async runTracks(): Promise<void> {
+    const endless = (track: Track): boolean => track.steps.some(({ configured }) => configured.endless);
+    const afterEndless = new Set(this.tracks.filter(endless));
+    for (const track of this.tracks) if (this.before(track).some((earlier) => afterEndless.has(earlier))) afterEndless.add(track);
+    for (const track of this.tracks) if (!afterEndless.has(track)) await this.runTogether([track]);
+    await this.runTogether(this.tracks.filter(endless));
+    for (const track of afterEndless) if (!endless(track)) await this.runTogether([track]);
+  }
+
+  private async runTogether(candidates: Track[]): Promise<void> {
+    for (const track of candidates) this.status.set(track, this.mayRun(track) ? "running" : "skipped");
+    const tracks = candidates.filter((track) => this.status.get(track) === "running");
+    if (tracks.length === 0) return;
+    const options = { run: this.name, stopping: this.controls.stop, inputs: inputPaths(this.plan.definition, this.plan.steps) };
+    const execution = new Execution(this.workplace, options, this.tallies);
+    this.executions.push(execution);
+    await Promise.all(tracks.map((track) => this.runTrack(track, execution)));
+  }
+
+  private async runTrack(track: Track, execution: Execution): Promise<void> {
+    const number = this.tracks.indexOf(track);
+    const endless = track.steps.some(({ configured }) => configured.endless);
+    try {
+      // A step that waits for another must find that one's output in place, and an endless run has no end to commit at.
+      const awaited = endless ? this.tracks : track.triggers.map(({ step }) => this.trackOf(step));
+      for (const earlier of awaited) await this.commit(earlier);
+      const run = new TrackRun(track, number, execution, await this.controls.journal?.track(number));
+      this.runs.set(track, run);
+      await run.run();
+      this.status.set(track, "done");
+      if (this.handlers.has(track)) await this.commit(track);
+    } catch (error) {
+      const stopped = error instanceof SluicewayError && error.code === "stopped";
+      this.status.set(track, !stopped ? "failed" : endless ? "done" : "waiting");
+      if (stopped && endless) this.committed.add(track);
+      else this.failure ??= { error };
+      await this.runs.get(track)?.close();
+      this.runs.delete(track);
+    }
+  }
+
+  private mayRun(track: Track): boolean {
+    const { failure } = this;
+    const interrupted = this.workplace.signal.aborted || (failure?.error as SluicewayError | undefined)?.code === "stopped";
+    // A step that never ran because an earlier one failed has failed too.
+    const met = track.triggers.every(({ step, on }) => {
+      const source = this.trackOf(step);
+      return on === "done" ? this.status.get(source) === "done" : this.isBroken(source);
+    });
+    if (interrupted || !met || [...track.reads].some((earlier) => this.status.get(earlier) !== "done")) return false;
+    if (failure) {
+      const answersFailure = track.triggers.some(({ on }) => on === "failed") || this.before(track).some((earlier) => this.handlers.has(earlier));
+      if (!answersFailure) return false;
+      this.handlers.add(track);
+    }
+    return track.steps[0].definition.condition?.holds((step, name) => this.fact(step, name)) ?? true;
+  }
+
+  private isBroken(track: Track): boolean {
+    const status = this.status.get(track);
+    return status === "failed" || (status === "skipped" && [...track.reads].some((earlier) => this.isBroken(earlier)));
+  }
+
+  private fact(id: string, name: string): unknown {
+    const step = this.summary().steps.find((summary) => summary.id === id);
+    if (!step) return undefined;
+    const counts: Record<string, unknown> = { ...step.published, ...step.counters, ...step.rowsOut, rejected: step.rejected, errors: step.rejected };
+    return name === "rows" ? Object.values(step.rowsOut)[0] : counts[name];
+  }
+
+  private async commit(track: Track): Promise<void> {
+    if (this.status.get(track) !== "done" || this.committed.has(track)) return;
+    this.committed.add(track);
+    await this.runs.get(track)?.commit();
+  }
+
+  private before(track: Track): Track[] {
+    return [...track.reads, ...track.triggers.map(({ step }) => this.trackOf(step))];
+  }
+
+  private trackOf(step: PlannedStep): Track {
+    return this.tracks.find(({ steps }) => steps.includes(step)) as Track;
+  }
+
+  private summary(): RunSummary {
+    const steps = this.plan.steps.map((step) => {
+      const status = this.status.get(this.trackOf(step)) ?? "waiting";
+      const summary = summarize(step, status, this.tallies.get(step.id), this.workplace.hub);
+      return { published: this.controls.journal?.published(step.id), ...summary };
+    });
+    return { steps, milliseconds: performance.now() - this.began };
+  }
+
+  private progress(): Progress {
+    const sources = this.executions.flatMap(({ progress }) => [...progress.values()]);
+    const sum = (key: "done" | "total"): number => sources.reduce((total, source) => total + (source[key] ?? Number.NaN), 0);
+    const fraction = sum("done") / sum("total");
+    return { ...this.summary(), fraction: Number.isFinite(fraction) ? Math.min(1, fraction) : undefined, message: this.workplace.hub.message };
+  }
+
+  /** A plugin that fails after a denial most likely failed because of it. */
+  private explained(error: unknown): unknown {
+    if (!(error instanceof SluicewayError)) return error;
+    const [first, ...rest] = error.problems;
+    const denials = first.step ? this.workplace.hub.denials(first.step).slice(0, 1) : [];
+    const others = [...rest, ...denials].map((problem) => this.workplace.redact(problem));
+    return new RunError([this.workplace.redact(first), ...others], this.summary());
+  }
+}

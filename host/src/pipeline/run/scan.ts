@@ -1,0 +1,60 @@
+// Passes over rows that leave no output: for planning and for previews.
+import type { Type } from "../../batch/types.ts";
+import type { Parcel, Part, StepContext } from "../../steps/step.ts";
+import { buildTracks, type GraphOptions } from "../graph/tracks.ts";
+import { fieldsOf, type Link, type PlannedStep, syntheticStep, withUpstream } from "../plan/planned.ts";
+import { Execution, type ExecutionOptions } from "./execution.ts";
+import { TrackRun } from "./track-run.ts";
+import type { Workplace } from "./workplace.ts";
+
+/** In a preview, types are inferred from about this many batches. */
+const PREVIEW_BATCHES = 16;
+
+/** Thrown by a tap that wants no more. */
+export const ENOUGH = new Error("Enough rows.");
+
+/** A step that hands a port's parcels to `each`, after `parts`. */
+export function tap(link: Link, needs: number[], parts: Part[], each: (parcel: Parcel) => void): PlannedStep {
+  const configured = { needs: { in: needs }, parts: () => [...parts, { actor: () => ({ process: each }) }] };
+  return syntheticStep(`${link.step.id}.${link.port}`, { kind: "sink", inputs: { in: link }, configured });
+}
+
+/** Runs the steps that a tap depends on, and nothing else, until they end or it has had enough. */
+export async function runUpTo(last: PlannedStep, workplace: Workplace, options: GraphOptions & ExecutionOptions): Promise<Execution> {
+  const tracks = await buildTracks(withUpstream([last]), { ...options, untriggered: true });
+  const execution = new Execution(workplace, options);
+  const runs: TrackRun[] = [];
+  try {
+    for (const [number, track] of tracks.entries()) {
+      runs.push(new TrackRun(track, number, execution));
+      await runs[number].run();
+    }
+  } catch (error) {
+    if (error !== ENOUGH) throw error;
+  } finally {
+    execution.end();
+    await Promise.all(runs.map((run) => run.close()));
+  }
+  return execution;
+}
+
+/** Runs a source's own chain of parts. The real run reports the rows that are rejected here. */
+export async function scan(step: string, parts: Part[], each: (parcel: Parcel) => void, workplace: Workplace): Promise<void> {
+  const configured = { parts: () => [...parts, { actor: () => ({ process: each }) }] };
+  await runUpTo(syntheticStep(step, { kind: "source", configured }), workplace, { onError: "discard" });
+}
+
+/** Infers types from the very rows that will reach a step, by running what comes before it once more. */
+export async function inferInput(link: Link, workplace: Workplace, purpose: StepContext["purpose"]): Promise<(Type | undefined)[]> {
+  const upstream = withUpstream([link.step]);
+  if (upstream.some(({ configured, problems }) => configured.once || configured.endless || problems.length > 0)) return [];
+  const { guessTypes } = await import("../../steps/guess.ts");
+  return guessTypes(fieldsOf(link), async (part, needs, each) => {
+    let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;
+    const counted = (parcel: Parcel): void => {
+      each(parcel);
+      if (--left === 0) throw ENOUGH;
+    };
+    await runUpTo(tap(link, needs, [part], counted), workplace, { onError: "discard" });
+  });
+}

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { packBatch } from "../../batch/codec.ts";
+import type { BatchData } from "../../batch/types.ts";
+import type { Thread } from "../../sandbox/thread.ts";
+import { isBatch, type Parcel } from "../../steps/step.ts";
+import { SluicewayError } from "../../support/errors.ts";
+import type { OperatorNode } from "../graph/fusion.ts";
+import type { Node } from "../graph/nodes.ts";
+import { type Outcome, pack, type StageSpec, unpack } from "../worker/messages.ts";
+import { addTally } from "../worker/outlet.ts";
+import { Crew } from "./crew.ts";
+import type { Execution } from "./execution.ts";
+import type { Forward, Runner, Snapshots } from "./runner.ts";
+
+/** Parcels under way for each thread: one at work, one waiting, and one being passed on. */
+const DEPTH = 3;
+
+interface Counts {
+  order: number;
+  rows: Record<string, number>;
+}
+
+/** Runs fused operators on workers, and puts what they give back in order. */
+export class Stage implements Runner {
+  private readonly crew: Crew;
+  private counts: Counts = { order: 0, rows: {} };
+  private readonly window: Promise<void>[] = [];
+  private passedOn: Promise<void> = Promise.resolve();
+
+  constructor(
+    readonly nodes: readonly OperatorNode[],
+    private readonly execution: Execution,
+    private readonly forward: Forward,
+  ) {
+    const { workplace, options } = execution;
+    const { mode, waits } = nodes[0].part;
+    const own: Thread[] = [];
+    const offset = mode === "serial" ? execution.nextSeat() : 0;
+    const threadAt = (index: number): Thread => {
+      if (!waits) return workplace.seat(offset + index);
+      if (!own[index]?.alive) own[index] = workplace.take();
+      return own[index];
+    };
+    const size = mode === "serial" || options.lazy ? 1 : workplace.site.workers;
+    this.crew = new Crew(specOf(nodes, execution), execution, size, threadAt);
+  }
+
+  async open(saved: Snapshots | undefined): Promise<void> {
+    await this.crew.ready();
+    this.counts = (saved?.[`${this.nodes[0].key} counts`] as Counts | undefined) ?? this.counts;
+    for (const [node, { key }] of this.nodes.entries()) {
+      const bytes = saved?.[key] as Uint8Array | undefined;
+      if (bytes) await this.crew.ask(this.crew.leader, { type: "restore", node, bytes });
+    }
+  }
+
+  gather(target: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void> {
+    const node = this.nodes.indexOf(target as OperatorNode);
+    return this.crew.brief(async (thread) => {
+      let rows = 0;
+      for await (const batch of batches) {
+        rows += batch.rows;
+        await this.crew.ask(thread, { type: "gather", node, input, batch: packBatch(batch) });
+      }
+      await this.crew.ask(thread, { type: "gathered", node, input, rows });
+    });
+  }
+
+  async start(): Promise<void> {
+    await this.passOn(await this.crew.ask(this.crew.leader, { type: "start" }), this.forward);
+  }
+
+  async push(input: string, parcel: Parcel): Promise<void> {
+    const outcome = this.dispatch(input, parcel);
+    // A thread that was ended can hold up the parcels before this one, so its failure cannot wait its turn.
+    outcome.catch((error) => this.crew.members.every((thread) => thread.alive) || this.execution.fail(error));
+    this.passedOn = this.passedOn.then(async () => this.passOn(await outcome, this.forward));
+    this.passedOn.catch((error) => this.execution.fail(error));
+    this.window.push(this.passedOn);
+    if (this.window.length >= (this.execution.options.lazy ? 1 : DEPTH * this.crew.members.length)) await this.window.shift();
+  }
+
+  /** Works on one parcel, whatever else is under way, and survives a failure. For real time. */
+  async call(input: string, parcel: Parcel, forward: Forward): Promise<void> {
+    if (!this.crew.members.every((thread) => thread.alive) || this.crew.members.length === 0) await this.crew.ready();
+    await this.passOn(await this.dispatch(input, parcel), forward);
+  }
+
+  /** Whether a fresh instance could take the place of each of its own. */
+  get stateless(): boolean {
+    return this.nodes.every(({ part }) => part.mode === "stateless");
+  }
+
+  async settle(): Promise<void> {
+    this.window.length = 0;
+    await this.passedOn;
+  }
+
+  async finish(rest: () => Promise<void>, forward = this.forward): Promise<void> {
+    await this.crew.ready();
+    for (const node of this.nodes.keys()) {
+      await this.mergeInto(node);
+      for (let more: Outcome["more"] = true; more !== false && more !== undefined; ) {
+        const outcome: Outcome = await this.crew.ask(this.crew.leader, { type: "finish", node });
+        await this.passOn(outcome, forward);
+        more = outcome.more;
+        if (typeof more === "number") await sleep(more);
+        if (this.nodes[node].planned.kind === "source") await rest();
+      }
+    }
+  }
+
+  async snapshot(): Promise<Snapshots> {
+    const snapshots: Snapshots = { [`${this.nodes[0].key} counts`]: structuredClone(this.counts) };
+    for (const [node, { key, part }] of this.nodes.entries()) {
+      await this.mergeInto(node);
+      if (part.mode !== "stateless") snapshots[key] = await this.crew.ask(this.crew.leader, { type: "snapshot", node });
+    }
+    return snapshots;
+  }
+
+  async checkpointed(): Promise<void> {}
+
+  async commit(): Promise<void> {}
+
+  close(): Promise<void> {
+    return this.crew.close();
+  }
+
+  private dispatch(input: string, parcel: Parcel): Promise<Outcome> {
+    const { counts } = this;
+    const first = counts.rows[input] ?? 0;
+    if (isBatch(parcel)) counts.rows[input] = first + parcel.rows;
+    const transfer: ArrayBuffer[] = [];
+    const call = { type: "work", input, parcel: pack(parcel, transfer), order: counts.order++, first } as const;
+    const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
+    return this.crew.ask<Outcome>(this.crew.leastBusy(), call, transfer).catch((error) => {
+      const isAboutInput = file && error instanceof SluicewayError && !error.problems[0].retryable && error.code !== "cancelled";
+      throw isAboutInput ? error.at({ file }) : error;
+    });
+  }
+
+  private async passOn({ exits, tallies }: Outcome, forward: Forward): Promise<void> {
+    for (const [index, tally] of tallies.entries()) addTally(this.execution.tally(this.nodes[index].step), tally);
+    for (const { node, port, parcel } of exits) await forward(this.nodes[node], port, unpack(parcel));
+  }
+
+  /** Moves the partial states of a node to the leader. */
+  private async mergeInto(node: number): Promise<void> {
+    const { crew } = this;
+    for (const thread of this.nodes[node].part.mode === "partial" ? crew.members.slice(1) : []) {
+      const drain = (): Promise<Uint8Array | undefined> => crew.ask(thread, { type: "drain", node });
+      for (let bytes = await drain(); bytes; ) {
+        [, bytes] = await Promise.all([crew.ask(crew.leader, { type: "merge", node, bytes }, [bytes.buffer as ArrayBuffer]), drain()]);
+      }
+    }
+  }
+}
+
+function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplace }: Execution): StageSpec {
+  const index = (node: Node): number => nodes.indexOf(node as OperatorNode);
+  return {
+    nodes: nodes.map(({ step, first, last, onError, rejects, part: { operator, spec }, routes }) => {
+      const ports = Object.entries(routes).map(([port, targets]) => {
+        const inside = targets.filter(({ node }) => index(node) >= 0).map(({ node, input }) => ({ node: index(node), input }));
+        return [port, { inside, leaves: inside.length < targets.length }];
+      });
+      return { step, first, last, onError, rejects, operator, spec, routes: Object.fromEntries(ports) };
+    }),
+    run,
+    batchRows,
+    retries: workplace.site.retries,
+    halt,
+  };
+}

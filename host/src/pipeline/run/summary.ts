@@ -1,0 +1,30 @@
+import type { Hub } from "../../capabilities/hub.ts";
+import type { PlannedStep } from "../plan/planned.ts";
+import { ERRORS } from "../plan/ports.ts";
+import type { StepSummary } from "../results.ts";
+import { emptyTally, type Tally } from "../worker/outlet.ts";
+
+/** Accounts for every row of a step. */
+export function summarize(step: PlannedStep, status: StepSummary["status"], tally: Tally | undefined, hub: Hub): StepSummary {
+  const { rowsIn, rowsOut, rejected, discarded, empty, milliseconds, memory } = tally ?? emptyTally();
+  const ports = Object.keys(step.outputs).filter((port) => port !== ERRORS);
+  const given = Object.fromEntries(ports.map((port) => [port, rowsOut[port] ?? 0]));
+  const met = Object.values(given).reduce((sum, rows) => sum + rows, rejected + empty);
+  const { found } = step.configured;
+  const denials = hub.denials(step.id).length;
+  return {
+    id: step.id,
+    use: step.definition.use,
+    status,
+    rowsIn: step.kind === "source" ? met : rowsIn,
+    rowsOut: step.kind === "sink" ? { out: rowsIn - rejected } : given,
+    rejected,
+    discarded,
+    empty,
+    milliseconds,
+    ...(memory && { memory }),
+    ...(denials > 0 && { denials }),
+    ...(found && Object.keys(found).length > 0 && { found }),
+    ...hub.report(step.id),
+  };
+}

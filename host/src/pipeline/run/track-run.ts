@@ -1,0 +1,140 @@
+import type { BatchData } from "../../batch/types.ts";
+import type { Parcel } from "../../steps/step.ts";
+import { runError } from "../../support/errors.ts";
+import { fuse, isOperatorNode } from "../graph/fusion.ts";
+import type { Node } from "../graph/nodes.ts";
+import type { Feed, Track } from "../graph/tracks.ts";
+import type { TrackJournal } from "../state/journal.ts";
+import { ActorRunner } from "./actor-runner.ts";
+import type { Execution } from "./execution.ts";
+import type { Runner, Snapshots } from "./runner.ts";
+import { Stage } from "./stage.ts";
+
+/** One track at work, from opening its runners to closing them. */
+export class TrackRun {
+  readonly runners: Runner[];
+  private readonly runnerOf = new Map<Node, Runner>();
+  private lastCheckpoint = performance.now();
+
+  constructor(
+    readonly track: Track,
+    number: number,
+    private readonly execution: Execution,
+    private readonly journal?: TrackJournal,
+  ) {
+    const forward = this.forward.bind(this);
+    this.runners = fuse(track.nodes, execution.options.lazy).map((nodes) => {
+      const name = `${execution.run}t${number}n${track.nodes.indexOf(nodes[0])}`;
+      return nodes.every(isOperatorNode) ? new Stage(nodes, execution, forward) : new ActorRunner(nodes[0], execution, forward, name, journal?.state);
+    });
+    for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
+  }
+
+  /** The runners outside its own that get a node's parcels, and by which input. */
+  targets(node: Node, port: string): [Runner, string][] {
+    const all = (node.routes[port] ?? []).map(({ node: next, input }): [Runner, string] => [this.runner(next), input]);
+    return all.filter(([runner]) => runner !== this.runner(node));
+  }
+
+  /** Takes every row through. The output is then ready to commit. */
+  run(): Promise<void> {
+    return this.execution.until(this.work());
+  }
+
+  /** Makes the runners ready for parcels. */
+  async open(): Promise<void> {
+    const saved = this.journal?.last?.snapshots;
+    for (const runner of this.runners) await runner.open(saved);
+    for (const feed of this.track.gathered) {
+      // A plugin with state has what it gathered in its snapshot.
+      if (!saved?.[feed.node.key]) await this.runner(feed.node).gather(feed.node, feed.input, batchesOf(feed));
+    }
+    for (const runner of this.runners.toReversed()) await runner.start();
+  }
+
+  async commit(): Promise<void> {
+    for (const runner of this.runners) await runner.commit();
+  }
+
+  /** Closes the plugins, which have no part in committing. */
+  async closeStages(): Promise<void> {
+    await Promise.all(this.runners.filter((runner) => runner instanceof Stage).map((stage) => stage.close()));
+  }
+
+  async close(): Promise<void> {
+    const { workplace } = this.execution;
+    for (const step of this.track.steps) workplace.hub.release(step.id);
+    await workplace.patiently(Promise.allSettled(this.runners.map((runner) => runner.close())));
+  }
+
+  private async work(): Promise<void> {
+    const last = this.journal?.last;
+    for (const [step, tally] of Object.entries(last?.tallies ?? {})) Object.assign(this.execution.tally(step), tally);
+    if (last?.done) {
+      // All that may be left is the commit.
+      for (const runner of this.runners) if (runner instanceof ActorRunner) await runner.open(last.snapshots);
+      return;
+    }
+    await this.open();
+    for (const [index, runner] of this.runners.entries()) {
+      for (const feed of this.track.replayed.filter(({ node }) => this.runner(node) === runner)) {
+        for await (const batch of batchesOf(feed)) {
+          this.execution.signal.throwIfAborted();
+          await runner.push(feed.input, batch);
+        }
+      }
+      await runner.settle();
+      const isSource = index === 0 && this.track.replayed.every(({ node }) => this.runner(node) !== runner);
+      await runner.finish(isSource ? () => this.rest() : async () => {});
+      // An endless source may end because it was asked to stop, and then its rows are not all there are.
+      if (isSource && this.execution.stopping.aborted && this.track.steps[0].configured.endless) await this.rest();
+    }
+    await this.closeStages();
+    if (this.journal) await this.checkpoint(this.journal, true);
+  }
+
+  /** The source could resume from here. */
+  private async rest(): Promise<void> {
+    const { signal, stopping, workplace } = this.execution;
+    signal.throwIfAborted();
+    const stop = stopping.aborted;
+    if (this.journal && (stop || performance.now() - this.lastCheckpoint >= workplace.site.checkpointInterval)) {
+      await this.checkpoint(this.journal, false);
+    }
+    if (stop) throw runError("stopped", this.journal ? "The run was stopped. The same command goes on from here." : "The run was stopped.");
+  }
+
+  /** With nothing in flight, the source's position and every state and output belong together. */
+  private async checkpoint(journal: TrackJournal, done: boolean): Promise<void> {
+    for (const runner of this.runners) await runner.settle();
+    const number = journal.next;
+    const runners = this.runners.filter((runner) => !done || runner instanceof ActorRunner);
+    const snapshots: Snapshots = {};
+    for (const runner of runners) Object.assign(snapshots, await runner.snapshot(number));
+    const steps = this.track.steps.map(({ id }) => id);
+    const tallies = Object.fromEntries(steps.map((id) => [id, this.execution.tally(id)]));
+    const published = Object.fromEntries(steps.map((id) => [id, this.execution.workplace.hub.report(id).published]));
+    this.execution.signal.throwIfAborted();
+    await journal.record({ done, snapshots, tallies, published });
+    for (const runner of runners) await runner.checkpointed(number);
+    this.lastCheckpoint = performance.now();
+  }
+
+  private async forward(node: Node, port: string, parcel: Parcel): Promise<void> {
+    this.execution.signal.throwIfAborted();
+    for (const [runner, input] of this.targets(node, port)) await runner.push(input, parcel);
+  }
+
+  private runner(node: Node): Runner {
+    return this.runnerOf.get(node) as Runner;
+  }
+}
+
+/** It can be read any number of times. */
+function batchesOf({ slot }: Feed): AsyncIterable<BatchData> {
+  return {
+    async *[Symbol.asyncIterator]() {
+      if (slot.spool) yield* slot.spool.batches();
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Hub, type HubOptions, type LogEntry } from "../../capabilities/hub.ts";
+import type { Manifest } from "../../contract/documents.ts";
+import type { Grants } from "../../grants/index.ts";
+import type { Thread, ThreadPool } from "../../sandbox/thread.ts";
+import { HOST_STEPS } from "../../steps/catalog.ts";
+import type { PluginScope } from "../../steps/plugin/access.ts";
+import type { StepContext } from "../../steps/step.ts";
+import { type Problem, printable } from "../../support/errors.ts";
+import { cacheFolder, libraryFolder } from "../../support/paths.ts";
+import type { Definition } from "../definition.ts";
+
+/** How long plugins get to close before their threads are ended. */
+const GRACE = 2000;
+
+export interface Tuning {
+  workers: number;
+  batchBytes: number;
+  batchRows: number;
+  retries: number;
+  checkpointInterval: number;
+}
+
+/** What all the pipelines of one host share. */
+export interface Site extends Tuning {
+  pool: ThreadPool;
+  manifests: Map<string, Manifest>;
+  capabilities: HubOptions;
+}
+
+export interface WorkplaceSetup {
+  definition: Pick<Definition, "folder" | "settings" | "file">;
+  grants: Grants;
+  readOnly: boolean;
+  signal: AbortSignal;
+  stateFolder?: string;
+}
+
+/** What one pipeline has while it is planned and run: threads of its own, its capabilities and a scratch folder. */
+export class Workplace {
+  readonly hub: Hub;
+  readonly signal: AbortSignal;
+  private readonly seats: Thread[] = [];
+  private readonly taken = new Set<Thread>();
+  private readonly kept: { close(): Promise<void> }[] = [];
+  private scratchFolder?: string;
+
+  constructor(
+    readonly site: Site,
+    readonly setup: WorkplaceSetup,
+  ) {
+    const { definition, grants, readOnly, stateFolder } = setup;
+    const { folder, settings, file } = definition;
+    const protectedPaths = [grants.file, file, stateFolder, libraryFolder(), cacheFolder()].filter((path) => path !== undefined);
+    this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder });
+    this.signal = setup.signal;
+  }
+
+  /** One of the threads that the pipeline's stages share. */
+  seat(index: number): Thread {
+    if (!this.seats[index]?.alive) this.seats[index] = this.take();
+    return this.seats[index];
+  }
+
+  /** A thread for a stage that blocks it while waiting. */
+  take(): Thread {
+    const thread = this.site.pool.take();
+    thread.onHostCall = (message) => this.hub.handle(message);
+    this.taken.add(thread);
+    return thread;
+  }
+
+  pluginScope(purpose: StepContext["purpose"], form: boolean): PluginScope {
+    const { definition, grants } = this.setup;
+    const { folder, settings } = definition;
+    const preview = purpose === "preview" || purpose === "form";
+    const hostSteps = Object.keys(HOST_STEPS);
+    return { folder, settings, grants, hub: this.hub, preview, form, hostSteps, manifests: this.site.manifests, thread: () => this.seat(0) };
+  }
+
+  /** Closes it with the workplace. */
+  keep<Thing extends { close(): Promise<void> }>(thing: Thing): Thing {
+    this.kept.push(thing);
+    return thing;
+  }
+
+  scratch(): string {
+    this.scratchFolder ??= mkdtempSync(join(tmpdir(), "sluiceway-"));
+    return this.scratchFolder;
+  }
+
+  log(level: LogEntry["level"], message: string, step?: { id: string; use: string }): void {
+    const text = printable(this.hub.redact(message));
+    this.site.capabilities.onLog?.({ time: new Date().toISOString(), level, step: step?.id ?? "", plugin: step?.use ?? "", message: text });
+  }
+
+  redact(problem: Problem): Problem {
+    const { message, detail } = problem;
+    return { ...problem, message: this.hub.redact(message), ...(detail && { detail: this.hub.redact(detail) }) };
+  }
+
+  /** Waits for closing work, but ends the threads of plugins that take too long over it. */
+  async patiently<Result>(closing: Promise<Result>): Promise<Result> {
+    const timer = setTimeout(() => {
+      for (const thread of this.taken) if (thread.pending > 0) void thread.terminate();
+    }, GRACE);
+    return closing.finally(() => clearTimeout(timer));
+  }
+
+  async close(): Promise<void> {
+    await this.patiently(Promise.allSettled(this.kept.splice(0).map((thing) => thing.close())));
+    for (const thread of [...this.taken].reverse()) this.site.pool.give(thread);
+    this.taken.clear();
+    if (this.scratchFolder) rmSync(this.scratchFolder, { recursive: true, force: true });
+    await this.hub.close();
+  }
+}

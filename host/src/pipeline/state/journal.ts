@@ -1,0 +1,154 @@
+// The stored state of a run. Each file is replaced whole, so a crash leaves the old one or the new one.
+//
+//   run.json            the format's version, the run's name and what it was started with
+//   run/N.checkpoint    the last checkpoint of track N, as MessagePack
+//   run/*               rows that wait for a later track or for the end of their file
+import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { pack } from "msgpackr/pack";
+import { unpack } from "msgpackr/unpack";
+import type { Properties } from "../../contract/documents.ts";
+import { runError, usageError } from "../../support/errors.ts";
+import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
+import type { StateOf } from "../run/actor-runner.ts";
+import { newRunName } from "../run/execution.ts";
+import type { Snapshots } from "../run/runner.ts";
+import type { Tally } from "../worker/outlet.ts";
+import { difference, type Fingerprint } from "./fingerprint.ts";
+
+export const STATE_FORMAT = 1;
+
+export interface Checkpoint {
+  number: number;
+  /** Every row has gone through the track. */
+  done: boolean;
+  snapshots: Snapshots;
+  tallies: Record<string, Tally>;
+  published: Record<string, Properties | undefined>;
+}
+
+interface RunRecord {
+  format: number;
+  run: string;
+  fingerprint: Fingerprint;
+  complete?: boolean;
+}
+
+export class Journal {
+  private readonly tracks: TrackJournal[] = [];
+
+  private constructor(
+    private readonly folder: string,
+    private readonly record: RunRecord,
+    private readonly lasting: boolean,
+    readonly resumed: boolean,
+  ) {}
+
+  /**
+   * Goes on with the stored run, or begins one. A complete run is begun anew only if something has
+   * changed or it is `repeatable`: else a crash just after its end would deliver every row twice.
+   */
+  static async open(folder: string, fingerprint: Fingerprint, options: { lasting: boolean; repeatable: boolean }): Promise<Journal> {
+    const stored = await readRecord(folder);
+    const changed = stored && difference(stored.fingerprint, fingerprint);
+    if (stored && !stored.complete && changed) {
+      throw usageError("state-mismatch", `${changed} since this state was saved. Undo that to resume, or start over with --reset.`, { file: shownPath(folder) });
+    }
+    if (stored && !changed && !(stored.complete && options.repeatable)) return new Journal(folder, stored, options.lasting, true);
+    await resetState(folder);
+    const record = { format: STATE_FORMAT, run: newRunName(), fingerprint };
+    await failingAs("keep the run's state", shownPath(folder), () => mkdir(join(folder, "run"), { recursive: true, mode: 0o700 }));
+    await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify(record)));
+    return new Journal(folder, record, options.lasting, false);
+  }
+
+  get run(): string {
+    return this.record.run;
+  }
+
+  get wasComplete(): boolean {
+    return this.record.complete === true;
+  }
+
+  async track(number: number): Promise<TrackJournal> {
+    const folder = join(this.folder, "run");
+    const path = join(folder, `${number}.checkpoint`);
+    const last = await readStored(path, (bytes) => unpack(bytes) as Checkpoint);
+    this.tracks[number] = new TrackJournal(path, { folder, checkpoint: last?.number ?? 0, lasting: this.lasting }, last);
+    return this.tracks[number];
+  }
+
+  /** What a step had published at its last checkpoint. */
+  published(step: string): Properties | undefined {
+    return this.tracks.map((track) => track.last?.published[step]).find(Boolean) ?? undefined;
+  }
+
+  /** An endless run that was stopped is never complete. */
+  async complete(): Promise<void> {
+    if (!this.tracks.every((track) => track.last?.done)) return;
+    await replaceFile(join(this.folder, "run.json"), Buffer.from(JSON.stringify({ ...this.record, complete: true })));
+  }
+}
+
+export class TrackJournal {
+  constructor(
+    private readonly path: string,
+    readonly state: StateOf,
+    public last?: Checkpoint,
+  ) {}
+
+  get next(): number {
+    return (this.last?.number ?? 0) + 1;
+  }
+
+  async record(checkpoint: Omit<Checkpoint, "number">): Promise<void> {
+    const next = { ...checkpoint, number: this.next };
+    // The library reuses its buffer, and another track may pack while this one is being written.
+    await replaceFile(this.path, Buffer.from(pack(next)));
+    this.last = next;
+  }
+}
+
+/** Forgets the run. Plugins' caches stay. */
+export function resetState(folder: string): Promise<void> {
+  return failingAs("clear the state", shownPath(folder), async () => {
+    // Only a folder that a run has marked as its own loses anything.
+    const marked = await readFile(join(folder, "run.json")).then(() => true, () => false);
+    if (!marked) return;
+    await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify({ format: STATE_FORMAT })));
+    await rm(join(folder, "run"), { recursive: true, force: true });
+  });
+}
+
+async function readRecord(folder: string): Promise<RunRecord | undefined> {
+  const record = await readStored(join(folder, "run.json"), (bytes) => JSON.parse(bytes.toString()) as RunRecord);
+  if (record && record.format !== STATE_FORMAT) {
+    throw usageError("state-format", `this state has format ${record.format}, and this release reads ${STATE_FORMAT}. Use the release that wrote it, or a later one.`, { file: shownPath(folder) });
+  }
+  return record?.run ? record : undefined;
+}
+
+export async function readStored<Stored>(path: string, decode: (bytes: Buffer) => Stored): Promise<Stored | undefined> {
+  const bytes = await failingAs("read the run's state", shownPath(path), () =>
+    readFile(path).catch((error: NodeJS.ErrnoException) => (error.code === "ENOENT" ? undefined : Promise.reject(error))),
+  );
+  try {
+    return bytes && decode(bytes);
+  } catch {
+    throw runError("state-damaged", "this file is damaged. Start over with --reset.", { file: shownPath(path) });
+  }
+}
+
+export function replaceFile(path: string, bytes: Uint8Array): Promise<void> {
+  return failingAs("keep the run's state", shownPath(path), async () => {
+    const file = await open(`${path}.new`, "w", 0o600);
+    try {
+      await writeFully(file, bytes, 0);
+      await file.datasync();
+    } finally {
+      await file.close();
+    }
+    await rename(`${path}.new`, path);
+    await syncFolder(dirname(path));
+  });
+}

@@ -1,0 +1,22 @@
+// The entry of every worker thread.
+import { serve } from "../sandbox/port.ts";
+import { PlanningGuests } from "../steps/plugin/planning-guests.ts";
+import type { GuestRequest } from "../steps/plugin/remote.ts";
+import { Fused } from "./worker/fused.ts";
+import type { StageRequest } from "./worker/messages.ts";
+
+const guests = new PlanningGuests();
+const stages = new Map<number, Fused>();
+
+serve((request: GuestRequest | StageRequest, transfer) => {
+  if ("guest" in request) return guests.handle(request);
+  if (request.type === "open") {
+    const stage = new Fused(request.spec);
+    stages.set(request.stage, stage);
+    return stage.open();
+  }
+  const stage = stages.get(request.stage);
+  if (request.type !== "close") return stage?.handle(request, transfer);
+  stages.delete(request.stage);
+  return stage?.close();
+});

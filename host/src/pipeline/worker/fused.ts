@@ -1,0 +1,135 @@
+import { unpackBatch } from "../../batch/codec.ts";
+import { OPERATORS } from "../../steps/operators.ts";
+import type { Operator, OperatorContext, Parcel } from "../../steps/step.ts";
+import { runError, SluicewayError } from "../../support/errors.ts";
+import { type Outcome, pack, type StageCall, type StageSpec, unpack } from "./messages.ts";
+import { emptyTally, Outlet } from "./outlet.ts";
+
+/** One request can bring a node this many batches, each with an order of its own. */
+const ORDERS_PER_REQUEST = 2 ** 20;
+
+interface Running {
+  step: string;
+  operator: Operator;
+  outlet: Outlet<void>;
+  /** Batches that it has had in this request. */
+  received: number;
+}
+
+/** A stage on one worker: an instance of each operator, and the calls from one to the next. */
+export class Fused {
+  private readonly nodes: Running[] = [];
+  private exits: Outcome["exits"] = [];
+  private transfer: ArrayBuffer[] = [];
+  private order = 0;
+  /** The node that is at work, and since when, so that each is charged its own time only. */
+  private current?: Running;
+  private since = 0;
+
+  constructor(private readonly spec: StageSpec) {}
+
+  async open(): Promise<void> {
+    const { run, batchRows, retries } = this.spec;
+    for (const [index, node] of this.spec.nodes.entries()) {
+      const { step } = node;
+      const context: OperatorContext = { step, run, batchRows, retries, pause: (time) => this.pause(time) };
+      const operator = await (async () => OPERATORS[node.operator](node.spec as never, context))().catch((error) => Promise.reject(at(error, step)));
+      const outlet = new Outlet(node, emptyTally(), batchRows, (port, parcels) => this.route(index, port, parcels));
+      this.nodes.push({ step, operator, outlet, received: 0 });
+    }
+  }
+
+  handle(call: Exclude<StageCall, { type: "open" | "close" }>, transfer: ArrayBuffer[]): unknown {
+    this.pause(0);
+    if (call.type === "work") {
+      this.order = call.order;
+      return this.outcome(transfer, () => this.feed(0, call.input, unpack(call.parcel), call.first));
+    }
+    if (call.type === "start") {
+      // Later nodes first: each must have started before it gets a parcel.
+      return this.outcome(transfer, () => {
+        for (const node of this.nodes.toReversed()) this.within(node, () => node.operator.start?.(node.outlet));
+      });
+    }
+    const node = this.nodes[call.node];
+    const { operator, outlet } = node;
+    if (call.type === "finish") {
+      this.order++;
+      return this.outcome(transfer, () => this.within(node, () => operator.finish?.(outlet)));
+    }
+    return this.within(node, () => {
+      switch (call.type) {
+        case "gather":
+          return operator.gather?.(call.input, unpackBatch(call.batch));
+        case "gathered":
+          return operator.gathered?.(call.input, call.rows);
+        case "merge":
+        case "restore":
+          return operator[call.type]?.(call.bytes);
+        default:
+          return operator[call.type]?.();
+      }
+    });
+  }
+
+  /** Closes every operator, and then throws the first failure. */
+  close(): void {
+    const failures: unknown[] = [];
+    for (const { operator, step } of this.nodes) {
+      try {
+        operator.close?.();
+      } catch (error) {
+        failures.push(at(error, step));
+      }
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  private outcome(transfer: ArrayBuffer[], work: () => unknown): Outcome {
+    [this.exits, this.transfer] = [[], transfer];
+    for (const node of this.nodes) [node.outlet.tally, node.received] = [emptyTally(), 0];
+    const more = work() as Outcome["more"];
+    const tallies = this.nodes.map(({ outlet, operator }) => Object.assign(outlet.tally, { memory: operator.memory?.() }));
+    return { exits: this.exits, tallies, more };
+  }
+
+  private feed(index: number, input: string, parcel: Parcel, first = 0): void {
+    const node = this.nodes[index];
+    node.outlet.receive(input, parcel, this.order * ORDERS_PER_REQUEST + node.received++, first);
+    this.within(node, () => node.operator.process?.(parcel, node.outlet));
+  }
+
+  private route(node: number, port: string, parcels: Parcel[]): void {
+    const route = this.spec.nodes[node].routes[port];
+    for (const parcel of route ? parcels : []) {
+      if (route.leaves) this.exits.push({ node, port, parcel: pack(parcel, this.transfer) });
+      for (const next of route.inside) this.feed(next.node, next.input, parcel);
+    }
+  }
+
+  private within<Result>(node: Running, work: () => Result): Result {
+    const outer = this.switchTo(node);
+    try {
+      return work();
+    } catch (error) {
+      throw at(error, node.step);
+    } finally {
+      this.switchTo(outer);
+    }
+  }
+
+  private switchTo(node: Running | undefined): Running | undefined {
+    const [before, now] = [this.current, performance.now()];
+    if (before) before.outlet.tally.milliseconds += now - this.since;
+    [this.current, this.since] = [node, now];
+    return before;
+  }
+
+  private pause(milliseconds: number): void {
+    if (Atomics.wait(this.spec.halt, 0, 0, milliseconds) !== "timed-out") throw runError("cancelled", "The work was cancelled.");
+  }
+}
+
+function at(error: unknown, step: string): unknown {
+  return error instanceof SluicewayError ? error.at({ step }) : error;
+}

@@ -1,0 +1,57 @@
+// What the main thread asks of a stage on a worker, and what it gets back.
+import { packBatch, unpackBatch } from "../../batch/codec.ts";
+import { type Block, isBatch, type Parcel } from "../../steps/step.ts";
+import type { NodeFacts, Tally } from "./outlet.ts";
+
+export interface StageSpec {
+  /** The first takes the stage's input, and each comes before those that it feeds. */
+  nodes: (NodeFacts & {
+    operator: string;
+    spec: unknown;
+    /** For each port, the nodes of this stage that it feeds, and whether it also feeds any outside. */
+    routes: Record<string, { inside: { node: number; input: string }[]; leaves: boolean }>;
+  })[];
+  run: string;
+  batchRows: number;
+  retries: number;
+  /** Set to 1 when the run has failed or been cancelled. */
+  halt: Int32Array;
+}
+
+/** A batch crosses threads packed in a buffer of its own. */
+export type Packed = Uint8Array | Block;
+
+export type StageCall =
+  | { type: "open"; spec: StageSpec }
+  | { type: "gather"; node: number; input: string; batch: Uint8Array }
+  | { type: "gathered"; node: number; input: string; rows: number }
+  | { type: "work"; input: string; parcel: Packed; order: number; first: number }
+  | { type: "start" }
+  | { type: "finish" | "drain" | "snapshot"; node: number }
+  | { type: "merge" | "restore"; node: number; bytes: Uint8Array }
+  | { type: "close" };
+
+export type StageRequest = StageCall & { stage: number };
+
+export interface Outcome {
+  exits: { node: number; port: string; parcel: Packed }[];
+  tallies: Tally[];
+  /** From `finish`: whether to call it again, or the milliseconds to wait before that. */
+  more?: boolean | number;
+}
+
+export function pack(parcel: Parcel, transfer: ArrayBuffer[]): Packed {
+  if (isBatch(parcel)) return owned(packBatch(parcel), transfer);
+  return parcel.bytes.length === 0 ? parcel : { ...parcel, bytes: owned(parcel.bytes, transfer) };
+}
+
+export function unpack(packed: Packed): Parcel {
+  return packed instanceof Uint8Array ? unpackBatch(packed) : packed;
+}
+
+/** Gives the bytes away. A view of part of a buffer is copied first: the rest may be another plugin's. */
+function owned(bytes: Uint8Array, transfer: ArrayBuffer[]): Uint8Array {
+  const whole = bytes.byteLength === bytes.buffer.byteLength && !Buffer.isBuffer(bytes) ? bytes : new Uint8Array(bytes);
+  transfer.push(whole.buffer as ArrayBuffer);
+  return whole;
+}

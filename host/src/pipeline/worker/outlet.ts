@@ -1,0 +1,106 @@
+import { batchBytes, nullColumn, sliceBatch } from "../../batch/select.ts";
+import type { BatchData, Type } from "../../batch/types.ts";
+import { isBatch, type Parcel, type Rejection, type Turn } from "../../steps/step.ts";
+import { type Problem, SluicewayError } from "../../support/errors.ts";
+import type { OnError } from "../plan/planned.ts";
+import { errorColumn, lineOf } from "./error-column.ts";
+
+/** No batch that goes to a step is much larger, unless one row is. */
+const LARGEST_BATCH = 8 * 2 ** 20;
+
+/** What the engine needs to account for a node's rows, as plain data. */
+export interface NodeFacts {
+  step: string;
+  /** Its place among its step's parts. */
+  first: boolean;
+  last: boolean;
+  onError: OnError;
+  /** Set when something reads the `errors` port: its columns, null where unread, and the type of `_error`. */
+  rejects?: { columns: ({ type: Type; input?: string; index: number } | null)[]; errorType: Type };
+}
+
+export interface Tally {
+  rowsIn: number;
+  rowsOut: Record<string, number>;
+  rejected: number;
+  discarded: number;
+  empty: number;
+  milliseconds: number;
+  memory?: number;
+  /** With `note`: the first row rejected. */
+  noted?: Problem;
+}
+
+export function emptyTally(): Tally {
+  return { rowsIn: 0, rowsOut: {}, rejected: 0, discarded: 0, empty: 0, milliseconds: 0 };
+}
+
+export function addTally(total: Tally, part: Tally): void {
+  for (const key of ["rowsIn", "rejected", "discarded", "empty", "milliseconds"] as const) total[key] += part[key];
+  for (const port in part.rowsOut) total.rowsOut[port] = (total.rowsOut[port] ?? 0) + part.rowsOut[port];
+  if (part.memory) total.memory = Math.max(total.memory ?? 0, part.memory);
+  if (part.noted) total.noted ??= part.noted;
+}
+
+/** The turn of an operator or an actor: it counts what leaves a node, and applies the step's `on-error`. */
+export class Outlet<Sent> implements Turn<Sent> {
+  input = "in";
+  order = 0;
+  first = 0;
+
+  constructor(
+    private readonly node: NodeFacts,
+    public tally: Tally,
+    private readonly batchRows: number,
+    private readonly deliver: (port: string, parcels: Parcel[]) => Sent,
+  ) {}
+
+  /** A parcel has come for the node. */
+  receive(input: string, parcel: Parcel, order: number, first: number): void {
+    [this.input, this.order, this.first] = [input, order, first];
+    if (this.node.first && isBatch(parcel)) this.tally.rowsIn += parcel.rows;
+  }
+
+  emit(port: string, parcel: Parcel): Sent {
+    if (!isBatch(parcel)) return this.deliver(port, [parcel]);
+    if (this.node.last) this.tally.rowsOut[port] = (this.tally.rowsOut[port] ?? 0) + parcel.rows;
+    return this.deliver(port, bounded(parcel, this.batchRows));
+  }
+
+  reject(batch: BatchData, reasons: Rejection[]): Sent {
+    const { step, onError, rejects } = this.node;
+    this.tally.rejected += reasons.length;
+    if (!rejects) {
+      if (onError === "stop") throw new SluicewayError([stopping(step, batch, reasons[0])]);
+      if (onError === "note") this.tally.noted ??= stopping(step, batch, reasons[0]);
+      this.tally.discarded += reasons.length;
+      return this.deliver("errors", []);
+    }
+    const columns = rejects.columns.map((column) => {
+      if (!column) return null;
+      return (column.input ?? this.input) === this.input ? batch.columns[column.index] : nullColumn(column.type, batch.rows);
+    });
+    columns.push(errorColumn(rejects.errorType, step, batch, reasons));
+    return this.deliver("errors", bounded({ ...batch, columns }, this.batchRows));
+  }
+
+  skip(records: number): void {
+    this.tally.empty += records;
+  }
+}
+
+/** The batch in pieces of at most `rows` rows and about `bytes` bytes; none when it is empty. */
+export function bounded(batch: BatchData, rows: number, bytes = LARGEST_BATCH): BatchData[] {
+  if (batch.rows <= 1) return batch.rows === 0 ? [] : [batch];
+  const size = Math.max(1, Math.min(rows, Math.floor((batch.rows * bytes) / Math.max(1, batchBytes(batch)))));
+  if (size >= batch.rows) return [batch];
+  const pieces: BatchData[] = [];
+  for (let start = 0; start < batch.rows; start += size) pieces.push(sliceBatch(batch, start, start + size));
+  return pieces;
+}
+
+function stopping(step: string, { origin }: BatchData, { code, message, column, detail }: Rejection): Problem {
+  const advice = `To go on past such rows, read \`${step}.errors\` or say \`on-error: discard\`.`;
+  const sentence = /[.?!]$/.test(message) ? message : `${message}.`;
+  return { code, category: "run", message: `${sentence} ${advice}`, detail, step, column, file: origin?.file, line: lineOf(origin, 0) };
+}

@@ -1,0 +1,90 @@
+import { createReadStream } from "node:fs";
+import { basename } from "node:path";
+import { takeBatch } from "../../batch/select.ts";
+import type { BatchData, Schema } from "../../batch/types.ts";
+import type { Properties } from "../../contract/documents.ts";
+import { runError } from "../../support/errors.ts";
+import { failingAs, shownPath } from "../../support/files.ts";
+import { columnTexts } from "../conversion.ts";
+import type { HostFormat } from "../formats/index.ts";
+import { columnAt } from "../rejections.ts";
+import type { Actor, ActorContext, Block } from "../step.ts";
+import { ByteContent, type Bytes, type Frame, TableContent } from "./content.ts";
+import type { ExportNote } from "./export.ts";
+import { FileSet, type Layout } from "./file-set.ts";
+import { type Partitioning, partitions } from "./partitions.ts";
+
+export interface Destination extends Layout {
+  partitioning: Partitioning;
+}
+
+/** Puts an exporter's bytes into files. */
+export async function exportedFiles(destination: Destination, context: ActorContext): Promise<Actor> {
+  const frame: Frame = { head: [], separator: [], foot: [] };
+  const files = await byteFiles(destination, frame, context);
+  return fileActor(files, destination, async (parcel) => {
+    const { bytes, note } = parcel as Block<ExportNote>;
+    if (note.role === "rows" || note.role === "tail") await (await files.file(note.partition ?? "")).add({ bytes, rows: note.role === "rows" });
+    else frame[note.role].push(bytes);
+    // A stateful exporter gives its head only once, so the next checkpoint must hold it.
+    if (note.role === "head" && isSingle(destination)) await files.file("");
+  });
+}
+
+/** Writes batches through one of the host's own formats. */
+export async function tableFiles(destination: Destination, format: HostFormat, schema: Schema, properties: Properties, context: ActorContext): Promise<Actor> {
+  const codec = await format.load();
+  const files = await new FileSet<BatchData>(
+    destination,
+    (output, file, stage, saved) => {
+      const start = () => codec.writer(schema, properties, { file, write: (bytes) => output.append(bytes) });
+      return TableContent.open(output, start, stage, saved);
+    },
+    context,
+  ).resume();
+  return fileActor(files, destination, async (parcel) => {
+    const batch = parcel as BatchData;
+    for (const [key, rows] of partitions(destination.partitioning, batch, undefined)) {
+      await (await files.file(key)).add(rows ? takeBatch(batch, rows) : batch);
+    }
+  });
+}
+
+/** Copies the files in a column, each under its own name. */
+export async function copiedFiles(layout: Layout, column: number, context: ActorContext): Promise<Actor> {
+  const files = await byteFiles(layout, { head: [], separator: [], foot: [] }, context);
+  return fileActor(files, undefined, async (parcel) => {
+    for (const path of columnTexts(columnAt(parcel as BatchData, [column]))) {
+      if (path === null) continue;
+      const [name, file] = [basename(path), shownPath(path)];
+      if (files.has(name)) throw runError("repeated-file", `another file named ${name} has been copied. Copy one folder at a time.`, { file });
+      const content = await files.file(name);
+      await failingAs("read the file", file, async () => {
+        for await (const bytes of createReadStream(path)) await content.add({ bytes, rows: false });
+      });
+    }
+  });
+}
+
+function byteFiles(layout: Layout, frame: Frame, context: ActorContext): Promise<FileSet<Bytes>> {
+  return new FileSet<Bytes>(layout, (output, _file, _stage, saved) => new ByteContent(output, frame, saved), context).resume();
+}
+
+function isSingle(destination: Destination | undefined): boolean {
+  return destination?.partitioning.length === 0 && !destination.roll;
+}
+
+function fileActor<Piece>(files: FileSet<Piece>, destination: Destination | undefined, process: Actor["process"]): Actor {
+  return {
+    process,
+    async finish() {
+      // No rows still make a file, with its header.
+      if (isSingle(destination)) await files.file("");
+      await files.finish();
+    },
+    snapshot: () => files.snapshot(),
+    checkpointed: () => files.checkpointed(),
+    commit: () => files.publish(),
+    close: () => files.close(),
+  };
+}

@@ -1,0 +1,83 @@
+import type { BatchData } from "../../batch/types.ts";
+import { readReply } from "../../contract/read.ts";
+import { Guest } from "../plugin/guest.ts";
+import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
+import type { Operator, OperatorContext, Turn } from "../step.ts";
+import { type Packing, packer } from "./packing.ts";
+import { type Partitioning, partitions } from "./partitions.ts";
+
+export interface ExportSpec extends PluginSpec, Packing {
+  partitioning: Partitioning;
+  separator?: Uint8Array;
+}
+
+/** What an exported block is. Every file gets the `head` and `foot`; `tail` is the end of a stateful exporter's one file. */
+export interface ExportNote {
+  role: "head" | "separator" | "rows" | "foot" | "tail";
+  partition?: string;
+}
+
+type Pack = Awaited<ReturnType<typeof packer>>;
+
+export async function createExporter(spec: ExportSpec, context: OperatorContext): Promise<Operator> {
+  return new ExportOperator(await Guest.load(spec.guest, context), spec, await packer(spec));
+}
+
+class ExportOperator extends PluginOperator<ExportSpec> {
+  private resumed = false;
+
+  constructor(
+    guest: Guest,
+    spec: ExportSpec,
+    private readonly pack: Pack,
+  ) {
+    super(guest, spec);
+  }
+
+  start(turn: Turn): void {
+    const { separator, keepsState } = this.spec;
+    if (separator) this.send(turn, separator, { role: "separator" });
+    if (this.resumed) return;
+    this.send(turn, this.guarded(() => this.guest.call("exporter", "start")), { role: "head" });
+    if (keepsState) return;
+    while (this.ending(turn, "foot"));
+    // That instance has finished a file, so the rows go to a fresh one.
+    this.guest.close();
+  }
+
+  process(batch: BatchData, turn: Turn): void {
+    const offer = this.feeder.offer(turn.input, batch);
+    for (const [partition, rows] of partitions(this.spec.partitioning, batch, offer.rejections.others(batch.rows))) {
+      const bytes = this.guarded(() => {
+        const { order, first } = turn;
+        const written = this.feeder.send(offer, rows, { order, first }, (encoded) =>
+          this.guest.call<{ bytes: Uint8Array; reply: Uint8Array }>("exporter", "write", encoded),
+        );
+        if (written.reply.length > 0) this.feeder.noteErrors(offer, { input: turn.input, batch, rows }, readReply(written.reply));
+        return written.bytes;
+      });
+      this.send(turn, bytes, { role: "rows", partition });
+    }
+    offer.rejections.send(batch, turn);
+  }
+
+  finish(turn: Turn): boolean {
+    return this.spec.keepsState && this.ending(turn, "tail");
+  }
+
+  override restore(state: Uint8Array): void {
+    super.restore(state);
+    this.resumed = true;
+  }
+
+  private ending(turn: Turn, role: "foot" | "tail"): boolean {
+    const bytes = this.guarded(() => this.guest.call<Uint8Array | undefined>("exporter", "finish"));
+    if (bytes) this.send(turn, bytes, { role });
+    return bytes !== undefined;
+  }
+
+  private send(turn: Turn, bytes: Uint8Array, note: ExportNote): void {
+    const first = note.role === "head";
+    if (first || bytes.length > 0) turn.emit("out", { bytes: this.pack(bytes, first), note });
+  }
+}

@@ -1,0 +1,180 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { runError } from "../../support/errors.ts";
+import { shownPath } from "../../support/files.ts";
+import { STANDARD, splitName } from "../file-names.ts";
+import type { ActorContext } from "../step.ts";
+import type { Content } from "./content.ts";
+import { type Output, openOutput, StandardOutput } from "./output-file.ts";
+
+const MOST_FILES = 10_000;
+const MOST_DESCRIPTORS = 64;
+
+export interface Layout {
+  /** The absolute path of the file for a key, or `-`. */
+  target(key: string): string;
+  /** On endless input, a file is finished at this size or age, and the next gets the next number. */
+  roll?: { bytes: number; milliseconds: number };
+}
+
+/** `stage` is a path in the state folder, when the run keeps checkpoints. */
+export type OpenContent<Piece> = (output: Output, file: string, stage?: string, saved?: number) => Content<Piece> | Promise<Content<Piece>>;
+
+interface File<Piece> {
+  key: string;
+  target: string;
+  token: string;
+  since: number;
+  output: Output;
+  /** Absent in a finished file that a checkpoint brought back. */
+  content?: Content<Piece>;
+}
+
+type SavedFile = Pick<File<never>, "key" | "target" | "token" | "since"> & { length: number; content?: number };
+
+interface Saved {
+  made: number;
+  growing: SavedFile[];
+  finished: SavedFile[];
+}
+
+/** The files of one `write` step: one, or one for each partition and each roll. None shows before it is whole. */
+export class FileSet<Piece> {
+  private made = 0;
+  private readonly growing = new Map<string, File<Piece>>();
+  private finished: File<Piece>[] = [];
+  private readonly recent = new Set<Output>();
+  /** Files that a checkpoint may name, which must outlast a failure. */
+  private readonly kept = new Set<File<Piece>>();
+  private readonly numbers = new Map<string, number>();
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly openContent: OpenContent<Piece>,
+    private readonly context: ActorContext,
+  ) {}
+
+  async resume(): Promise<this> {
+    const saved = this.context.state?.saved as Saved | undefined;
+    if (!saved) return this;
+    this.made = saved.made;
+    for (const file of saved.growing) this.growing.set(file.key, await this.open(file, file));
+    for (const file of saved.finished) this.finished.push({ ...file, content: undefined, output: await this.output(file, file.length) });
+    for (const file of this.all()) this.kept.add(file);
+    if (this.layout.roll) await this.publish();
+    return this;
+  }
+
+  has(key: string): boolean {
+    return this.growing.has(key);
+  }
+
+  async file(key: string): Promise<Content<Piece>> {
+    let file = this.growing.get(key);
+    if (!file) {
+      if (this.growing.size >= MOST_FILES) throw runError("too-many-files", `it would write over ${MOST_FILES} files at once. Partition by a column with fewer values.`);
+      file = await this.open({ key, target: this.nextTarget(key), token: `${this.context.name}-${++this.made}`, since: Date.now() });
+      this.growing.set(key, file);
+    }
+    await this.using(file.output);
+    return file.content as Content<Piece>;
+  }
+
+  async finish(): Promise<void> {
+    for (const file of [...this.growing.values()]) await this.seal(file);
+  }
+
+  async snapshot(): Promise<Saved> {
+    const growing: SavedFile[] = [];
+    for (const file of [...this.growing.values()]) {
+      await this.using(file.output);
+      if (this.isDue(file)) await this.seal(file);
+      else growing.push(saved(file, await file.content?.checkpoint()));
+    }
+    for (const file of this.all()) this.kept.add(file);
+    return { made: this.made, growing, finished: this.finished.map((file) => saved(file)) };
+  }
+
+  async checkpointed(): Promise<void> {
+    if (this.layout.roll) await this.publish();
+  }
+
+  async publish(): Promise<void> {
+    for (; this.finished.length > 0; this.finished.shift()) {
+      const [file] = this.finished;
+      await file.output.publish();
+      await file.content?.close(true);
+      this.kept.delete(file);
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const file of this.all()) {
+      const keep = this.kept.has(file) && this.context.state?.lasting;
+      await file.content?.close(!keep);
+      await (keep ? file.output.pause() : file.output.discard());
+    }
+  }
+
+  private all(): File<Piece>[] {
+    return [...this.growing.values(), ...this.finished];
+  }
+
+  private isDue({ content, since }: File<Piece>): boolean {
+    const { roll } = this.layout;
+    if (!roll) return false;
+    return this.context.stopping.aborted || (content?.size ?? 0) >= roll.bytes || Date.now() - since >= roll.milliseconds;
+  }
+
+  private async seal(file: File<Piece>): Promise<void> {
+    await file.content?.end();
+    await file.output.sync();
+    await file.output.pause();
+    this.growing.delete(file.key);
+    this.finished.push(file);
+  }
+
+  private async open(file: Omit<SavedFile, "length">, saved?: SavedFile): Promise<File<Piece>> {
+    const output = await this.output(file, saved?.length);
+    const { state } = this.context;
+    const stage = state && join(state.folder, `${file.token}.staged`);
+    return { ...file, output, content: await this.openContent(output, file.target, stage, saved?.content) };
+  }
+
+  private output({ target, token }: Omit<SavedFile, "length">, length?: number): Output | Promise<Output> {
+    return target === STANDARD ? new StandardOutput() : openOutput(target, token, length);
+  }
+
+  private nextTarget(key: string): string {
+    const target = this.layout.target(key);
+    if (this.layout.roll) return this.numbered(target);
+    // The planner has checked the path as written, but not the files that partitions and copies put under it.
+    if (target !== STANDARD && existsSync(target) && this.context.isInput(realpathSync(target))) {
+      throw runError("overwrites-input", "this run reads that file. Write somewhere else.", { file: shownPath(target) });
+    }
+    return target;
+  }
+
+  /** The first free number, so that no earlier run's file is ever replaced. */
+  private numbered(target: string): string {
+    const { stem, ending } = splitName(basename(target));
+    for (let number = (this.numbers.get(target) ?? 0) + 1; ; number++) {
+      const path = join(dirname(target), `${stem}-${String(number).padStart(6, "0")}${ending}`);
+      this.numbers.set(target, number);
+      if (!existsSync(path)) return path;
+    }
+  }
+
+  private async using(output: Output): Promise<void> {
+    this.recent.delete(output);
+    this.recent.add(output);
+    if (this.recent.size <= MOST_DESCRIPTORS) return;
+    const [oldest] = this.recent;
+    this.recent.delete(oldest);
+    await oldest.pause();
+  }
+}
+
+function saved({ key, target, token, since, output }: File<never>, content?: number): SavedFile {
+  return { key, target, token, since, length: output.length, ...(content !== undefined && { content }) };
+}

@@ -1,0 +1,126 @@
+import { constants, type Stats } from "node:fs";
+import { type FileHandle, mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { runError } from "../../support/errors.ts";
+import { failingAs, fileProblem, shownPath, syncFolder, writeFully } from "../../support/files.ts";
+
+export interface Output {
+  readonly length: number;
+  append(bytes: Uint8Array): Promise<void>;
+  /** Makes what was appended durable. */
+  sync(): Promise<void>;
+  /** Lets go of the file descriptor until it is next needed. */
+  pause(): Promise<void>;
+  publish(): Promise<void>;
+  discard(): Promise<void>;
+}
+
+/** Opens the output for a path; with `length`, as a checkpoint left it. `token` names the run. */
+export function openOutput(target: string, token: string, length?: number): Promise<Output> {
+  return failingAs("write the file", shownPath(target), async () => {
+    const existing = await stat(target).catch(() => undefined);
+    if (existing?.isDirectory()) throw runError("not-a-file", "it is a folder. Name a file to write.", { file: shownPath(target) });
+    // A pipe or a device cannot be replaced, only written to.
+    if (existing && !existing.isFile()) return new OutputFile(target, target, 0, existing);
+    const real = existing ? await realpath(target) : target;
+    const hidden = join(dirname(real), `.${basename(real).slice(-50)}.${token}.tmp`);
+    return new OutputFile(real, hidden, length ?? 0, existing);
+  });
+}
+
+/** A file that appears whole or not at all: it grows under a hidden name beside its place. */
+class OutputFile implements Output {
+  private handle?: FileHandle;
+  private cut = false;
+  private synced = false;
+
+  constructor(
+    private readonly target: string,
+    private readonly hidden: string,
+    public length: number,
+    private readonly replaces?: Stats,
+  ) {}
+
+  private get inPlace(): boolean {
+    return this.hidden === this.target;
+  }
+
+  append(bytes: Uint8Array): Promise<void> {
+    this.synced = false;
+    return this.working(async () => {
+      this.length += await writeFully(await this.opened(), bytes, this.inPlace ? null : this.length);
+    });
+  }
+
+  sync(): Promise<void> {
+    return this.working(async () => {
+      if (this.inPlace || this.synced) return;
+      await (await this.opened()).datasync();
+      await syncFolder(dirname(this.hidden));
+      this.synced = true;
+    });
+  }
+
+  async pause(): Promise<void> {
+    const { handle } = this;
+    this.handle = undefined;
+    await handle?.close();
+  }
+
+  publish(): Promise<void> {
+    return this.working(async () => {
+      await this.pause();
+      if (this.inPlace) return;
+      // After a crash between the rename and the record of it, there is nothing left to do.
+      if (!this.cut && this.replaces && !(await stat(this.hidden).catch(() => undefined))) return;
+      await rename(this.hidden, this.target);
+      await syncFolder(dirname(this.target));
+    });
+  }
+
+  async discard(): Promise<void> {
+    await this.pause();
+    if (this.cut && !this.inPlace) await rm(this.hidden, { force: true });
+  }
+
+  private async opened(): Promise<FileHandle> {
+    if (this.handle) return this.handle;
+    await mkdir(dirname(this.hidden), { recursive: true });
+    const flags = constants.O_WRONLY | (this.inPlace ? 0 : constants.O_CREAT | constants.O_NOFOLLOW);
+    // A file that was private stays so when it is replaced.
+    this.handle = await open(this.hidden, flags, (this.replaces?.mode ?? 0o666) & 0o777);
+    if (!this.cut && !this.inPlace) {
+      this.cut = true;
+      if ((await this.handle.stat()).size < this.length) {
+        throw runError("state-damaged", "the part written before the last checkpoint is gone. Start over with --reset.", { file: shownPath(this.target) });
+      }
+      await this.handle.truncate(this.length);
+    }
+    return this.handle;
+  }
+
+  private working(work: () => Promise<void>): Promise<void> {
+    return failingAs("write the file", shownPath(this.target), work);
+  }
+}
+
+export class StandardOutput implements Output {
+  length = 0;
+
+  append(bytes: Uint8Array): Promise<void> {
+    this.length += bytes.length;
+    // The callback gets the error too; without a listener the event would end the process.
+    if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => {});
+    return new Promise<void>((resolve, reject) => {
+      process.stdout.write(bytes, (error) => (error ? reject(error) : resolve()));
+    }).catch((error: NodeJS.ErrnoException) => {
+      if (error.code === "EPIPE") throw runError("closed-pipe", "the program reading standard output has closed it.");
+      throw runError(...fileProblem(error, "write to standard output"));
+    });
+  }
+
+  async sync(): Promise<void> {}
+  async pause(): Promise<void> {}
+  async publish(): Promise<void> {}
+  async discard(): Promise<void> {}
+}
