@@ -82,6 +82,10 @@ export interface Explanation {
   steps: ExplainedStep[];
   /** Every problem at once; a pipeline with none can run. */
   problems: Problem[];
+  /** What the grant file allows and no plugin asks for. */
+  unusedGrants: string[];
+  /** The grant file that applies, whether or not it exists. */
+  grantFile?: string;
 }
 
 /** A step's properties as a form shows them now. */
@@ -89,6 +93,8 @@ export interface Form {
   properties: (Property & FormState)[];
   /** The step's `with`, after the plugin's change handlers. */
   values: Record<string, unknown>;
+  /** What those handlers set; null where they cleared a property. */
+  changes: Record<string, unknown>;
   problems: Problem[];
   complete: boolean;
 }

@@ -1,5 +1,6 @@
 // The one interface behind every step, sandboxed or not. A step configures itself on the main thread
 // and hands the engine a chain of parts: operators, which run on workers, and actors, which do I/O.
+import type { Stats } from "node:fs";
 import type { BatchData, Field, Type } from "../batch/types.ts";
 import type { FormState, Issue, Kind, Manifest, Mode, Properties, Role, WriterOptions } from "../contract/documents.ts";
 import type { PluginAccess } from "./plugin/access.ts";
@@ -59,8 +60,12 @@ export interface StepContext {
   signal: AbortSignal;
   /** Tells the operator something that fails nothing. */
   warn(message: string): void;
-  /** Input files that kept failing while the run followed their folder. */
-  setAside: ReadonlySet<string>;
+  /** Keeps out the files that kept failing while the run followed their folder. */
+  setAside?: FileFilter;
+}
+
+export interface FileFilter {
+  admits(file: { path: string; stats: Stats }): boolean;
 }
 
 /** How untyped text spells numbers and times, as the step that read it was told. */

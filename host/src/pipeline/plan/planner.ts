@@ -18,9 +18,11 @@ import { readWriter } from "./writer.ts";
 export interface PlanOptions {
   purpose: StepContext["purpose"];
   follow?: boolean;
-  setAside?: ReadonlySet<string>;
+  setAside?: StepContext["setAside"];
   /** Step types to use in place of what these steps say, by step. */
   standIns?: Record<string, StepType>;
+  /** Trusted step types besides those that ship, by `use`. */
+  steps?: Record<string, StepType>;
   /** With purpose `form`: the step whose form is wanted. */
   formOf?: string;
 }
@@ -84,6 +86,7 @@ class StepPlanner {
   private async findType(): Promise<StepType> {
     const { id, use, from, above } = this.step.definition;
     if (this.options.standIns && Object.hasOwn(this.options.standIns, id)) return this.options.standIns[id];
+    if (this.options.steps && Object.hasOwn(this.options.steps, use)) return this.options.steps[use];
     if (Object.hasOwn(HOST_STEPS, use)) return HOST_STEPS[use]();
     return pluginStep(await this.plugins.load(use), from !== undefined || above !== undefined);
   }
@@ -119,7 +122,7 @@ class StepPlanner {
       scratch: () => workplace.scratch(),
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),
-      setAside: options.setAside ?? new Set(),
+      setAside: options.setAside,
     });
     step.configured = { ...configured, reads: [...checked.files, ...(configured.reads ?? [])] };
     step.inputPorts = configured.role?.inputs ?? step.inputPorts;

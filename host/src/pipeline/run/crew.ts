@@ -24,6 +24,10 @@ export class Crew {
     return this.members[0];
   }
 
+  get intact(): boolean {
+    return this.members.length > 0 && this.members.every((thread) => thread.alive);
+  }
+
   ask<Result>(thread: Thread, call: StageCall, transfer?: ArrayBuffer[]): Promise<Result> {
     return thread.request({ ...call, stage: this.id } satisfies StageRequest, transfer);
   }
@@ -32,14 +36,16 @@ export class Crew {
   async ready(): Promise<void> {
     this.members = this.members.filter((thread) => thread.alive);
     for (const thread of this.joining.keys()) if (!thread.alive) this.joining.delete(thread);
-    if (this.members.length === 0) await ([...this.joining.values()][0] ?? this.grow());
+    if (this.members.length === 0) await ([...this.joining.values()][0] ?? this.join(this.recruit()));
   }
 
   /** The member with the least to do. Work never waits for a thread that is still starting. */
   leastBusy(): Thread {
     const thread = this.members.reduce((best, other) => (other.pending < best.pending ? other : best));
     if (thread.pending > 0 && this.joining.size === this.members.length && this.joining.size < this.size) {
-      this.grow().catch((error) => this.execution.fail(error));
+      const recruit = this.recruit();
+      // Whatever ended a thread is reported by the call that did it.
+      this.join(recruit).catch((error) => recruit.alive && this.execution.fail(error));
     }
     return thread;
   }
@@ -57,10 +63,13 @@ export class Crew {
     for (const result of closed) if (result.status === "rejected" && result.reason.code !== "cancelled") throw result.reason;
   }
 
-  private grow(): Promise<void> {
+  private recruit(): Thread {
     let index = 0;
     while (this.joining.has(this.threadAt(index))) index++;
-    const thread = this.threadAt(index);
+    return this.threadAt(index);
+  }
+
+  private join(thread: Thread): Promise<void> {
     const joined = (async () => {
       await this.ask(thread, { type: "open", spec: this.spec });
       for (const briefing of this.briefings) if (this.joining.has(thread)) await briefing(thread);

@@ -1,4 +1,4 @@
-import { type Problem, SluicewayError } from "../../support/errors.ts";
+import { SluicewayError } from "../../support/errors.ts";
 import { buildTracks, type Track } from "../graph/tracks.ts";
 import { inputPaths } from "../plan/checks.ts";
 import type { PlannedStep } from "../plan/planned.ts";
@@ -7,6 +7,7 @@ import type { Progress, RunSummary, StepSummary } from "../results.ts";
 import type { Journal } from "../state/journal.ts";
 import type { Tally } from "../worker/outlet.ts";
 import { Execution, newRunName } from "./execution.ts";
+import { RunError } from "./run-error.ts";
 import { summarize } from "./summary.ts";
 import { TrackRun } from "./track-run.ts";
 import type { Workplace } from "./workplace.ts";
@@ -17,16 +18,6 @@ export interface RunControls {
   stop?: AbortSignal;
   onProgress?(progress: Progress): void;
   journal?: Journal;
-}
-
-/** A failed run, with how far it got. */
-export class RunError extends SluicewayError {
-  constructor(
-    problems: readonly [Problem, ...Problem[]],
-    readonly summary: RunSummary,
-  ) {
-    super(problems);
-  }
 }
 
 /** Runs a plan's tracks in turn, as their triggers allow, and commits their output together. */
@@ -56,6 +47,7 @@ export class PipelineRun {
     const ticker = onProgress && setInterval(() => onProgress(this.progress()), PROGRESS_EVERY);
     try {
       this.tracks = await buildTracks(this.plan.steps);
+      this.workplace.hub.shareCounts((step, name) => this.count(step, name));
       await this.runTracks();
       if (this.failure) throw this.failure.error;
       for (const track of this.tracks) await this.commit(track);
@@ -63,7 +55,7 @@ export class PipelineRun {
       onProgress?.({ ...this.progress(), fraction: 1 });
       return this.summary();
     } catch (error) {
-      throw this.explained(error);
+      throw error instanceof SluicewayError ? new RunError(this.workplace.explained(error).problems, this.summary()) : error;
     } finally {
       clearInterval(ticker);
       for (const execution of this.executions) execution.end();
@@ -135,10 +127,14 @@ export class PipelineRun {
   }
 
   private fact(id: string, name: string): unknown {
+    return this.count(id, name) ?? this.summary().steps.find((step) => step.id === id)?.published?.[name];
+  }
+
+  private count(id: string, name: string): number | undefined {
     const step = this.summary().steps.find((summary) => summary.id === id);
     if (!step) return undefined;
-    const counts: Record<string, unknown> = { ...step.published, ...step.counters, ...step.rowsOut, rejected: step.rejected, errors: step.rejected };
-    return name === "rows" ? Object.values(step.rowsOut)[0] : counts[name];
+    const { counters, rowsOut, rejected } = step;
+    return new Map(Object.entries({ ...counters, ...rowsOut, rows: Object.values(rowsOut)[0], rejected, errors: rejected })).get(name);
   }
 
   private async commit(track: Track): Promise<void> {
@@ -169,14 +165,5 @@ export class PipelineRun {
     const sum = (key: "done" | "total"): number => sources.reduce((total, source) => total + (source[key] ?? Number.NaN), 0);
     const fraction = sum("done") / sum("total");
     return { ...this.summary(), fraction: Number.isFinite(fraction) ? Math.min(1, fraction) : undefined, message: this.workplace.hub.message };
-  }
-
-  /** A plugin that fails after a denial most likely failed because of it. */
-  private explained(error: unknown): unknown {
-    if (!(error instanceof SluicewayError)) return error;
-    const [first, ...rest] = error.problems;
-    const denials = first.step ? this.workplace.hub.denials(first.step).slice(0, 1) : [];
-    const others = [...rest, ...denials].map((problem) => this.workplace.redact(problem));
-    return new RunError([this.workplace.redact(first), ...others], this.summary());
   }
 }

@@ -15,6 +15,8 @@ import type { Forward, Runner, Snapshots } from "./runner.ts";
 /** Parcels under way for each thread: one at work, one waiting, and one being passed on. */
 const DEPTH = 3;
 
+const blamed = new WeakSet<Error>();
+
 interface Counts {
   order: number;
   rows: Record<string, number>;
@@ -73,7 +75,7 @@ export class Stage implements Runner {
   async push(input: string, parcel: Parcel): Promise<void> {
     const outcome = this.dispatch(input, parcel);
     // A thread that was ended can hold up the parcels before this one, so its failure cannot wait its turn.
-    outcome.catch((error) => this.crew.members.every((thread) => thread.alive) || this.execution.fail(error));
+    outcome.catch((error) => this.crew.intact || this.execution.fail(error));
     this.passedOn = this.passedOn.then(async () => this.passOn(await outcome, this.forward));
     this.passedOn.catch((error) => this.execution.fail(error));
     this.window.push(this.passedOn);
@@ -82,8 +84,22 @@ export class Stage implements Runner {
 
   /** Works on one parcel, whatever else is under way, and survives a failure. For real time. */
   async call(input: string, parcel: Parcel, forward: Forward): Promise<void> {
-    if (!this.crew.members.every((thread) => thread.alive) || this.crew.members.length === 0) await this.crew.ready();
-    await this.passOn(await this.dispatch(input, parcel), forward);
+    await this.passOn(await this.insist(input, parcel), forward);
+  }
+
+  /** A thread that is ended fails all its requests with one error. Only the first had begun; the others go again. */
+  private async insist(input: string, parcel: Parcel): Promise<Outcome> {
+    for (;;) {
+      try {
+        if (!this.crew.intact && this.stateless) await this.crew.ready();
+        return await this.dispatch(input, parcel);
+      } catch (error) {
+        if (!(error instanceof SluicewayError) || error.code !== "plugin-time" || !this.stateless) throw error;
+        if (blamed.has(error)) continue;
+        blamed.add(error);
+        throw error;
+      }
+    }
   }
 
   /** Whether a fresh instance could take the place of each of its own. */
@@ -97,7 +113,7 @@ export class Stage implements Runner {
   }
 
   async finish(rest: () => Promise<void>, forward = this.forward): Promise<void> {
-    await this.crew.ready();
+    if (this.stateless) await this.crew.ready();
     for (const node of this.nodes.keys()) {
       await this.mergeInto(node);
       for (let more: Outcome["more"] = true; more !== false && more !== undefined; ) {

@@ -8,18 +8,26 @@ import type { Thread, ThreadPool } from "../../sandbox/thread.ts";
 import { HOST_STEPS } from "../../steps/catalog.ts";
 import type { PluginScope } from "../../steps/plugin/access.ts";
 import type { StepContext } from "../../steps/step.ts";
-import { type Problem, printable } from "../../support/errors.ts";
+import { type Problem, printable, SluicewayError } from "../../support/errors.ts";
 import { cacheFolder, libraryFolder } from "../../support/paths.ts";
 import type { Definition } from "../definition.ts";
 
 /** How long plugins get to close before their threads are ended. */
 const GRACE = 2000;
 
+interface Closable {
+  close(): Promise<void>;
+}
+
 export interface Tuning {
+  /** Threads for each pipeline. By default one for each core, up to 8. */
   workers: number;
+  /** The size of the chunks that a file is parsed in, and the most rows in a batch. No result depends on them. */
   batchBytes: number;
   batchRows: number;
+  /** How often to repeat work that may succeed later. */
   retries: number;
+  /** Milliseconds between checkpoints. */
   checkpointInterval: number;
 }
 
@@ -44,7 +52,7 @@ export class Workplace {
   readonly signal: AbortSignal;
   private readonly seats: Thread[] = [];
   private readonly taken = new Set<Thread>();
-  private readonly kept: { close(): Promise<void> }[] = [];
+  private readonly kept = new Set<Closable>();
   private scratchFolder?: string;
 
   constructor(
@@ -81,9 +89,14 @@ export class Workplace {
   }
 
   /** Closes it with the workplace. */
-  keep<Thing extends { close(): Promise<void> }>(thing: Thing): Thing {
-    this.kept.push(thing);
+  keep<Thing extends Closable>(thing: Thing): Thing {
+    this.kept.add(thing);
     return thing;
+  }
+
+  dismiss(thing: Closable): Promise<void> {
+    this.kept.delete(thing);
+    return thing.close();
   }
 
   scratch(): string {
@@ -101,6 +114,12 @@ export class Workplace {
     return { ...problem, message: this.hub.redact(message), ...(detail && { detail: this.hub.redact(detail) }) };
   }
 
+  /** Without secrets, and with the step's first denial: a plugin that fails after one most likely failed because of it. */
+  explained({ problems: [first, ...rest] }: SluicewayError): SluicewayError {
+    const denials = first.step ? this.hub.denials(first.step).slice(0, 1) : [];
+    return new SluicewayError([this.redact(first), ...[...rest, ...denials].map((problem) => this.redact(problem))]);
+  }
+
   /** Waits for closing work, but ends the threads of plugins that take too long over it. */
   async patiently<Result>(closing: Promise<Result>): Promise<Result> {
     const timer = setTimeout(() => {
@@ -110,7 +129,7 @@ export class Workplace {
   }
 
   async close(): Promise<void> {
-    await this.patiently(Promise.allSettled(this.kept.splice(0).map((thing) => thing.close())));
+    await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
     for (const thread of [...this.taken].reverse()) this.site.pool.give(thread);
     this.taken.clear();
     if (this.scratchFolder) rmSync(this.scratchFolder, { recursive: true, force: true });

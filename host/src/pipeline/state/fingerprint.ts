@@ -14,13 +14,17 @@ export function fingerprintOf({ steps }: Plan): Fingerprint {
     const files = configured.endless ? [] : (configured.reads ?? []);
     return [
       [`step "${id}"`, [use, properties, onError, writer, untag, links, triggers.map(({ step, on }) => [step.id, on]), configured.writes]],
-      ...(plugins?.configured ?? []).map(({ loaded }): [string, unknown] => [`plugin "${loaded.use}"`, loaded.component.digest]),
+      ...(plugins?.configured ?? []).map(({ loaded }): [string, unknown] => [pluginEntry(loaded.use), loaded.component.digest]),
       ...files.map((path): [string, unknown] => [`input ${path}`, stampOf(path)]),
       [`the columns of step "${id}"`, Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, type]))],
     ];
   });
   entries.push(["the order of the steps", steps.map(({ id }) => id)]);
   return Object.fromEntries(entries.map(([name, value]) => [name, digest(value)]));
+}
+
+export function pluginEntry(use: string): string {
+  return `plugin "${use}"`;
 }
 
 /** Says what changed first, if anything did. */

@@ -1,6 +1,7 @@
 // The stored state of a run. Each file is replaced whole, so a crash leaves the old one or the new one.
 //
 //   run.json            the format's version, the run's name and what it was started with
+//   set-aside.json      the followed files that kept failing, and why
 //   run/N.checkpoint    the last checkpoint of track N, as MessagePack
 //   run/*               rows that wait for a later track or for the end of their file
 import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
@@ -14,7 +15,7 @@ import type { StateOf } from "../run/actor-runner.ts";
 import { newRunName } from "../run/execution.ts";
 import type { Snapshots } from "../run/runner.ts";
 import type { Tally } from "../worker/outlet.ts";
-import { difference, type Fingerprint } from "./fingerprint.ts";
+import { difference, type Fingerprint, pluginEntry } from "./fingerprint.ts";
 
 export const STATE_FORMAT = 1;
 
@@ -34,6 +35,15 @@ interface RunRecord {
   complete?: boolean;
 }
 
+export interface JournalOptions {
+  /** A later process may resume from it. */
+  lasting: boolean;
+  /** Doing the whole run again would deliver nothing twice. */
+  repeatable: boolean;
+  /** Plugins that were swapped while the run went on. */
+  swapped: readonly string[];
+}
+
 export class Journal {
   private readonly tracks: TrackJournal[] = [];
 
@@ -48,14 +58,18 @@ export class Journal {
    * Goes on with the stored run, or begins one. A complete run is begun anew only if something has
    * changed or it is `repeatable`: else a crash just after its end would deliver every row twice.
    */
-  static async open(folder: string, fingerprint: Fingerprint, options: { lasting: boolean; repeatable: boolean }): Promise<Journal> {
+  static async open(folder: string, fingerprint: Fingerprint, options: JournalOptions): Promise<Journal> {
     const stored = await readRecord(folder);
+    if (stored && options.swapped.length > 0) {
+      for (const use of options.swapped) stored.fingerprint[pluginEntry(use)] = fingerprint[pluginEntry(use)];
+      await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify(stored)));
+    }
     const changed = stored && difference(stored.fingerprint, fingerprint);
     if (stored && !stored.complete && changed) {
       throw usageError("state-mismatch", `${changed} since this state was saved. Undo that to resume, or start over with --reset.`, { file: shownPath(folder) });
     }
     if (stored && !changed && !(stored.complete && options.repeatable)) return new Journal(folder, stored, options.lasting, true);
-    await resetState(folder);
+    if (stored) await resetState(folder);
     const record = { format: STATE_FORMAT, run: newRunName(), fingerprint };
     await failingAs("keep the run's state", shownPath(folder), () => mkdir(join(folder, "run"), { recursive: true, mode: 0o700 }));
     await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify(record)));
@@ -116,7 +130,7 @@ export function resetState(folder: string): Promise<void> {
     const marked = await readFile(join(folder, "run.json")).then(() => true, () => false);
     if (!marked) return;
     await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify({ format: STATE_FORMAT })));
-    await rm(join(folder, "run"), { recursive: true, force: true });
+    for (const name of ["run", "set-aside.json"]) await rm(join(folder, name), { recursive: true, force: true });
   });
 }
 

@@ -145,7 +145,7 @@ export class PluginAccess {
       offered: [],
       sees: [],
       hasSideEffects: [grant, ...callees.map((callee) => callee.grant)].some(hasSideEffects),
-      waits: grant.http.length > 0,
+      waits: grant.http.length > 0 || loaded.component.imports.includes("cache"),
       remote,
       guest,
       spec: ({ sensitive }, mode) => ({ guest, inputs: feeds, sensitive, keepsState: mode !== "stateless" || Object.keys(shape.gather ?? {}).length > 0 }),

@@ -13,7 +13,7 @@ const GROUP: Type = { kind: "int32" };
 const STATE: Type = { kind: "bytes" };
 const MOST_ROWS = 1 << 22;
 
-function phaseTypes({ arguments: given, returns }: FunctionSignature, phase: Phase): { takes: Type[]; gives: Type } {
+export function phaseTypes({ arguments: given, returns }: FunctionSignature, phase: Phase): { takes: Type[]; gives: Type } {
   const takes = { scalar: given, accumulate: [GROUP, ...given], merge: [GROUP, STATE], evaluate: [STATE] }[phase];
   return { takes, gives: phase === "accumulate" || phase === "merge" ? STATE : returns };
 }

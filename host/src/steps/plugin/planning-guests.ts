@@ -14,6 +14,7 @@ export class PlanningGuests {
     }
     if (!loading) throw new Error("A plugin was called after it was closed.");
     const guest = await loading;
+    if (request.type === "memory") return guest.memory();
     const { name, method, args, opened, file } = request;
     if (!opened) return guest.invoke(name, method, args);
     guest.open();

@@ -5,7 +5,8 @@ import type { GuestSpec } from "./guest.ts";
 export type GuestRequest =
   /** `spec` comes with the first call. `opened` asks for configure and open first; `file` is lent as the last argument. */
   | { type: "call"; guest: number; spec?: GuestSpec; name: string; method: string; args: unknown[]; opened: boolean; file?: string }
-  | { type: "dismiss"; guest: number };
+  | { type: "dismiss"; guest: number }
+  | { type: "memory"; guest: number };
 
 let lastGuest = 0;
 
@@ -23,9 +24,14 @@ export class RemoteGuest {
     return this.request({ name: "lifecycle", method, args, opened: false });
   }
 
-  /** A parser's call, made once the plugin is open. */
-  parse(method: string, args: unknown[], file?: string): Promise<Uint8Array> {
-    return this.request({ name: "parser", method, args, opened: true, file });
+  /** Any other export, once the plugin is open. */
+  call<Result = Uint8Array>(name: string, method: string, args: unknown[], file?: string): Promise<Result> {
+    return this.request({ name, method, args, opened: true, file });
+  }
+
+  /** Bytes of memory that the plugin has now. */
+  memory(): Promise<number> {
+    return this.thread.request({ type: "memory", guest: this.id } satisfies GuestRequest);
   }
 
   async close(): Promise<void> {
@@ -33,7 +39,7 @@ export class RemoteGuest {
     this.started = false;
   }
 
-  private request(call: Pick<GuestRequest & { type: "call" }, "name" | "method" | "args" | "opened" | "file">): Promise<Uint8Array> {
+  private request<Result>(call: Pick<GuestRequest & { type: "call" }, "name" | "method" | "args" | "opened" | "file">): Promise<Result> {
     const spec = this.started ? undefined : this.spec;
     this.started = true;
     return this.thread.request({ type: "call", guest: this.id, spec, ...call } satisfies GuestRequest);

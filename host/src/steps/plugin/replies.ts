@@ -97,8 +97,9 @@ function styled(output: ReplyOutput, spec: OutputSpec, batch: BatchData, kept?: 
     if (index < 0 || styles.length !== output.rows) {
       throw badReply(`the styles for "${name}" do not fit a column of the output`);
     }
-    const column = batch.columns[index];
-    if (column) batch.columns[index] = { ...column, styles: kept ? Uint8Array.from(kept, (at) => styles[at]) : styles };
+    // A column that the library's caller carries itself is not here, but its styles must still get there.
+    const column = batch.columns[index] ?? nullColumn(spec.columns[index].type, batch.rows);
+    batch.columns[index] = { ...column, styles: kept ? Uint8Array.from(kept, (at) => styles[at]) : styles };
   }
   return batch;
 }

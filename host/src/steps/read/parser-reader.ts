@@ -66,7 +66,7 @@ export class ParserReader implements Reader<ParsedTable> {
     for (let size = this.context.follow && !input.repeatable ? 1 : FIRST_HEAD; size <= LONGEST_RECORD; ) {
       const { bytes, whole } = await input.head(size);
       const args = [name, bytes, whole, ...(input.direct ? [] : [undefined])];
-      const layout = readLayout(await this.plugin.remote.parse("probe", args, input.direct?.path));
+      const layout = readLayout(await this.plugin.remote.call("parser", "probe", args, input.direct?.path));
       if (!layout.more) return layout;
       if (whole) throw badReply("it asks for more of a file that has ended");
       size = size < FIRST_HEAD ? bytes.length + 1 : size * 4;
@@ -100,8 +100,8 @@ export class ParserReader implements Reader<ParsedTable> {
     });
     const { remote } = this.plugin;
     // Sent together, so that no call about another file comes between them.
-    const begun = remote.parse("begin", [layout.state, new Uint32Array(), undefined]);
-    return readLayout((await Promise.all([begun, remote.parse("settle", [[...notes.values()]])]))[1]);
+    const begun = remote.call("parser", "begin", [layout.state, new Uint32Array(), undefined]);
+    return readLayout((await Promise.all([begun, remote.call("parser", "settle", [[...notes.values()]])]))[1]);
   }
 }
 

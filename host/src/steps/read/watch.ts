@@ -1,6 +1,5 @@
 import { resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { shownPath } from "../../support/files.ts";
 import type { StepContext } from "../step.ts";
 import { type Listed, listFiles, stamp } from "./listing.ts";
 
@@ -28,7 +27,7 @@ export class FolderWatch {
       const known = before.get(path);
       const entry = known?.stamp === stamp(stats) ? known : { stamp: stamp(stats), since: now };
       this.seen.set(path, entry);
-      return entry === known && now - entry.since >= this.settle && !this.context.setAside.has(shownPath(path));
+      return entry === known && now - entry.since >= this.settle && (this.context.setAside?.admits({ path, stats }) ?? true);
     });
   }
 

@@ -1,0 +1,147 @@
+import { setMaxListeners } from "node:events";
+import { availableParallelism } from "node:os";
+import type { Batch } from "./batch/batch.ts";
+import type { HubOptions } from "./capabilities/hub.ts";
+import type { CatalogEntry } from "./pipeline/catalog.ts";
+import type { FormOptions } from "./pipeline/form.ts";
+import type { GrantSource, Job, PipelineOptions } from "./pipeline/job.ts";
+import type { PipelineSource } from "./pipeline/load/index.ts";
+import type { PreviewOptions } from "./pipeline/preview.ts";
+import type { Explanation, Form, PluginFacts, RunSummary } from "./pipeline/results.ts";
+import type { Site, Tuning } from "./pipeline/run/workplace.ts";
+import type { RunOptions } from "./pipeline/run.ts";
+import type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
+import type { Session, SessionSetup } from "./pipeline/session/session.ts";
+import { ThreadPool } from "./sandbox/thread.ts";
+import { DEFAULT_RETRIES } from "./support/back-off.ts";
+import { type Problem, usageError } from "./support/errors.ts";
+import { packagePath } from "./support/paths.ts";
+
+export interface HostOptions extends Partial<Tuning>, HubOptions {
+  /** For every call that gives none. By default `grants.yaml` beside each pipeline file. */
+  grants?: GrantSource;
+}
+
+const LIMITS: Record<keyof Tuning, { usual: number; least: number; most: number }> = {
+  workers: { usual: Math.min(availableParallelism(), 8), least: 1, most: 256 },
+  batchBytes: { usual: 512 * 1024, least: 1, most: 16 * 2 ** 20 },
+  batchRows: { usual: 65_536, least: 1, most: 2 ** 20 },
+  retries: { usual: DEFAULT_RETRIES, least: 0, most: 10_000 },
+  checkpointInterval: { usual: 1000, least: 0, most: 86_400_000 },
+};
+
+export async function createHost(options: HostOptions = {}): Promise<Host> {
+  return new Host(options);
+}
+
+/** Plans and runs pipelines on a pool of worker threads. Each call loads only the code that it needs. */
+export class Host {
+  private readonly site: Site;
+  private readonly closing = new AbortController();
+  private readonly calls = new Set<Promise<unknown>>();
+  private readonly sessions = new Set<Session>();
+
+  /** @internal */
+  constructor(private readonly options: HostOptions) {
+    const tuning = readTuning(options);
+    const pool = new ThreadPool(packagePath("dist/worker.js"));
+    // A thread takes longer to start than a small pipeline takes to plan, so the first starts now.
+    pool.warm(1);
+    this.site = { ...tuning, pool, manifests: new Map(), capabilities: options };
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  /** Runs a pipeline to its end. A failure is a `SluicewayError`; once rows have moved, a `RunError`. */
+  run(pipeline: PipelineSource, options: RunOptions = {}): Promise<RunSummary> {
+    return this.working(pipeline, options, async (job) => (await import("./pipeline/run.ts")).runJob(job, job.options));
+  }
+
+  /** The plan: every step's ports, columns and plugins, and every problem. It has no side effects. */
+  explain(pipeline: PipelineSource, options: PipelineOptions = {}): Promise<Explanation> {
+    return this.working(pipeline, options, async (job) => (await import("./pipeline/explain.ts")).explainJob(job));
+  }
+
+  /** Every problem at once; none means that the pipeline can run. */
+  async validate(pipeline: PipelineSource, options: PipelineOptions = {}): Promise<Problem[]> {
+    return (await this.explain(pipeline, options)).problems;
+  }
+
+  /** The first rows of a port. No sink runs. */
+  preview(pipeline: PipelineSource, options: PreviewOptions = {}): Promise<Batch> {
+    return this.working(pipeline, options, async (job) => (await import("./pipeline/preview.ts")).previewJob(job, options));
+  }
+
+  /** A step's properties as a form shows them. */
+  form(pipeline: PipelineSource, step: string, options: FormOptions = {}): Promise<Form> {
+    return this.working(pipeline, options, async (job) => (await import("./pipeline/form.ts")).formOf(job, step, options));
+  }
+
+  /** A plugin's manifest and digest. */
+  inspect(use: string, options: Pick<PipelineOptions, "cwd"> = {}): Promise<PluginFacts> {
+    return this.working({ steps: {} }, { ...options, grants: {} }, async (job) => (await import("./pipeline/catalog.ts")).inspectPlugin(job, use));
+  }
+
+  /** Every step and plugin that ships or is installed. */
+  catalog(): Promise<CatalogEntry[]> {
+    return this.working({ steps: {} }, { grants: {} }, async (job) => (await import("./pipeline/catalog.ts")).listCatalog(job));
+  }
+
+  /** Opens one step for batches from the caller. */
+  async open(use: string, options: OpenOptions = {}): Promise<Session> {
+    const { stepSession } = await import("./pipeline/session/open.ts");
+    return this.session(await stepSession(this.site, use, { ...options, grants: options.grants ?? this.options.grants }));
+  }
+
+  /** Opens a pipeline for batches from the caller, which stand in for its source. Its `write` steps become the answer. */
+  openPipeline(pipeline: PipelineSource, options: OpenPipelineOptions = {}): Promise<Session> {
+    return this.working(pipeline, options, async (job) => {
+      const { pipelineSession } = await import("./pipeline/session/open.ts");
+      return this.session(await pipelineSession({ ...job, options }, options.input));
+    });
+  }
+
+  /** Cancels what is still running and ends the threads. An idle host never keeps Node alive, closed or not. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.allSettled([...this.calls, ...[...this.sessions].map((session) => session.close())]);
+    await this.site.pool.close();
+  }
+
+  private async session(opening: [Job, SessionSetup]): Promise<Session> {
+    this.refuseIfClosed();
+    const { startSession } = await import("./pipeline/session/open.ts");
+    const session = await startSession(opening, (closed) => this.sessions.delete(closed));
+    this.sessions.add(session);
+    return session;
+  }
+
+  private async working<Result>(pipeline: PipelineSource, options: PipelineOptions, work: (job: Job) => Promise<Result>): Promise<Result> {
+    this.refuseIfClosed();
+    const cancel = new AbortController();
+    const abort = (): void => cancel.abort();
+    const signals = [this.closing.signal, ...(options.signal ? [options.signal] : [])];
+    for (const signal of signals) signal.addEventListener("abort", abort);
+    if (options.signal?.aborted) abort();
+    setMaxListeners(0, cancel.signal);
+    const all = { ...options, grants: options.grants ?? this.options.grants, signal: cancel.signal };
+    const call = import("./pipeline/job.ts").then(({ loadJob }) => work(loadJob(this.site, pipeline, all)));
+    this.calls.add(call);
+    return call.finally(() => {
+      this.calls.delete(call);
+      for (const signal of signals) signal.removeEventListener("abort", abort);
+    });
+  }
+
+  private refuseIfClosed(): void {
+    if (this.closing.signal.aborted) throw usageError("closed", "this host is closed. Create another.");
+  }
+}
+
+function readTuning(options: Partial<Tuning>): Tuning {
+  const entries = Object.entries(LIMITS).map(([name, { usual, least, most }]) => {
+    const value = options[name as keyof Tuning] ?? usual;
+    if (Number.isInteger(value) && value >= least && value <= most) return [name, value];
+    throw usageError("bad-option", `\`${name}\` must be a whole number from ${least} to ${most}, not ${value}.`);
+  });
+  return Object.fromEntries(entries);
+}

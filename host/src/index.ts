@@ -1,0 +1,17 @@
+export { Batch, type Row, type SchemaInput } from "./batch/batch.ts";
+export type { Field, Schema, Type } from "./batch/types.ts";
+export type { HttpStandIn, LogEntry } from "./capabilities/hub.ts";
+export type { Manifest, Property, Requests } from "./contract/documents.ts";
+export type { GrantFile } from "./grants/index.ts";
+export { createHost, type Host, type HostOptions } from "./host.ts";
+export type { CatalogEntry } from "./pipeline/catalog.ts";
+export type { FormOptions } from "./pipeline/form.ts";
+export type { PipelineOptions } from "./pipeline/job.ts";
+export type { PipelineObject, PipelineSource } from "./pipeline/load/index.ts";
+export type { PreviewOptions } from "./pipeline/preview.ts";
+export type { Explanation, Form, PluginFacts, Progress, RunSummary, StepSummary } from "./pipeline/results.ts";
+export { RunError } from "./pipeline/run/run-error.ts";
+export type { RunOptions } from "./pipeline/run.ts";
+export type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
+export type { Outputs, Session } from "./pipeline/session/session.ts";
+export { type Problem, SluicewayError } from "./support/errors.ts";

@@ -1,0 +1,47 @@
+import { unusedGrants } from "../grants/index.ts";
+import { plainField } from "../steps/outputs.ts";
+import type { LoadedPlugin } from "../steps/plugin/access.ts";
+import { type Job, withPlan } from "./job.ts";
+import type { PlannedStep } from "./plan/planned.ts";
+import type { ExplainedStep, Explanation, PluginFacts, PluginUse } from "./results.ts";
+
+export function explainJob(job: Job): Promise<Explanation> {
+  return withPlan(job, { purpose: "validate" }, ({ steps, problems, definition }, workplace) => {
+    const explained = steps.map(explainStep);
+    const whole = definition.problems.length === 0 && steps.every(({ complete }) => complete);
+    const uses = explained.flatMap(({ plugins }) => plugins);
+    return {
+      steps: explained,
+      problems,
+      unusedGrants: whole ? unusedGrants(workplace.setup.grants, uses, definition.folder) : [],
+      grantFile: job.grantFile,
+    };
+  });
+}
+
+export function pluginFacts({ use, component, bundled, manifest }: LoadedPlugin): PluginFacts {
+  return { use, digest: component.digest, bundled, manifest };
+}
+
+function explainStep(step: PlannedStep): ExplainedStep {
+  const plugins = (step.plugins?.configured ?? []).map(
+    ({ loaded, kind, sees, requests }): PluginUse => ({ ...pluginFacts(loaded), kind, sees: [...new Set(sees.map(({ name }) => name))], requests }),
+  );
+  return {
+    id: step.id,
+    use: step.definition.use,
+    kind: step.kind,
+    from: Object.fromEntries(Object.entries(step.inputs).map(([input, link]) => [input, `${link.step.id}.${link.port}`])),
+    after: step.triggers.map((trigger) => `${trigger.step.id}.${trigger.on}`),
+    inputs: step.inputPorts,
+    outputs: step.outputPorts.map((port) => ({
+      ...port,
+      columns: Object.hasOwn(step.outputs, port.name)
+        ? step.outputs[port.name].map((field) => ({ ...plainField(field), source: field.source, madeFrom: field.madeFrom }))
+        : undefined,
+    })),
+    plugins,
+    found: step.configured.found,
+    complete: step.complete,
+  };
+}

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type GrantFile, type Grants, NO_GRANTS, parseGrants } from "../grants/index.ts";
+import type { StepType } from "../steps/step.ts";
+import { shownPath } from "../support/files.ts";
+import { readTextFile } from "../support/yaml.ts";
+import type { Definition } from "./definition.ts";
+import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
+import { type Plan, type PlanOptions, planPipeline } from "./plan/planner.ts";
+import { cancelled } from "./run/execution.ts";
+import { type Site, Workplace } from "./run/workplace.ts";
+
+/** A grant file's path, or its content. */
+export type GrantSource = string | GrantFile;
+
+export interface PipelineOptions extends LoadOptions {
+  /** In place of the host's, and of `grants.yaml` beside the pipeline. */
+  grants?: GrantSource;
+  /** Cancels the call. */
+  signal?: AbortSignal;
+  /** @internal Trusted step types besides those that ship, by `use`. */
+  steps?: Record<string, StepType>;
+}
+
+/** One call's pipeline and grants. */
+export interface Job {
+  site: Site;
+  definition: Definition;
+  /** Read afresh each time, since a long run may outlive them. */
+  grants(): Grants;
+  grantFile?: string;
+  options: PipelineOptions;
+}
+
+export function loadJob(site: Site, source: PipelineSource, options: PipelineOptions): Job {
+  const definition = loadPipeline(source, options);
+  const { grants: given } = options;
+  if (typeof given === "object") return { site, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
+  const beside = definition.file === undefined ? undefined : join(definition.folder, "grants.yaml");
+  const grantFile = given === undefined ? beside : resolve(options.cwd ?? "", given);
+  const grants = (): Grants => {
+    if (grantFile === undefined) return NO_GRANTS;
+    const file = shownPath(grantFile);
+    if (given === undefined && !existsSync(grantFile)) return { ...NO_GRANTS, file, folder: definition.folder };
+    return parseGrants({ text: readTextFile(file, "grant file"), file }, dirname(grantFile));
+  };
+  return { site, definition, options, grants, grantFile };
+}
+
+export function openWorkplace({ site, definition, grants, options }: Job, readOnly: boolean, stateFolder?: string): Workplace {
+  return new Workplace(site, { definition, grants: grants(), readOnly, stateFolder, signal: options.signal ?? new AbortController().signal });
+}
+
+/** Plans the job, gives the plan to `work`, and clears up. Only a run can have side effects. */
+export async function withPlan<Result>(
+  job: Job,
+  options: PlanOptions & { stateFolder?: string },
+  work: (plan: Plan, workplace: Workplace) => Result | Promise<Result>,
+): Promise<Result> {
+  const workplace = openWorkplace(job, options.purpose !== "run", options.stateFolder);
+  try {
+    const planning = planPipeline(job.definition, workplace, { steps: job.options.steps, ...options });
+    return await work(await unlessAborted(planning, workplace.signal), workplace);
+  } finally {
+    await workplace.close();
+  }
+}
+
+/** Planning may wait on input that never comes. */
+async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  let onAbort = (): void => {};
+  const aborted = new Promise<never>((_, reject) => {
+    onAbort = () => reject(cancelled());
+    if (signal.aborted) onAbort();
+    signal.addEventListener("abort", onAbort);
+  });
+  return Promise.race([aborted, work]).finally(() => signal.removeEventListener("abort", onAbort));
+}

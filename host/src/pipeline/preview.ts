@@ -1,0 +1,75 @@
+import { Batch } from "../batch/batch.ts";
+import { concatBatches, nullColumn, sliceBatch } from "../batch/select.ts";
+import type { BatchData, Field } from "../batch/types.ts";
+import { everyIndex, plainField } from "../steps/outputs.ts";
+import { formatProblem, throwProblems, usageError } from "../support/errors.ts";
+import { suggest } from "../support/nearest.ts";
+import { type Job, type PipelineOptions, withPlan } from "./job.ts";
+import { fieldsOf, type Link, type PlannedStep, withUpstream } from "./plan/planned.ts";
+import type { Plan } from "./plan/planner.ts";
+import { ENOUGH, runUpTo, tap } from "./run/scan.ts";
+
+/** Up to this many rows, steps compute only those asked for. Further on, running at full speed is quicker. */
+const LAZY_ROWS = 1000;
+
+export interface PreviewOptions extends PipelineOptions {
+  /** By default the step that feeds the first sink. Of a sink, its input is shown. */
+  step?: string;
+  port?: string;
+  /** By default 20. */
+  rows?: number;
+  /** Rows to pass over first. */
+  offset?: number;
+}
+
+export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
+  const { rows = 20, offset = 0 } = options;
+  return withPlan(job, { purpose: "preview" }, async (plan, workplace) => {
+    const link = findPort(plan, options);
+    const fields = fieldsOf(link);
+    const kept: BatchData[] = [];
+    let seen = 0;
+    const collector = tap(link, everyIndex(fields), [], (parcel) => {
+      const batch = parcel as BatchData;
+      if (seen + batch.rows > offset) kept.push(sliceBatch(batch, Math.max(0, offset - seen), offset + rows - seen));
+      seen += batch.rows;
+      if (seen >= offset + rows) throw ENOUGH;
+    });
+    const lazy = offset + rows <= LAZY_ROWS && link.port !== "errors" && !withUpstream([link.step]).some(({ configured }) => configured.blocking || configured.gather);
+    const batchRows = lazy ? Math.min(Math.max(1, offset + rows), workplace.site.batchRows) : undefined;
+    const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows });
+    for (const { noted } of tallies.values()) if (noted) workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
+    return toBatch(fields, kept);
+  });
+}
+
+export function toBatch(fields: readonly Field[], pieces: readonly BatchData[]): Batch {
+  const data = pieces.length > 0 ? concatBatches(pieces) : { rows: 0, columns: fields.map(({ type }) => nullColumn(type, 0)) };
+  return new Batch(fields.map(plainField), data);
+}
+
+/** Only the problems of the steps that would run stand in the way. */
+function findPort({ steps, problems, definition }: Plan, options: PreviewOptions): Link {
+  const ids = steps.map(({ id }) => id);
+  const step = options.step === undefined ? (steps.find(takesRowsOut) ?? steps.at(-1)) : steps.find(({ id }) => id === options.step);
+  if (!step) {
+    throwProblems(definition.problems);
+    throw usageError("unknown-step", `there is no step "${options.step}". ${suggest(options.step ?? "", ids)}`);
+  }
+  const ports = step.outputPorts.filter(({ process }) => !process).map(({ name }) => name);
+  const link = step.kind === "sink" ? Object.values(step.inputs)[0] : { step, port: options.port ?? ports[0] };
+  const upstream = withUpstream(link ? [link.step] : []);
+  if (!link || upstream.some((one) => !one.complete || one.problems.length > 0)) {
+    throwProblems(problems.filter((problem) => upstream.some(({ id }) => id === problem.step)));
+    throwProblems(problems);
+  }
+  if (!link || upstream.some(({ kind }) => kind === "sink")) throw usageError("no-output", "it has no rows to show: no sink runs in a preview.", { step: step.id });
+  if (!Object.hasOwn(link.step.outputs, link.port)) {
+    throw usageError("unknown-port", `there is no output "${link.port}". ${suggest(link.port, ports)}`, { step: step.id });
+  }
+  return link;
+}
+
+function takesRowsOut({ kind, inputs }: PlannedStep): boolean {
+  return kind === "sink" && Object.values(inputs).some(({ port }) => port !== "errors");
+}

@@ -1,0 +1,26 @@
+import { throwProblems } from "../support/errors.ts";
+import { type Job, type PipelineOptions, withPlan } from "./job.ts";
+import type { Progress, RunSummary } from "./results.ts";
+import { PipelineRun } from "./run/pipeline-run.ts";
+
+export interface RunOptions extends PipelineOptions {
+  /** Called about ten times a second. */
+  onProgress?(progress: Progress): void;
+  /** A folder for checkpoints and caches. After a crash, the same call resumes. */
+  state?: string;
+  /** Forgets the checkpoints in `state` first. */
+  reset?: boolean;
+  /** Goes on as more input arrives, until `stop`. */
+  follow?: boolean;
+  /** Finishes what is in flight, takes a checkpoint and ends. */
+  stop?: AbortSignal;
+}
+
+export async function runJob(job: Job, options: RunOptions): Promise<RunSummary> {
+  if (options.state !== undefined || options.follow) return (await import("./state/resumable.ts")).runResumable(job, options);
+  const began = performance.now();
+  return withPlan(job, { purpose: "run" }, (plan, workplace) => {
+    throwProblems(plan.problems);
+    return new PipelineRun(plan, workplace, options, began).run();
+  });
+}

@@ -1,0 +1,152 @@
+import type { Batch } from "../../batch/batch.ts";
+import type { BatchData, Schema } from "../../batch/types.ts";
+import { usageError } from "../../support/errors.ts";
+import type { Node } from "../graph/nodes.ts";
+import { buildTracks } from "../graph/tracks.ts";
+import { type PlannedStep, withUpstream } from "../plan/planned.ts";
+import type { Plan } from "../plan/planner.ts";
+import { Execution } from "../run/execution.ts";
+import type { Forward, Runner } from "../run/runner.ts";
+import { tap } from "../run/scan.ts";
+import { Stage } from "../run/stage.ts";
+import { TrackRun } from "../run/track-run.ts";
+import type { Workplace } from "../run/workplace.ts";
+import { bounded, type Tally } from "../worker/outlet.ts";
+import { type Answer, answersOf, assembleAnswer, isFileSink } from "./answers.ts";
+
+type Collected = Map<string, BatchData[]>;
+
+export interface Wiring {
+  plan: Plan;
+  schema: Schema;
+  /** The step that the caller's rows come from, and which of their columns it reads. */
+  input: string;
+  wanted(): boolean[];
+  /** Set when the caller opened one step, not a pipeline. */
+  only?: string;
+}
+
+/** A pipeline held open for batches of one schema. Each call goes through its stages on its own, beside any others. */
+export class Circuit {
+  private readonly runs: TrackRun[] = [];
+  private readonly taps = new Map<PlannedStep, Answer>();
+  private readonly execution: Execution;
+  private stages: Stage[] = [];
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly wiring: Wiring,
+    private readonly workplace: Workplace,
+    tallies: Map<string, Tally>,
+  ) {
+    this.execution = new Execution(workplace, {}, tallies);
+  }
+
+  /** It holds state that a fresh circuit would not have. A sink is flushed after every call, so it has none. */
+  get keepsState(): boolean {
+    return this.stages.some((stage) => !stage.stateless && stage.nodes.some(({ planned }) => planned.kind !== "sink"));
+  }
+
+  /** A failed call leaves it unfit for the next. */
+  get fragile(): boolean {
+    return this.execution.signal.aborted || this.stages.some((stage) => !stage.stateless || stage.nodes.some(({ planned }) => planned.configured.gather));
+  }
+
+  /** Reads the inputs that steps gather, and opens the steps that the caller's rows go through. */
+  async open(): Promise<void> {
+    const { plan, schema, only } = this.wiring;
+    const byId = (id?: string): PlannedStep | undefined => plan.steps.find((step) => step.id === id);
+    const input = byId(this.wiring.input) as PlannedStep;
+    for (const answer of answersOf(plan.steps, input, schema, byId(only))) this.taps.set(tap(answer.link, answer.needs, [], () => {}), answer);
+    const sinks = plan.steps.filter((step) => step.kind === "sink" && !isFileSink(step) && withUpstream([step]).includes(input));
+    const steps = withUpstream([...sinks, ...this.taps.keys()]);
+    const tracks = await buildTracks(steps);
+    const main = tracks.find((track) => track.steps[0] === input);
+    const unfit = steps.find((step) => withUpstream([step]).includes(input) && (!main?.steps.includes(step) || (step.configured.blocking && !only)));
+    const actor = main?.nodes.slice(1).find(({ part, planned }) => "actor" in part && !this.taps.has(planned));
+    const replayed = main?.replayed[0]?.node;
+    const culprit = unfit ?? (actor ?? replayed)?.planned;
+    if (!main || culprit) throw usageError("not-real-time", "this step waits for more than one call's rows, so it cannot answer call by call. Use `run`.", { step: culprit?.id });
+    for (const track of [...tracks.filter((one) => one !== main), main]) {
+      const run = new TrackRun(track, this.runs.length, this.execution);
+      this.runs.push(run);
+      await (track === main ? run.open() : run.run());
+    }
+    this.stages = this.main.runners.filter((runner) => runner instanceof Stage);
+  }
+
+  process(batch: BatchData): Promise<Record<string, Batch>> {
+    const wanted = this.wiring.wanted();
+    const sent = { rows: batch.rows, columns: batch.columns.map((column, index) => (wanted[index] ? column : null)), origin: { firstLine: 1 } };
+    const { batchRows, batchBytes, workers } = this.workplace.site;
+    const pieces = bounded(sent, batchRows, batchBytes);
+    const [root] = this.main.track.nodes;
+    if (root.last) this.count(root, batch.rows);
+    const parallel = this.stages.every((stage) => stage.stateless);
+    return this.inTurn(parallel, async () => {
+      const collected = pieces.map((): Collected => new Map());
+      let next = 0;
+      const lane = async (): Promise<void> => {
+        for (let index = next++; index < pieces.length; index = next++) await this.forwarder(collected[index])(root, "out", pieces[index]);
+      };
+      await (pieces.length > 1 && parallel ? Promise.all(Array.from({ length: 2 * workers }, lane)) : lane());
+      for (const stage of this.stages) if (stage.nodes[0].planned.kind === "sink") await stage.snapshot();
+      return this.answer(collected, batch);
+    });
+  }
+
+  /** The input has ended: returns what the steps held back. */
+  finish(): Promise<Record<string, Batch>> {
+    return this.inTurn(false, async () => {
+      const collected: Collected = new Map();
+      for (const stage of this.stages) await stage.finish(async () => {}, this.forwarder(collected));
+      return this.answer([collected], undefined);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.execution.end();
+    await Promise.all(this.runs.map((run) => run.close()));
+  }
+
+  private get main(): TrackRun {
+    return this.runs[this.runs.length - 1];
+  }
+
+  /** Steps with state must see calls one at a time, in the order they were made. */
+  private inTurn<Result>(parallel: boolean, work: () => Promise<Result>): Promise<Result> {
+    if (parallel) return work();
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => {});
+    return result;
+  }
+
+  private forwarder(collected: Collected): Forward {
+    const forward: Forward = async (node, port, parcel) => {
+      for (const [runner, input] of this.main.targets(node, port)) {
+        if (runner instanceof Stage) await runner.call(input, parcel, forward);
+        else this.collect(collected, runner, parcel as BatchData);
+      }
+    };
+    return forward;
+  }
+
+  private collect(collected: Collected, tapRunner: Runner, batch: BatchData): void {
+    const { name } = this.taps.get(tapRunner.nodes[0].planned) as Answer;
+    if (!collected.get(name)?.push(batch)) collected.set(name, [batch]);
+  }
+
+  private answer(collected: Collected[], given: BatchData | undefined): Record<string, Batch> {
+    const answers: Record<string, Batch> = {};
+    for (const answer of this.taps.values()) {
+      if (Object.hasOwn(answers, answer.name)) continue;
+      answers[answer.name] = assembleAnswer(answer, collected.flatMap((piece) => piece.get(answer.name) ?? []), given);
+    }
+    return answers;
+  }
+
+  private count({ step }: Node, rows: number): void {
+    const { rowsOut } = this.execution.tally(step);
+    rowsOut.out = (rowsOut.out ?? 0) + rows;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Batch } from "../../batch/batch.ts";
+import type { Schema } from "../../batch/types.ts";
+import { hostManifest } from "../../steps/host-manifest.ts";
+import type { StepIssue, StepType } from "../../steps/step.ts";
+import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../../steps/typing.ts";
+import { usageError } from "../../support/errors.ts";
+
+const manifest = hostManifest("input", "Rows from the caller.", "Library", { source: { properties: [TYPES, TAGS, ...SPELLING] } });
+
+/**
+ * A source of the caller's rows. In the place of a `read` it keeps that step's `types` and `tags`, on which
+ * grants depend. `onPlanned` learns which of the caller's columns anything reads.
+ */
+export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => void): StepType {
+  return {
+    manifest,
+    kind: "source",
+    open: { properties: true },
+    async configure({ properties }) {
+      const issues: StepIssue[] = [];
+      const fields = labelFields(schema, properties, issues);
+      const typing = await applyTypes(fields, properties, async () => {
+        if (!fields.some(({ untyped }) => untyped)) return [];
+        throw usageError("cannot-infer", "types cannot be inferred call by call. Name each column's type.", { property: "types" });
+      });
+      return {
+        issues: [...issues, ...typing.issues],
+        outputs: { out: typing.fields },
+        rejects: fields,
+        once: true,
+        parts(usage) {
+          const converted = new Set(typing.casts.map(({ index }) => index));
+          onPlanned(fields.map((_, index) => usage.live.out?.[index] || usage.live.errors?.[index] || converted.has(index)));
+          return [{ actor: () => ({}) }, ...(converted.size > 0 ? [castPart(typing, usage)] : [])];
+        },
+      };
+    },
+  };
+}
+
+/** A source of one batch, for an input that a step gathers. */
+export function batchSource(batch: Batch): StepType {
+  const finish = (turn: { emit(port: string, parcel: Batch["data"]): Promise<void> }): Promise<void> => turn.emit("out", { origin: { firstLine: 1 }, ...batch.data });
+  return {
+    manifest,
+    kind: "source",
+    configure: async () => ({ outputs: { out: [...batch.schema] }, parts: () => [{ actor: () => ({ finish }) }] }),
+  };
+}

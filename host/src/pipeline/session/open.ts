@@ -1,0 +1,64 @@
+import type { Batch } from "../../batch/batch.ts";
+import { HOST_STEPS } from "../../steps/catalog.ts";
+import type { Definition, StepDefinition } from "../definition.ts";
+import { type Job, loadJob, type PipelineOptions, withPlan } from "../job.ts";
+import { literal } from "../load/params.ts";
+import { syntheticStep } from "../plan/planned.ts";
+import type { Site } from "../run/workplace.ts";
+import { batchSource } from "./memory-source.ts";
+import { OpenSession, type SessionSetup } from "./session.ts";
+
+const CALLER = "input";
+
+export interface OpenOptions extends Pick<PipelineOptions, "grants" | "cwd" | "steps"> {
+  with?: Record<string, unknown>;
+  settings?: Record<string, unknown>;
+  writer?: Record<string, unknown>;
+  /** The whole of each input but the first, such as the table of a `lookup`. */
+  inputs?: Record<string, Batch>;
+}
+
+/** One step between the caller's rows and the caller. */
+export async function stepSession(site: Site, use: string, options: OpenOptions): Promise<[Job, SessionSetup]> {
+  const { settings, inputs = {}, writer } = options;
+  const id = /([\w-]+)(?:\.wasm|@\d+)?$/.exec(use)?.[1].replace(/^input$/, "step") ?? "step";
+  const job = loadJob(site, { steps: { step: { use: literal(use) } } }, options);
+  const others = Object.keys(inputs).map((port) => [port, { step: `${CALLER} ${port}` }] as const);
+  const first = others.length > 0 ? await firstInput(job, inputs) : undefined;
+  const from = first ? { inputs: Object.fromEntries([[first, { step: CALLER }], ...others]) } : { step: CALLER };
+  // Built here rather than loaded, so that `${…}` in a caller's value stays text.
+  const own: StepDefinition = { ...syntheticStep(id, {}).definition, use, with: options.with ?? {}, writer, from };
+  const sources = [CALLER, ...others.map(([, { step }]) => step)].map((name) => syntheticStep(name, {}).definition);
+  const definition: Definition = { ...job.definition, settings: settings ? { [use]: settings } : {}, steps: [...sources, own], locate: () => ({ step: id }) };
+  const standIns = Object.fromEntries(Object.entries(inputs).map(([port, batch]) => [`${CALLER} ${port}`, batchSource(batch)]));
+  return [{ ...job, definition }, { input: CALLER, only: id, standIns }];
+}
+
+export interface OpenPipelineOptions extends PipelineOptions {
+  /** The source that the caller's rows stand in for. By default the first step; if that takes rows, it gets them. */
+  input?: string;
+}
+
+export async function pipelineSession(job: Job, input: string | undefined): Promise<[Job, SessionSetup]> {
+  const { steps } = job.definition;
+  const [first] = steps;
+  if (input !== undefined || !first || (await isSource(job, first))) return [job, { input: input ?? first?.id ?? CALLER }];
+  const caller = `${CALLER} rows`;
+  const fed = [syntheticStep(caller, {}).definition, { ...first, above: caller }, ...steps.slice(1)];
+  return [{ ...job, definition: { ...job.definition, steps: fed } }, { input: caller }];
+}
+
+export async function startSession([job, setup]: [Job, SessionSetup], onClose: (session: OpenSession) => void): Promise<OpenSession> {
+  const session: OpenSession = new OpenSession(job, setup, () => onClose(session));
+  await session.check().catch((error) => session.close().then(() => Promise.reject(error)));
+  return session;
+}
+
+async function isSource(job: Job, step: StepDefinition): Promise<boolean> {
+  if (Object.hasOwn(HOST_STEPS, step.use)) return (await HOST_STEPS[step.use]()).kind === "source";
+  return withPlan({ ...job, definition: { ...job.definition, steps: [step] } }, { purpose: "validate" }, ({ steps }) => steps[0].kind === "source");
+}
+
+function firstInput(job: Job, given: Record<string, Batch>): Promise<string | undefined> {
+  return withPlan(job, { purpose: "validate" }, ({ steps }) => steps[0]?.inputPorts.find(({ name, process }) => !process && !(name in given))?.name);
+}
