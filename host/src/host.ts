@@ -68,28 +68,38 @@ export class Host {
 
   /** The first rows of a port. No sink runs. */
   preview(pipeline: PipelineSource, options: PreviewOptions = {}): Promise<Batch> {
-    return this.working(pipeline, options, async (job) => (await import("./pipeline/preview.ts")).previewJob(job, options));
+    return this.working(pipeline, options, async (job) =>
+      (await import("./pipeline/preview.ts")).previewJob(job, options),
+    );
   }
 
   /** A step's properties as a form shows them. */
   form(pipeline: PipelineSource, step: string, options: FormOptions = {}): Promise<Form> {
-    return this.working(pipeline, options, async (job) => (await import("./pipeline/form.ts")).formOf(job, step, options));
+    return this.working(pipeline, options, async (job) =>
+      (await import("./pipeline/form.ts")).formOf(job, step, options),
+    );
   }
 
   /** A plugin's manifest and digest. */
   inspect(use: string, options: Pick<PipelineOptions, "cwd"> = {}): Promise<PluginFacts> {
-    return this.working({ steps: {} }, { ...options, grants: {} }, async (job) => (await import("./pipeline/catalog.ts")).inspectPlugin(job, use));
+    return this.working({ steps: {} }, { ...options, grants: {} }, async (job) =>
+      (await import("./pipeline/catalog.ts")).inspectPlugin(job, use),
+    );
   }
 
   /** Every step and plugin that ships or is installed. */
   catalog(): Promise<CatalogEntry[]> {
-    return this.working({ steps: {} }, { grants: {} }, async (job) => (await import("./pipeline/catalog.ts")).listCatalog(job));
+    return this.working({ steps: {} }, { grants: {} }, async (job) =>
+      (await import("./pipeline/catalog.ts")).listCatalog(job),
+    );
   }
 
   /** Opens one step for batches from the caller. */
   async open(use: string, options: OpenOptions = {}): Promise<Session> {
     const { stepSession } = await import("./pipeline/session/open.ts");
-    return this.session(await stepSession(this.site, use, { ...options, grants: options.grants ?? this.options.grants }));
+    return this.session(
+      await stepSession(this.site, use, { ...options, grants: options.grants ?? this.options.grants }),
+    );
   }
 
   /** Opens a pipeline for batches from the caller, which stand in for its source. Its `write` steps become the answer. */
@@ -115,7 +125,11 @@ export class Host {
     return session;
   }
 
-  private async working<Result>(pipeline: PipelineSource, options: PipelineOptions, work: (job: Job) => Promise<Result>): Promise<Result> {
+  private async working<Result>(
+    pipeline: PipelineSource,
+    options: PipelineOptions,
+    work: (job: Job) => Promise<Result>,
+  ): Promise<Result> {
     this.refuseIfClosed();
     const cancel = new AbortController();
     const abort = (): void => cancel.abort();

@@ -28,7 +28,8 @@ export function inspectPlugin(job: Job, use: string): Promise<PluginFacts> {
 export function listCatalog(job: Job): Promise<CatalogEntry[]> {
   return withPlugins(job, async (plugins, warn) => {
     const entries: CatalogEntry[] = [];
-    for (const [use, load] of Object.entries(HOST_STEPS)) entries.push({ use, manifest: (await load()).manifest, host: true });
+    for (const [use, load] of Object.entries(HOST_STEPS))
+      entries.push({ use, manifest: (await load()).manifest, host: true });
     for (const use of [...bundledNames(), ...(await installedNames())]) {
       try {
         entries.push({ use, manifest: (await plugins.load(use)).manifest, host: false });
@@ -41,7 +42,10 @@ export function listCatalog(job: Job): Promise<CatalogEntry[]> {
   });
 }
 
-function withPlugins<Result>(job: Job, work: (plugins: PluginAccess, warn: (message: string) => void) => Promise<Result>): Promise<Result> {
+function withPlugins<Result>(
+  job: Job,
+  work: (plugins: PluginAccess, warn: (message: string) => void) => Promise<Result>,
+): Promise<Result> {
   return withPlan(job, { purpose: "validate" }, (_, workplace) => {
     const plugins = workplace.keep(new PluginAccess(workplace.pluginScope("validate", false), "inspect"));
     return work(plugins, (message) => workplace.log("warn", message));

@@ -25,19 +25,30 @@ export function pluginFacts({ use, component, bundled, manifest }: LoadedPlugin)
 
 function explainStep(step: PlannedStep): ExplainedStep {
   const plugins = (step.plugins?.configured ?? []).map(
-    ({ loaded, kind, sees, requests }): PluginUse => ({ ...pluginFacts(loaded), kind, sees: [...new Set(sees.map(({ name }) => name))], requests }),
+    ({ loaded, kind, sees, requests }): PluginUse => ({
+      ...pluginFacts(loaded),
+      kind,
+      sees: [...new Set(sees.map(({ name }) => name))],
+      requests,
+    }),
   );
   return {
     id: step.id,
     use: step.definition.use,
     kind: step.kind,
-    from: Object.fromEntries(Object.entries(step.inputs).map(([input, link]) => [input, `${link.step.id}.${link.port}`])),
+    from: Object.fromEntries(
+      Object.entries(step.inputs).map(([input, link]) => [input, `${link.step.id}.${link.port}`]),
+    ),
     after: step.triggers.map((trigger) => `${trigger.step.id}.${trigger.on}`),
     inputs: step.inputPorts,
     outputs: step.outputPorts.map((port) => ({
       ...port,
       columns: Object.hasOwn(step.outputs, port.name)
-        ? step.outputs[port.name].map((field) => ({ ...plainField(field), source: field.source, madeFrom: field.madeFrom }))
+        ? step.outputs[port.name].map((field) => ({
+            ...plainField(field),
+            source: field.source,
+            madeFrom: field.madeFrom,
+          }))
         : undefined,
     })),
     plugins,

@@ -24,28 +24,39 @@ export async function formOf(job: Job, id: string, { changed }: FormOptions): Pr
 
   for (;;) {
     // Each handler must see what the one before it set, so the step is configured again each time.
-    const form = await withPlan({ ...job, definition: { ...job.definition, steps } }, { purpose: "form", formOf: id }, async (plan) => {
-      const step = plan.steps[plan.steps.length - 1];
-      const properties = declared(step);
-      const plugin = step.plugins?.configured.at(-1);
-      while (pending.length > 0) {
-        const [property, cause] = pending.shift() as [string, string?];
-        if (!plugin || !properties.some(({ name, watched }) => name === property && watched)) continue;
-        for (const [name, value] of Object.entries(await plugin.change(property, cause))) {
-          // A plugin sets only its own properties, and never one that makes the host open something.
-          if (name === changed || !plugin.role.properties?.some((one) => one.name === name && !reachesOut(one))) continue;
-          changes[name] = value;
-          if (value === null) delete values[name];
-          else values[name] = value;
-          if (!fired.has(name)) pending.push([name, property]);
-          fired.add(name);
+    const form = await withPlan(
+      { ...job, definition: { ...job.definition, steps } },
+      { purpose: "form", formOf: id },
+      async (plan) => {
+        const step = plan.steps[plan.steps.length - 1];
+        const properties = declared(step);
+        const plugin = step.plugins?.configured.at(-1);
+        while (pending.length > 0) {
+          const [property, cause] = pending.shift() as [string, string?];
+          if (!plugin || !properties.some(({ name, watched }) => name === property && watched)) continue;
+          for (const [name, value] of Object.entries(await plugin.change(property, cause))) {
+            // A plugin sets only its own properties, and never one that makes the host open something.
+            if (name === changed || !plugin.role.properties?.some((one) => one.name === name && !reachesOut(one)))
+              continue;
+            changes[name] = value;
+            if (value === null) delete values[name];
+            else values[name] = value;
+            if (!fired.has(name)) pending.push([name, property]);
+            fired.add(name);
+          }
+          return undefined;
         }
-        return undefined;
-      }
-      const problems = plan.problems.filter((problem) => problem.step === id && problem.code !== "output-unread");
-      const complete = withUpstream([step]).every((one) => one.complete);
-      return { properties: properties.map((property) => live(property, step.configured.form?.[property.name])), values, changes, problems, complete };
-    });
+        const problems = plan.problems.filter((problem) => problem.step === id && problem.code !== "output-unread");
+        const complete = withUpstream([step]).every((one) => one.complete);
+        return {
+          properties: properties.map((property) => live(property, step.configured.form?.[property.name])),
+          values,
+          changes,
+          problems,
+          complete,
+        };
+      },
+    );
     if (form) return form;
   }
 }

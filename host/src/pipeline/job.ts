@@ -35,7 +35,8 @@ export interface Job {
 export function loadJob(site: Site, source: PipelineSource, options: PipelineOptions): Job {
   const definition = loadPipeline(source, options);
   const { grants: given } = options;
-  if (typeof given === "object") return { site, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
+  if (typeof given === "object")
+    return { site, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
   const beside = definition.file === undefined ? undefined : join(definition.folder, "grants.yaml");
   const grantFile = given === undefined ? beside : resolve(options.cwd ?? "", given);
   const grants = (): Grants => {
@@ -47,8 +48,18 @@ export function loadJob(site: Site, source: PipelineSource, options: PipelineOpt
   return { site, definition, options, grants, grantFile };
 }
 
-export function openWorkplace({ site, definition, grants, options }: Job, readOnly: boolean, stateFolder?: string): Workplace {
-  return new Workplace(site, { definition, grants: grants(), readOnly, stateFolder, signal: options.signal ?? new AbortController().signal });
+export function openWorkplace(
+  { site, definition, grants, options }: Job,
+  readOnly: boolean,
+  stateFolder?: string,
+): Workplace {
+  return new Workplace(site, {
+    definition,
+    grants: grants(),
+    readOnly,
+    stateFolder,
+    signal: options.signal ?? new AbortController().signal,
+  });
 }
 
 /** Plans the job, gives the plan to `work`, and clears up. Only a run can have side effects. */

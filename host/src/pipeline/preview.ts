@@ -35,23 +35,31 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
       seen += batch.rows;
       if (seen >= offset + rows) throw ENOUGH;
     });
-    const lazy = offset + rows <= LAZY_ROWS && link.port !== "errors" && !withUpstream([link.step]).some(({ configured }) => configured.blocking || configured.gather);
+    const lazy =
+      offset + rows <= LAZY_ROWS &&
+      link.port !== "errors" &&
+      !withUpstream([link.step]).some(({ configured }) => configured.blocking || configured.gather);
     const batchRows = lazy ? Math.min(Math.max(1, offset + rows), workplace.site.batchRows) : undefined;
     const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows });
-    for (const { noted } of tallies.values()) if (noted) workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
+    for (const { noted } of tallies.values())
+      if (noted) workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
     return toBatch(fields, kept);
   });
 }
 
 export function toBatch(fields: readonly Field[], pieces: readonly BatchData[]): Batch {
-  const data = pieces.length > 0 ? concatBatches(pieces) : { rows: 0, columns: fields.map(({ type }) => nullColumn(type, 0)) };
+  const data =
+    pieces.length > 0 ? concatBatches(pieces) : { rows: 0, columns: fields.map(({ type }) => nullColumn(type, 0)) };
   return new Batch(fields.map(plainField), data);
 }
 
 /** Only the problems of the steps that would run stand in the way. */
 function findPort({ steps, problems, definition }: Plan, options: PreviewOptions): Link {
   const ids = steps.map(({ id }) => id);
-  const step = options.step === undefined ? (steps.find(takesRowsOut) ?? steps.at(-1)) : steps.find(({ id }) => id === options.step);
+  const step =
+    options.step === undefined
+      ? (steps.find(takesRowsOut) ?? steps.at(-1))
+      : steps.find(({ id }) => id === options.step);
   if (!step) {
     throwProblems(definition.problems);
     throw usageError("unknown-step", `there is no step "${options.step}". ${suggest(options.step ?? "", ids)}`);
@@ -63,9 +71,12 @@ function findPort({ steps, problems, definition }: Plan, options: PreviewOptions
     throwProblems(problems.filter((problem) => upstream.some(({ id }) => id === problem.step)));
     throwProblems(problems);
   }
-  if (!link || upstream.some(({ kind }) => kind === "sink")) throw usageError("no-output", "it has no rows to show: no sink runs in a preview.", { step: step.id });
+  if (!link || upstream.some(({ kind }) => kind === "sink"))
+    throw usageError("no-output", "it has no rows to show: no sink runs in a preview.", { step: step.id });
   if (!Object.hasOwn(link.step.outputs, link.port)) {
-    throw usageError("unknown-port", `there is no output "${link.port}". ${suggest(link.port, ports)}`, { step: step.id });
+    throw usageError("unknown-port", `there is no output "${link.port}". ${suggest(link.port, ports)}`, {
+      step: step.id,
+    });
   }
   return link;
 }

@@ -17,7 +17,8 @@ export interface RunOptions extends PipelineOptions {
 }
 
 export async function runJob(job: Job, options: RunOptions): Promise<RunSummary> {
-  if (options.state !== undefined || options.follow) return (await import("./state/resumable.ts")).runResumable(job, options);
+  if (options.state !== undefined || options.follow)
+    return (await import("./state/resumable.ts")).runResumable(job, options);
   const began = performance.now();
   return withPlan(job, { purpose: "run" }, (plan, workplace) => {
     throwProblems(plan.problems);

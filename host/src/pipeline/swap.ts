@@ -36,7 +36,9 @@ export class PluginWatch {
     try {
       return await withPlan(this.job, options, (next) => {
         const digests = new Map(pluginsOf(next).map(({ loaded }) => [loaded.use, loaded.component.digest]));
-        const replaced = pluginsOf(this.plan).filter(({ loaded }) => digests.get(loaded.use) !== loaded.component.digest);
+        const replaced = pluginsOf(this.plan).filter(
+          ({ loaded }) => digests.get(loaded.use) !== loaded.component.digest,
+        );
         const uses = [...new Set(replaced.map(({ loaded }) => loaded.use))];
         const objection = uses.length > 0 && this.objection(next, replaced);
         if (objection) log("warn", `Keeping the running ${uses.join(", ")}: ${objection}`);
@@ -63,7 +65,10 @@ export class PluginWatch {
   }
 
   private look(): string {
-    return this.files.map((file) => statSync(file, { throwIfNoEntry: false })).map((stats) => stats && stamp(stats)).join();
+    return this.files
+      .map((file) => statSync(file, { throwIfNoEntry: false }))
+      .map((stats) => stats && stamp(stats))
+      .join();
   }
 }
 
@@ -72,5 +77,9 @@ function pluginsOf({ steps }: Plan): ConfiguredPlugin[] {
 }
 
 function columnsOf({ steps }: Plan): string {
-  return JSON.stringify(steps.map(({ outputs }) => Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, formatType(type)]))));
+  return JSON.stringify(
+    steps.map(({ outputs }) =>
+      Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, formatType(type)])),
+    ),
+  );
 }

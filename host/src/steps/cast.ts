@@ -5,9 +5,14 @@ import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "./typi
 
 export const cast: StepType = {
   kind: "transform",
-  manifest: hostManifest("cast", "Gives columns types. A row with a value that does not convert is rejected.", "Columns", {
-    transform: { properties: [TYPES, ...SPELLING, TAGS] },
-  }),
+  manifest: hostManifest(
+    "cast",
+    "Gives columns types. A row with a value that does not convert is rejected.",
+    "Columns",
+    {
+      transform: { properties: [TYPES, ...SPELLING, TAGS] },
+    },
+  ),
   async configure({ inputs, properties, inferTypes }) {
     const issues: StepIssue[] = [];
     const fields = labelFields(carried("in", inputs.in), properties, issues);

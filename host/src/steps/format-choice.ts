@@ -1,3 +1,4 @@
+import type { Property } from "../contract/documents.ts";
 import { SluicewayError, usageError } from "../support/errors.ts";
 import { shownPath } from "../support/files.ts";
 import { ENCODING, otherEncoding, splitName, WHOLE_FILE } from "./file-names.ts";
@@ -5,7 +6,6 @@ import { HOST_FORMATS, type HostFormat } from "./formats/index.ts";
 import type { LoadedPlugin } from "./plugin/access.ts";
 import { type CheckedProperties, checkProperties } from "./properties/index.ts";
 import type { StepContext, StepIssue } from "./step.ts";
-import type { Property } from "../contract/documents.ts";
 
 type Format = typeof WHOLE_FILE | HostFormat | LoadedPlugin;
 type FormatKind = "parser" | "exporter";
@@ -21,7 +21,12 @@ export interface FormatChoice extends Pick<CheckedProperties, "values" | "column
 }
 
 /** Finds the step's format, and checks against it the properties that are not the step's `own`. */
-export async function chooseFormat(kind: FormatKind, paths: string[], own: Property[], context: StepContext): Promise<FormatChoice> {
+export async function chooseFormat(
+  kind: FormatKind,
+  paths: string[],
+  own: Property[],
+  context: StepContext,
+): Promise<FormatChoice> {
   const format = await findFormat(kind, paths, context);
   const plugin = format !== WHOLE_FILE && "use" in format ? format : undefined;
   const hosted = format !== WHOLE_FILE && "load" in format ? format : undefined;
@@ -46,10 +51,18 @@ async function findFormat(kind: FormatKind, paths: string[], context: StepContex
   const formats = new Map<string, Format>();
   for (const [extension, path] of examples) {
     const found = await byExtension(kind, extension, context);
-    if (!found) throw refuse(`the name ${shownPath(path)} does not tell its format. Set \`format\`, such as csv or json.`, "path");
+    if (!found)
+      throw refuse(
+        `the name ${shownPath(path)} does not tell its format. Set \`format\`, such as csv or json.`,
+        "path",
+      );
     formats.set("use" in found ? found.use : found.name, found);
   }
-  if (formats.size > 1) throw refuse(`these files are ${[...formats.keys()].join(" and ")}. Pick one kind with a glob such as *.csv.`, "path");
+  if (formats.size > 1)
+    throw refuse(
+      `these files are ${[...formats.keys()].join(" and ")}. Pick one kind with a glob such as *.csv.`,
+      "path",
+    );
   return [...formats.values()][0];
 }
 
@@ -69,8 +82,14 @@ async function named(kind: FormatKind, name: string, context: StepContext): Prom
   throw refuse(`plugin "${name}" cannot ${kind === "parser" ? "read" : "write"} files: it has no ${kind}.`, "format");
 }
 
-async function byExtension(kind: FormatKind, extension: string, context: StepContext): Promise<HostFormat | LoadedPlugin | undefined> {
-  return HOST_FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? context.plugins.formatFor(kind, extension);
+async function byExtension(
+  kind: FormatKind,
+  extension: string,
+  context: StepContext,
+): Promise<HostFormat | LoadedPlugin | undefined> {
+  return (
+    HOST_FORMATS.find(({ extensions }) => extensions.includes(extension)) ?? context.plugins.formatFor(kind, extension)
+  );
 }
 
 function refuse(message: string, property: string): SluicewayError {

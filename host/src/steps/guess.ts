@@ -27,7 +27,7 @@ export class GuessOperator implements Operator {
 
 /** `scan` runs the part on every row. It is not called when no column is untyped. */
 export async function guessTypes(
-  fields: readonly OutputField[],
+  fields: readonly Pick<OutputField, "untyped" | "spelling">[],
   scan: (part: OperatorPart, needs: number[], each: (parcel: Parcel) => void) => Promise<void>,
 ): Promise<(Type | undefined)[]> {
   const columns = fields.flatMap(({ untyped, spelling = {} }, index) => (untyped ? [{ index, spelling }] : []));

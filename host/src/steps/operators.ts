@@ -11,7 +11,8 @@ type Create = (spec: never, context: OperatorContext) => Operator | Promise<Oper
 type PluginClass<Spec> = new (guest: Guest, spec: Spec, context: OperatorContext) => Operator;
 
 function plugin<Spec extends PluginSpec>(load: () => PluginClass<Spec> | Promise<PluginClass<Spec>>): Create {
-  return async (spec: Spec, context: OperatorContext) => new (await load())(await Guest.load(spec.guest, context), spec, context);
+  return async (spec: Spec, context: OperatorContext) =>
+    new (await load())(await Guest.load(spec.guest, context), spec, context);
 }
 
 export const OPERATORS: Record<string, Create> = {

@@ -61,6 +61,8 @@ export class Spool {
 
   private async lost(): Promise<never> {
     await this.close();
-    throw runError("state-damaged", "rows kept for this run are missing. Start over with --reset.", { file: this.path });
+    throw runError("state-damaged", "rows kept for this run are missing. Start over with --reset.", {
+      file: this.path,
+    });
   }
 }

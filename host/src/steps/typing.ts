@@ -48,7 +48,11 @@ export function spellingOf(properties: Properties): Spelling {
 }
 
 /** The fields with their `tags` and the step's spelling. */
-export function labelFields(fields: readonly OutputField[], properties: Properties, issues: StepIssue[]): OutputField[] {
+export function labelFields(
+  fields: readonly OutputField[],
+  properties: Properties,
+  issues: StepIssue[],
+): OutputField[] {
   const spelling = spellingOf(properties);
   const labelled = fields.map((field) => ({ ...field, spelling: { ...field.spelling, ...spelling } }));
   for (const [name, tags] of Object.entries((properties.tags ?? {}) as Record<string, string[]>)) {

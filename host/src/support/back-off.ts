@@ -10,5 +10,7 @@ export function backOff(error: unknown, attempt: number, retries: number): numbe
   if (!(error instanceof SluicewayError) || !error.problems[0].retryable) throw error;
   if (attempt < retries) return Math.min(FIRST_WAIT * 2 ** attempt, LONGEST_WAIT);
   const [problem] = error.problems;
-  throw attempt === 0 ? error : new SluicewayError([{ ...problem, message: `${problem.message} (tried ${attempt + 1} times)` }]);
+  throw attempt === 0
+    ? error
+    : new SluicewayError([{ ...problem, message: `${problem.message} (tried ${attempt + 1} times)` }]);
 }

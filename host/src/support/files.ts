@@ -31,7 +31,8 @@ export async function failingAs<Result>(action: string, file: string, work: () =
 /** One write may take only a part, as when the disk fills up. Returns the length. */
 export async function writeFully(file: FileHandle, bytes: Uint8Array, position: number | null): Promise<number> {
   for (let done = 0; done < bytes.length; ) {
-    done += (await file.write(bytes, done, bytes.length - done, position === null ? null : position + done)).bytesWritten;
+    done += (await file.write(bytes, done, bytes.length - done, position === null ? null : position + done))
+      .bytesWritten;
   }
   return bytes.length;
 }

@@ -32,6 +32,7 @@ function joins(parent: Node, child: Node): boolean {
   if (!isOperatorNode(parent) || !isOperatorNode(child)) return false;
   const [before, after] = [parent.part, child.part];
   // Row numbers need the counts of all earlier batches, which only the main thread has.
-  const alone = after.mode === "serial" || after.waits || after.rowNumbers || Object.keys(child.planned.inputs).length > 1;
+  const alone =
+    after.mode === "serial" || after.waits || after.rowNumbers || Object.keys(child.planned.inputs).length > 1;
   return before.mode === "stateless" && !before.waits && !alone;
 }

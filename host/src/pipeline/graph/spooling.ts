@@ -13,7 +13,10 @@ export class SpoolActor implements Actor {
   private constructor(private readonly spool: Spool) {}
 
   static async open(slot: SpoolSlot, { name, state, scratch }: ActorContext): Promise<SpoolActor> {
-    slot.spool = await Spool.open(join(state?.folder ?? scratch(), `${name}.spool`), state?.saved as number | undefined);
+    slot.spool = await Spool.open(
+      join(state?.folder ?? scratch(), `${name}.spool`),
+      state?.saved as number | undefined,
+    );
     return new SpoolActor(slot.spool);
   }
 

@@ -50,7 +50,9 @@ class TrackBuilder {
     const gated = !untriggered && (triggers.length > 0 || step.definition.condition !== undefined);
     const liveInput = gated ? undefined : this.liveInput(step);
     const parent = liveInput === undefined ? undefined : step.inputs[liveInput];
-    const track = parent ? this.of(parent.step).track : { nodes: [], steps: [], triggers, reads: new Set<Track>(), gathered: [], replayed: [] };
+    const track = parent
+      ? this.of(parent.step).track
+      : { nodes: [], steps: [], triggers, reads: new Set<Track>(), gathered: [], replayed: [] };
     const [head] = nodes;
     for (const [input, link] of Object.entries(step.inputs)) {
       const source = this.of(link.step);
@@ -85,7 +87,9 @@ class TrackBuilder {
     const [input] = streamedInputs(step);
     if (input === undefined || step.configured.gather?.[input]) return undefined;
     const { track } = this.of(step.inputs[input].step);
-    const others = Object.entries(step.inputs).flatMap(([port, link]) => (port === input ? [] : [this.of(link.step).track]));
+    const others = Object.entries(step.inputs).flatMap(([port, link]) =>
+      port === input ? [] : [this.of(link.step).track],
+    );
     const needed = new Set(others);
     for (const other of needed) for (const earlier of this.before(other)) needed.add(earlier);
     return needed.has(track) ? undefined : input;
@@ -102,7 +106,16 @@ class TrackBuilder {
     const slot: SpoolSlot = {};
     const { track, nodes } = this.of(step);
     const part = { actor: (context: Parameters<typeof SpoolActor.open>[1]) => SpoolActor.open(slot, context) };
-    const node: Node = { key, step: step.id, planned: step, part, first: false, last: false, onError: "stop", routes: {} };
+    const node: Node = {
+      key,
+      step: step.id,
+      planned: step,
+      part,
+      first: false,
+      last: false,
+      onError: "stop",
+      routes: {},
+    };
     route(nodeAt(nodes, port), port, node, "in");
     track.nodes.push(node);
     this.slots.set(key, slot);

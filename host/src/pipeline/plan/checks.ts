@@ -23,9 +23,19 @@ export function checkWhole(definition: Definition, steps: PlannedStep[], follow:
   checkFiles(definition, steps, refuse);
   checkEndless(steps, follow, refuse);
   for (const step of steps.filter(({ complete }) => complete)) {
-    for (const { name } of step.outputPorts.filter(({ name, optional, process }) => !optional && !process && name !== "out")) {
-      if (!steps.some(({ inputs }) => Object.values(inputs).some((link) => link.step === step && link.port === name)) && steps.every((one) => one.complete)) {
-        refuse(step, [], "output-unread", `nothing reads output "${name}". Add a step with \`from: ${step.id}.${name}\`.`);
+    for (const { name } of step.outputPorts.filter(
+      ({ name, optional, process }) => !optional && !process && name !== "out",
+    )) {
+      if (
+        !steps.some(({ inputs }) => Object.values(inputs).some((link) => link.step === step && link.port === name)) &&
+        steps.every((one) => one.complete)
+      ) {
+        refuse(
+          step,
+          [],
+          "output-unread",
+          `nothing reads output "${name}". Add a step with \`from: ${step.id}.${name}\`.`,
+        );
       }
     }
   }
@@ -47,16 +57,28 @@ function protectedColumns(steps: PlannedStep[]): Map<string, string> {
 }
 
 function markSensitive(steps: PlannedStep[], guarded: Map<string, string>): void {
-  const grants = steps.flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? []).filter(({ columns }) => columns);
+  const grants = steps
+    .flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? [])
+    .filter(({ columns }) => columns);
   const isSensitive = (field: PlannedField): boolean =>
     field.lineage.some((identity) => guarded.has(identity)) ||
     field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
     grants.some((grant) => deniesColumn(grant, columnFacts(field)));
-  const fieldsAt = (step: PlannedStep): PlannedField[] => [...Object.values(inputFields(step)).flat(), ...(step.outputs[ERRORS] ?? [])];
+  const fieldsAt = (step: PlannedStep): PlannedField[] => [
+    ...Object.values(inputFields(step)).flat(),
+    ...(step.outputs[ERRORS] ?? []),
+  ];
   // A column that a later step tags or renames into a denial has the same values from the start.
-  const identities = new Set(steps.flatMap((step) => [...fieldsAt(step), ...Object.values(step.outputs).flat()]).filter((field) => field.name !== "_error" && isSensitive(field)).flatMap(({ holds }) => holds));
+  const identities = new Set(
+    steps
+      .flatMap((step) => [...fieldsAt(step), ...Object.values(step.outputs).flat()])
+      .filter((field) => field.name !== "_error" && isSensitive(field))
+      .flatMap(({ holds }) => holds),
+  );
   for (const step of steps) {
-    step.sensitive = fieldsAt(step).filter((field) => isSensitive(field) || identities.has(field.source)).map(({ name }) => name);
+    step.sensitive = fieldsAt(step)
+      .filter((field) => isSensitive(field) || identities.has(field.source))
+      .map(({ name }) => name);
   }
 }
 
@@ -88,10 +110,22 @@ function checkFiles(definition: Definition, steps: PlannedStep[], refuse: Refuse
       const other = written.get(real);
       written.set(real, step.id);
       const key = ["with", "path"];
-      if (read.has(real)) refuse(step, key, "overwrites-input", `this run reads ${shownPath(path)}, so it will not overwrite it. Write to another file.`);
-      else if (other && !real.startsWith("/dev/")) refuse(step, key, "same-output", `step "${other}" writes there too. Give each its own file.`);
+      if (read.has(real))
+        refuse(
+          step,
+          key,
+          "overwrites-input",
+          `this run reads ${shownPath(path)}, so it will not overwrite it. Write to another file.`,
+        );
+      else if (other && !real.startsWith("/dev/"))
+        refuse(step, key, "same-output", `step "${other}" writes there too. Give each its own file.`);
       else if (steps.some(({ configured }) => configured.watches?.(path))) {
-        refuse(step, key, "overwrites-input", "this run would read its own output from the folder that it follows. Write somewhere else.");
+        refuse(
+          step,
+          key,
+          "overwrites-input",
+          "this run would read its own output from the folder that it follows. Write somewhere else.",
+        );
       }
     }
   }
@@ -100,7 +134,11 @@ function checkFiles(definition: Definition, steps: PlannedStep[], refuse: Refuse
 /** The real paths of all that a run reads. */
 export function inputPaths(definition: Definition, steps: PlannedStep[]): Set<string> {
   const plugins = steps.flatMap((step) => step.plugins?.configured.flatMap(({ loaded }) => loaded.path ?? []) ?? []);
-  const paths = [...(definition.file ? [definition.file] : []), ...plugins, ...steps.flatMap(({ configured }) => configured.reads ?? [])];
+  const paths = [
+    ...(definition.file ? [definition.file] : []),
+    ...plugins,
+    ...steps.flatMap(({ configured }) => configured.reads ?? []),
+  ];
   return new Set(paths.map(realPath));
 }
 
@@ -115,19 +153,32 @@ function realPath(path: string): string {
 
 /** `follow` is undefined where it is not known how the pipeline will be run. */
 function checkEndless(steps: PlannedStep[], follow: boolean | undefined, refuse: Refuse): void {
-  const endless = (step: PlannedStep): PlannedStep | undefined => withUpstream([step]).find(({ configured }) => configured.endless);
+  const endless = (step: PlannedStep): PlannedStep | undefined =>
+    withUpstream([step]).find(({ configured }) => configured.endless);
   if (!steps.some(({ configured }) => configured.endless)) return;
   for (const step of steps) {
-    if (step.configured.endless && follow === false) refuse(step, [], "endless", "this source never ends. Run with --follow, or give it a limit.");
+    if (step.configured.endless && follow === false)
+      refuse(step, [], "endless", "this source never ends. Run with --follow, or give it a limit.");
     const [live] = streamedInputs(step);
     const waitsForAll = (port: string): boolean =>
-      port !== live || step.configured.blocking === true || step.configured.gather?.[port] !== undefined || streamedInputs(step).length > 1;
+      port !== live ||
+      step.configured.blocking === true ||
+      step.configured.gather?.[port] !== undefined ||
+      streamedInputs(step).length > 1;
     const awaited = [
-      ...Object.entries(step.inputs).flatMap(([port, link]) => (waitsForAll(port) || step.triggers.length > 0 ? [link.step] : [])),
+      ...Object.entries(step.inputs).flatMap(([port, link]) =>
+        waitsForAll(port) || step.triggers.length > 0 ? [link.step] : [],
+      ),
       ...step.triggers.flatMap((trigger) => (trigger.on === "done" ? [trigger.step] : [])),
     ];
     const source = awaited.map(endless).find(Boolean);
-    if (source) refuse(step, [], "needs-all-input", `it must wait for the end of "${source.id}", which never ends. Remove it, or run on bounded input.`);
+    if (source)
+      refuse(
+        step,
+        [],
+        "needs-all-input",
+        `it must wait for the end of "${source.id}", which never ends. Remove it, or run on bounded input.`,
+      );
   }
 }
 
@@ -136,12 +187,18 @@ function checkRules(steps: PlannedStep[]): Problem[] {
   const plugins = steps.flatMap((step) => step.plugins?.configured ?? []).filter(({ grant }) => grant.columns);
   return [...new Set(plugins.map(({ grant }) => grant.use))].flatMap((use) => {
     const uses = plugins.filter(({ grant }) => grant.use === use);
-    return unmatchedColumnRules(uses[0].grant, uses.flatMap(({ offered }) => offered.map(columnFacts)));
+    return unmatchedColumnRules(
+      uses[0].grant,
+      uses.flatMap(({ offered }) => offered.map(columnFacts)),
+    );
   });
 }
 
 function checkSettings(definition: Definition, steps: PlannedStep[]): Problem[] {
-  const used = steps.flatMap((step) => [step.definition.use, ...(step.plugins?.configured.map(({ loaded }) => loaded.use) ?? [])]);
+  const used = steps.flatMap((step) => [
+    step.definition.use,
+    ...(step.plugins?.configured.map(({ loaded }) => loaded.use) ?? []),
+  ]);
   return Object.keys(definition.settings)
     .filter((use) => !used.includes(use))
     .map((use) => ({

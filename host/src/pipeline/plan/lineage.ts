@@ -19,7 +19,15 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
     if (field.carries) {
       const from = at(field.carries);
       const aliases = union([from.aliases, [from.name]]);
-      return { ...from, name: field.name, tags: field.tags, spelling: field.spelling, aliases, carries: field.carries, madeFrom: undefined };
+      return {
+        ...from,
+        name: field.name,
+        tags: field.tags,
+        spelling: field.spelling,
+        aliases,
+        carries: field.carries,
+        madeFrom: undefined,
+      };
     }
     const parents = field.madeFrom?.map(at);
     const from = parents ? origins(parents) : everything;
@@ -39,10 +47,16 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
     };
   };
 
-  const traced = Object.entries(outputs).map(([port, fields]) => [port, fields.map((field) => untagged(trace(field), step.definition.untag))]);
+  const traced = Object.entries(outputs).map(([port, fields]) => [
+    port,
+    fields.map((field) => untagged(trace(field), step.definition.untag)),
+  ]);
   const rejected = (rejects ?? rejectedColumns(step)).map(trace);
   const error = errorField(step, rejects ? rejected : needed, errorType(parses === true), parses ? rejected : []);
-  const errors = [...rejected.filter(({ name }) => name !== ERROR_COLUMN), error].map((field) => ({ ...field, rejected: true }));
+  const errors = [...rejected.filter(({ name }) => name !== ERROR_COLUMN), error].map((field) => ({
+    ...field,
+    rejected: true,
+  }));
   return { ...Object.fromEntries(traced), [ERRORS]: errors };
 }
 
@@ -58,7 +72,15 @@ function rejectedColumns(step: PlannedStep): OutputField[] {
 function errorField(step: PlannedStep, read: PlannedField[], type: Type, inRecord: PlannedField[]): PlannedField {
   const source = `${step.id}.${ERROR_COLUMN}`;
   const { tags, aliases, lineage } = origins(read);
-  return { name: ERROR_COLUMN, type, tags, aliases, source, holds: [source, ...inRecord.flatMap(({ holds }) => holds)], lineage };
+  return {
+    name: ERROR_COLUMN,
+    type,
+    tags,
+    aliases,
+    source,
+    holds: [source, ...inRecord.flatMap(({ holds }) => holds)],
+    lineage,
+  };
 }
 
 function origins(fields: PlannedField[]): { names: string[]; tags: string[]; aliases: string[]; lineage: string[] } {

@@ -42,8 +42,14 @@ export async function planPipeline(definition: Definition, workplace: Workplace,
   }
   const steps = [...planned.values()];
   const follow = options.purpose === "run" ? options.follow === true : undefined;
-  const all = [...definition.problems, ...steps.flatMap((step) => step.problems), ...checkWhole(definition, steps, follow)];
-  const problems = new Map(all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]));
+  const all = [
+    ...definition.problems,
+    ...steps.flatMap((step) => step.problems),
+    ...checkWhole(definition, steps, follow),
+  ];
+  const problems = new Map(
+    all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]),
+  );
   return { definition, steps, problems: [...problems.values()] };
 }
 
@@ -57,7 +63,9 @@ class StepPlanner {
     private readonly workplace: Workplace,
     private readonly options: PlanOptions,
   ) {
-    this.plugins = workplace.keep(new PluginAccess(workplace.pluginScope(options.purpose, options.formOf === own.id), own.id));
+    this.plugins = workplace.keep(
+      new PluginAccess(workplace.pluginScope(options.purpose, options.formOf === own.id), own.id),
+    );
     this.step = { ...unplanned(own), plugins: this.plugins };
   }
 
@@ -66,7 +74,12 @@ class StepPlanner {
     try {
       const type = await this.findType();
       const role = type.manifest.kinds[type.kind] ?? {};
-      Object.assign(step, { type, kind: type.kind, inputPorts: inputPorts(type.kind, role), outputPorts: withHostPorts(outputPorts(type.kind, role)) });
+      Object.assign(step, {
+        type,
+        kind: type.kind,
+        inputPorts: inputPorts(type.kind, role),
+        outputPorts: withHostPorts(outputPorts(type.kind, role)),
+      });
       const connected = connect(step, earlier, this.report);
       await this.configure(type, role.properties ?? [], connected);
     } catch (error) {
@@ -76,7 +89,8 @@ class StepPlanner {
     for (const problem of this.plugins.problems) {
       const { code, category, property } = problem;
       const use = this.plugins.configured.find(({ loaded }) => loaded.manifest.settings?.length)?.loaded.use;
-      const isSetting = category === "usage" && property && use && code.includes("setting") && this.definition.settings[use];
+      const isSetting =
+        category === "usage" && property && use && code.includes("setting") && this.definition.settings[use];
       const place = isSetting ? this.definition.locate("settings", use, property) : this.locate([]);
       step.problems.push(problem.file ? problem : { ...problem, ...place, property: undefined });
     }
@@ -97,7 +111,12 @@ class StepPlanner {
     const inputs = connected ? inputFields(step) : {};
     const form = options.formOf === step.id;
     // Without its input a step cannot be configured, but what is wrong with its other properties can be said now.
-    const checked = checkProperties(declared, step.definition.with, { inputs, folder, form: !connected, allowOthers: type.open?.properties });
+    const checked = checkProperties(declared, step.definition.with, {
+      inputs,
+      folder,
+      form: !connected,
+      allowOthers: type.open?.properties,
+    });
     const written = step.definition.writer && readWriter(step.definition.writer, inputs);
     this.addIssues(checked.issues, "with");
     if (written && type.kind !== "sink") this.report(["writer"], "bad-writer", "only a sink takes `writer` options.");

@@ -20,7 +20,10 @@ export function withHostPorts(own: readonly Port[]): Port[] {
 export function connect(step: PlannedStep, earlier: ReadonlyMap<string, PlannedStep>, report: Report): boolean {
   const { from, above, after, condition } = step.definition;
   const known = step.inputPorts.map(({ name }) => name);
-  const first = step.inputPorts.find((port) => !port.process) ?? step.inputPorts[0] ?? (step.type?.open?.inputs ? { name: "in" } : undefined);
+  const first =
+    step.inputPorts.find((port) => !port.process) ??
+    step.inputPorts[0] ??
+    (step.type?.open?.inputs ? { name: "in" } : undefined);
   let usable = true;
   const refuse: Report = (...problem) => {
     report(...problem);
@@ -50,13 +53,19 @@ export function connect(step: PlannedStep, earlier: ReadonlyMap<string, PlannedS
     }
   } else if (from) {
     if (first) join(first, from, ["from"]);
-    else refuse(["from"], "unknown-port", `${step.definition.use} takes no input. To run it after another step, use \`after\`.`);
+    else
+      refuse(
+        ["from"],
+        "unknown-port",
+        `${step.definition.use} takes no input. To run it after another step, use \`after\`.`,
+      );
   } else if (first && above && !(first.process && (after.length > 0 || condition)) && step.kind !== "source") {
     join(first, { step: above }, []);
   }
   const trigger = { name: "after", process: true };
   for (const ref of after) join(trigger, ref, ["after"]);
-  for (const id of condition?.steps ?? []) if (!after.some((ref) => ref.step === id)) join(trigger, { step: id }, ["if"]);
+  for (const id of condition?.steps ?? [])
+    if (!after.some((ref) => ref.step === id)) join(trigger, { step: id }, ["if"]);
   return usable && requireInputs(step, report);
 }
 
@@ -69,7 +78,12 @@ export function requireInputs(step: PlannedStep, report: Report): boolean {
   return missing.length === 0;
 }
 
-function outputOf(source: PlannedStep, ref: PortRef, process: boolean, refuse: (code: string, message: string) => void): Port | undefined {
+function outputOf(
+  source: PlannedStep,
+  ref: PortRef,
+  process: boolean,
+  refuse: (code: string, message: string) => void,
+): Port | undefined {
   const name = ref.port ?? (process ? "done" : source.outputPorts.find((port) => !port.process)?.name);
   const port = source.outputPorts.find((one) => one.name === name);
   if (ref.port === undefined && name === ERRORS) {
@@ -78,7 +92,9 @@ function outputOf(source: PlannedStep, ref: PortRef, process: boolean, refuse: (
     const names = source.outputPorts.map((one) => one.name);
     refuse("unknown-port", `step "${source.id}" has no output "${name}". ${suggest(name ?? "", names)}`);
   } else if ((port.process === true) !== process) {
-    const [kind, advice] = port.process ? ["order and no rows", "Use it under `after`"] : ["rows, not order", "Use it under `from`"];
+    const [kind, advice] = port.process
+      ? ["order and no rows", "Use it under `after`"]
+      : ["rows, not order", "Use it under `from`"];
     refuse("port-mismatch", `"${source.id}.${name}" carries ${kind}. ${advice}.`);
   } else return port;
   return undefined;

@@ -11,8 +11,14 @@ const WRITER: Property[] = [
 ];
 
 /** Checks a sink's `writer` key. */
-export function readWriter(given: Record<string, unknown>, inputs: Record<string, readonly InputField[]>): { writer: WriterOptions; issues: StepIssue[] } {
+export function readWriter(
+  given: Record<string, unknown>,
+  inputs: Record<string, readonly InputField[]>,
+): { writer: WriterOptions; issues: StepIssue[] } {
   const { values, issues } = checkProperties(WRITER, given, { inputs, folder: ".", form: false });
-  const entries = Object.entries(values).map(([name, value]) => [name.replace(/-(.)/, (_, letter) => letter.toUpperCase()), value]);
+  const entries = Object.entries(values).map(([name, value]) => [
+    name.replace(/-(.)/, (_, letter) => letter.toUpperCase()),
+    value,
+  ]);
   return { writer: Object.fromEntries(entries), issues };
 }

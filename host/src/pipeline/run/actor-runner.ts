@@ -90,7 +90,9 @@ export class ActorRunner implements Runner {
       try {
         return await call();
       } catch (error) {
-        throw error instanceof SluicewayError && error.code !== "cancelled" ? error.at({ step: this.node.step }) : error;
+        throw error instanceof SluicewayError && error.code !== "cancelled"
+          ? error.at({ step: this.node.step })
+          : error;
       }
     })();
     if (awaited && !this.execution.signal.aborted) this.working = working;

@@ -60,7 +60,8 @@ export class Crew {
     const threads = [...this.joining.keys()].filter((thread) => thread.alive);
     this.joining.clear();
     const closed = await Promise.allSettled(threads.map((thread) => this.ask(thread, { type: "close" })));
-    for (const result of closed) if (result.status === "rejected" && result.reason.code !== "cancelled") throw result.reason;
+    for (const result of closed)
+      if (result.status === "rejected" && result.reason.code !== "cancelled") throw result.reason;
   }
 
   private recruit(): Thread {

@@ -84,5 +84,7 @@ export function cancelled(): Error {
 
 /** It only has to differ from other runs, and `node:crypto` is slow to load. */
 export function newRunName(): string {
-  return [Date.now(), Math.random() * 2 ** 52, Math.random() * 2 ** 52].map((part) => Math.floor(part).toString(36)).join("");
+  return [Date.now(), Math.random() * 2 ** 52, Math.random() * 2 ** 52]
+    .map((part) => Math.floor(part).toString(36))
+    .join("");
 }

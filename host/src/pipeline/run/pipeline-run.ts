@@ -55,7 +55,9 @@ export class PipelineRun {
       onProgress?.({ ...this.progress(), fraction: 1 });
       return this.summary();
     } catch (error) {
-      throw error instanceof SluicewayError ? new RunError(this.workplace.explained(error).problems, this.summary()) : error;
+      throw error instanceof SluicewayError
+        ? new RunError(this.workplace.explained(error).problems, this.summary())
+        : error;
     } finally {
       clearInterval(ticker);
       for (const execution of this.executions) execution.end();
@@ -66,7 +68,8 @@ export class PipelineRun {
   private async runTracks(): Promise<void> {
     const endless = (track: Track): boolean => track.steps.some(({ configured }) => configured.endless);
     const afterEndless = new Set(this.tracks.filter(endless));
-    for (const track of this.tracks) if (this.before(track).some((earlier) => afterEndless.has(earlier))) afterEndless.add(track);
+    for (const track of this.tracks)
+      if (this.before(track).some((earlier) => afterEndless.has(earlier))) afterEndless.add(track);
     for (const track of this.tracks) if (!afterEndless.has(track)) await this.runTogether([track]);
     await this.runTogether(this.tracks.filter(endless));
     for (const track of afterEndless) if (!endless(track)) await this.runTogether([track]);
@@ -76,7 +79,11 @@ export class PipelineRun {
     for (const track of candidates) this.status.set(track, this.mayRun(track) ? "running" : "skipped");
     const tracks = candidates.filter((track) => this.status.get(track) === "running");
     if (tracks.length === 0) return;
-    const options = { run: this.name, stopping: this.controls.stop, inputs: inputPaths(this.plan.definition, this.plan.steps) };
+    const options = {
+      run: this.name,
+      stopping: this.controls.stop,
+      inputs: inputPaths(this.plan.definition, this.plan.steps),
+    };
     const execution = new Execution(this.workplace, options, this.tallies);
     this.executions.push(execution);
     await Promise.all(tracks.map((track) => this.runTrack(track, execution)));
@@ -106,7 +113,8 @@ export class PipelineRun {
 
   private mayRun(track: Track): boolean {
     const { failure } = this;
-    const interrupted = this.workplace.signal.aborted || (failure?.error as SluicewayError | undefined)?.code === "stopped";
+    const interrupted =
+      this.workplace.signal.aborted || (failure?.error as SluicewayError | undefined)?.code === "stopped";
     // A step that never ran because an earlier one failed has failed too.
     const met = track.triggers.every(({ step, on }) => {
       const source = this.trackOf(step);
@@ -114,7 +122,9 @@ export class PipelineRun {
     });
     if (interrupted || !met || [...track.reads].some((earlier) => this.status.get(earlier) !== "done")) return false;
     if (failure) {
-      const answersFailure = track.triggers.some(({ on }) => on === "failed") || this.before(track).some((earlier) => this.handlers.has(earlier));
+      const answersFailure =
+        track.triggers.some(({ on }) => on === "failed") ||
+        this.before(track).some((earlier) => this.handlers.has(earlier));
       if (!answersFailure) return false;
       this.handlers.add(track);
     }
@@ -134,7 +144,9 @@ export class PipelineRun {
     const step = this.summary().steps.find((summary) => summary.id === id);
     if (!step) return undefined;
     const { counters, rowsOut, rejected } = step;
-    return new Map(Object.entries({ ...counters, ...rowsOut, rows: Object.values(rowsOut)[0], rejected, errors: rejected })).get(name);
+    return new Map(
+      Object.entries({ ...counters, ...rowsOut, rows: Object.values(rowsOut)[0], rejected, errors: rejected }),
+    ).get(name);
   }
 
   private async commit(track: Track): Promise<void> {
@@ -162,8 +174,13 @@ export class PipelineRun {
 
   private progress(): Progress {
     const sources = this.executions.flatMap(({ progress }) => [...progress.values()]);
-    const sum = (key: "done" | "total"): number => sources.reduce((total, source) => total + (source[key] ?? Number.NaN), 0);
+    const sum = (key: "done" | "total"): number =>
+      sources.reduce((total, source) => total + (source[key] ?? Number.NaN), 0);
     const fraction = sum("done") / sum("total");
-    return { ...this.summary(), fraction: Number.isFinite(fraction) ? Math.min(1, fraction) : undefined, message: this.workplace.hub.message };
+    return {
+      ...this.summary(),
+      fraction: Number.isFinite(fraction) ? Math.min(1, fraction) : undefined,
+      message: this.workplace.hub.message,
+    };
   }
 }

@@ -20,7 +20,11 @@ export function tap(link: Link, needs: number[], parts: Part[], each: (parcel: P
 }
 
 /** Runs the steps that a tap depends on, and nothing else, until they end or it has had enough. */
-export async function runUpTo(last: PlannedStep, workplace: Workplace, options: GraphOptions & ExecutionOptions): Promise<Execution> {
+export async function runUpTo(
+  last: PlannedStep,
+  workplace: Workplace,
+  options: GraphOptions & ExecutionOptions,
+): Promise<Execution> {
   const tracks = await buildTracks(withUpstream([last]), { ...options, untriggered: true });
   const execution = new Execution(workplace, options);
   const runs: TrackRun[] = [];
@@ -39,15 +43,25 @@ export async function runUpTo(last: PlannedStep, workplace: Workplace, options: 
 }
 
 /** Runs a source's own chain of parts. The real run reports the rows that are rejected here. */
-export async function scan(step: string, parts: Part[], each: (parcel: Parcel) => void, workplace: Workplace): Promise<void> {
+export async function scan(
+  step: string,
+  parts: Part[],
+  each: (parcel: Parcel) => void,
+  workplace: Workplace,
+): Promise<void> {
   const configured = { parts: () => [...parts, { actor: () => ({ process: each }) }] };
   await runUpTo(syntheticStep(step, { kind: "source", configured }), workplace, { onError: "discard" });
 }
 
 /** Infers types from the very rows that will reach a step, by running what comes before it once more. */
-export async function inferInput(link: Link, workplace: Workplace, purpose: StepContext["purpose"]): Promise<(Type | undefined)[]> {
+export async function inferInput(
+  link: Link,
+  workplace: Workplace,
+  purpose: StepContext["purpose"],
+): Promise<(Type | undefined)[]> {
   const upstream = withUpstream([link.step]);
-  if (upstream.some(({ configured, problems }) => configured.once || configured.endless || problems.length > 0)) return [];
+  if (upstream.some(({ configured, problems }) => configured.once || configured.endless || problems.length > 0))
+    return [];
   const { guessTypes } = await import("../../steps/guess.ts");
   return guessTypes(fieldsOf(link), async (part, needs, each) => {
     let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;

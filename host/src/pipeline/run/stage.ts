@@ -79,7 +79,8 @@ export class Stage implements Runner {
     this.passedOn = this.passedOn.then(async () => this.passOn(await outcome, this.forward));
     this.passedOn.catch((error) => this.execution.fail(error));
     this.window.push(this.passedOn);
-    if (this.window.length >= (this.execution.options.lazy ? 1 : DEPTH * this.crew.members.length)) await this.window.shift();
+    if (this.window.length >= (this.execution.options.lazy ? 1 : DEPTH * this.crew.members.length))
+      await this.window.shift();
   }
 
   /** Works on one parcel, whatever else is under way, and survives a failure. For real time. */
@@ -151,7 +152,8 @@ export class Stage implements Runner {
     const call = { type: "work", input, parcel: pack(parcel, transfer), order: counts.order++, first } as const;
     const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
     return this.crew.ask<Outcome>(this.crew.leastBusy(), call, transfer).catch((error) => {
-      const isAboutInput = file && error instanceof SluicewayError && !error.problems[0].retryable && error.code !== "cancelled";
+      const isAboutInput =
+        file && error instanceof SluicewayError && !error.problems[0].retryable && error.code !== "cancelled";
       throw isAboutInput ? error.at({ file }) : error;
     });
   }
@@ -167,7 +169,10 @@ export class Stage implements Runner {
     for (const thread of this.nodes[node].part.mode === "partial" ? crew.members.slice(1) : []) {
       const drain = (): Promise<Uint8Array | undefined> => crew.ask(thread, { type: "drain", node });
       for (let bytes = await drain(); bytes; ) {
-        [, bytes] = await Promise.all([crew.ask(crew.leader, { type: "merge", node, bytes }, [bytes.buffer as ArrayBuffer]), drain()]);
+        [, bytes] = await Promise.all([
+          crew.ask(crew.leader, { type: "merge", node, bytes }, [bytes.buffer as ArrayBuffer]),
+          drain(),
+        ]);
       }
     }
   }
@@ -178,7 +183,9 @@ function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplac
   return {
     nodes: nodes.map(({ step, first, last, onError, rejects, part: { operator, spec }, routes }) => {
       const ports = Object.entries(routes).map(([port, targets]) => {
-        const inside = targets.filter(({ node }) => index(node) >= 0).map(({ node, input }) => ({ node: index(node), input }));
+        const inside = targets
+          .filter(({ node }) => index(node) >= 0)
+          .map(({ node, input }) => ({ node: index(node), input }));
         return [port, { inside, leaves: inside.length < targets.length }];
       });
       return { step, first, last, onError, rejects, operator, spec, routes: Object.fromEntries(ports) };

@@ -5,7 +5,12 @@ import type { StepSummary } from "../results.ts";
 import { emptyTally, type Tally } from "../worker/outlet.ts";
 
 /** Accounts for every row of a step. */
-export function summarize(step: PlannedStep, status: StepSummary["status"], tally: Tally | undefined, hub: Hub): StepSummary {
+export function summarize(
+  step: PlannedStep,
+  status: StepSummary["status"],
+  tally: Tally | undefined,
+  hub: Hub,
+): StepSummary {
   const { rowsIn, rowsOut, rejected, discarded, empty, milliseconds, memory } = tally ?? emptyTally();
   const ports = Object.keys(step.outputs).filter((port) => port !== ERRORS);
   const given = Object.fromEntries(ports.map((port) => [port, rowsOut[port] ?? 0]));

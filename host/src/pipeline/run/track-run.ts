@@ -25,7 +25,9 @@ export class TrackRun {
     const forward = this.forward.bind(this);
     this.runners = fuse(track.nodes, execution.options.lazy).map((nodes) => {
       const name = `${execution.run}t${number}n${track.nodes.indexOf(nodes[0])}`;
-      return nodes.every(isOperatorNode) ? new Stage(nodes, execution, forward) : new ActorRunner(nodes[0], execution, forward, name, journal?.state);
+      return nodes.every(isOperatorNode)
+        ? new Stage(nodes, execution, forward)
+        : new ActorRunner(nodes[0], execution, forward, name, journal?.state);
     });
     for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
   }
@@ -101,7 +103,11 @@ export class TrackRun {
     if (this.journal && (stop || performance.now() - this.lastCheckpoint >= workplace.site.checkpointInterval)) {
       await this.checkpoint(this.journal, false);
     }
-    if (stop) throw runError("stopped", this.journal ? "The run was stopped. The same command goes on from here." : "The run was stopped.");
+    if (stop)
+      throw runError(
+        "stopped",
+        this.journal ? "The run was stopped. The same command goes on from here." : "The run was stopped.",
+      );
   }
 
   /** With nothing in flight, the source's position and every state and output belong together. */

@@ -61,7 +61,9 @@ export class Workplace {
   ) {
     const { definition, grants, readOnly, stateFolder } = setup;
     const { folder, settings, file } = definition;
-    const protectedPaths = [grants.file, file, stateFolder, libraryFolder(), cacheFolder()].filter((path) => path !== undefined);
+    const protectedPaths = [grants.file, file, stateFolder, libraryFolder(), cacheFolder()].filter(
+      (path) => path !== undefined,
+    );
     this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder });
     this.signal = setup.signal;
   }
@@ -85,7 +87,17 @@ export class Workplace {
     const { folder, settings } = definition;
     const preview = purpose === "preview" || purpose === "form";
     const hostSteps = Object.keys(HOST_STEPS);
-    return { folder, settings, grants, hub: this.hub, preview, form, hostSteps, manifests: this.site.manifests, thread: () => this.seat(0) };
+    return {
+      folder,
+      settings,
+      grants,
+      hub: this.hub,
+      preview,
+      form,
+      hostSteps,
+      manifests: this.site.manifests,
+      thread: () => this.seat(0),
+    };
   }
 
   /** Closes it with the workplace. */
@@ -106,7 +118,13 @@ export class Workplace {
 
   log(level: LogEntry["level"], message: string, step?: { id: string; use: string }): void {
     const text = printable(this.hub.redact(message));
-    this.site.capabilities.onLog?.({ time: new Date().toISOString(), level, step: step?.id ?? "", plugin: step?.use ?? "", message: text });
+    this.site.capabilities.onLog?.({
+      time: new Date().toISOString(),
+      level,
+      step: step?.id ?? "",
+      plugin: step?.use ?? "",
+      message: text,
+    });
   }
 
   redact(problem: Problem): Problem {

@@ -21,24 +21,41 @@ export interface Answer {
 /** The ports of one step; or else, for a pipeline, what reaches each `write`, the first as `out`. Then all rejected rows. */
 export function answersOf(steps: PlannedStep[], input: PlannedStep, schema: Schema, only?: PlannedStep): Answer[] {
   const fed = new Set([input]);
-  for (const step of steps) if (Object.values(step.inputs).some((link) => fed.has(link.step) && link.port !== ERRORS)) fed.add(step);
+  for (const step of steps)
+    if (Object.values(step.inputs).some((link) => fed.has(link.step) && link.port !== ERRORS)) fed.add(step);
   const files = [...fed].filter(isFileSink);
   const working = [...fed].filter((step) => !isFileSink(step));
   const last = only ?? working.findLast(({ kind }) => kind !== "sink") ?? input;
   const links: [string, Link][] =
     files.length > 0
       ? files.map((step, index) => [index === 0 ? "out" : step.id, Object.values(step.inputs)[0]])
-      : Object.keys(last.outputs).flatMap((port) => (port === ERRORS ? [] : [[port, { step: last, port }] as [string, Link]]));
+      : Object.keys(last.outputs).flatMap((port) =>
+          port === ERRORS ? [] : [[port, { step: last, port }] as [string, Link]],
+        );
   const rows = links.map(([name, link]): Answer => {
     const fields = fieldsOf(link);
-    const callers = fields.map(({ carries }) => (only && carries && only.inputs[carries.input].step === input ? carries.index : undefined));
-    return { name, link, fields, callers, needs: fields.flatMap((_, index) => (callers[index] === undefined ? [index] : [])) };
+    const callers = fields.map(({ carries }) =>
+      only && carries && only.inputs[carries.input].step === input ? carries.index : undefined,
+    );
+    return {
+      name,
+      link,
+      fields,
+      callers,
+      needs: fields.flatMap((_, index) => (callers[index] === undefined ? [index] : [])),
+    };
   });
   // The caller gets its own rows back, whichever step rejected them and whatever they had become by then.
   const own = [...schema.entries()].filter(([, { name }]) => name !== ERROR_COLUMN);
   const fields = [...own.map(([, field]) => field), { name: ERROR_COLUMN, type: errorType(false) }];
   const callers = [...own.map(([index]) => index), undefined];
-  const errors = working.map((step) => ({ name: ERRORS, link: { step, port: ERRORS }, fields, callers, needs: [step.outputs[ERRORS].length - 1] }));
+  const errors = working.map((step) => ({
+    name: ERRORS,
+    link: { step, port: ERRORS },
+    fields,
+    callers,
+    needs: [step.outputs[ERRORS].length - 1],
+  }));
   return [...rows, ...errors];
 }
 
@@ -47,11 +64,24 @@ export function isFileSink({ definition }: PlannedStep): boolean {
 }
 
 /** Puts together what came back for one name. */
-export function assembleAnswer({ name, fields, callers }: Answer, pieces: BatchData[], given: BatchData | undefined): Batch {
+export function assembleAnswer(
+  { name, fields, callers }: Answer,
+  pieces: BatchData[],
+  given: BatchData | undefined,
+): Batch {
   if (pieces.length === 0) return toBatch(fields, []);
   const rows = callerRows(pieces);
-  const made = concatBatches(pieces.map((piece) => (name === ERRORS ? errorsAlone(piece, fields.length) : { rows: piece.rows, columns: filled(piece, fields, callers, pieces) })));
-  const wanted = { rows: given?.rows ?? 0, columns: callers.map((index) => (index === undefined ? null : (given?.columns[index] ?? null))) };
+  const made = concatBatches(
+    pieces.map((piece) =>
+      name === ERRORS
+        ? errorsAlone(piece, fields.length)
+        : { rows: piece.rows, columns: filled(piece, fields, callers, pieces) },
+    ),
+  );
+  const wanted = {
+    rows: given?.rows ?? 0,
+    columns: callers.map((index) => (index === undefined ? null : (given?.columns[index] ?? null))),
+  };
   const carried = rows.length === wanted.rows && rows.every((row, at) => row === at) ? wanted : takeBatch(wanted, rows);
   const columns = fields.map(({ type }, index): Column => {
     if (callers[index] === undefined) return made.columns[index] as Column;
@@ -60,7 +90,14 @@ export function assembleAnswer({ name, fields, callers }: Answer, pieces: BatchD
     return styles ? { ...column, styles } : column;
   });
   const whole = { rows: rows.length, columns };
-  return toBatch(fields, [name === ERRORS ? takeBatch(whole, rowRange(rows.length).sort((a, b) => rows[a] - rows[b])) : whole]);
+  return toBatch(fields, [
+    name === ERRORS
+      ? takeBatch(
+          whole,
+          rowRange(rows.length).sort((a, b) => rows[a] - rows[b]),
+        )
+      : whole,
+  ]);
 }
 
 /** The caller's row behind each row, or -1. */
@@ -82,6 +119,8 @@ function errorsAlone({ rows, columns }: BatchData, width: number): BatchData {
 function filled(piece: BatchData, fields: Field[], callers: Answer["callers"], pieces: BatchData[]): (Column | null)[] {
   return piece.columns.map((column, index) => {
     if (callers[index] === undefined) return column;
-    return pieces.some((other) => other.columns[index]?.styles) ? (column ?? nullColumn(fields[index].type, piece.rows)) : null;
+    return pieces.some((other) => other.columns[index]?.styles)
+      ? (column ?? nullColumn(fields[index].type, piece.rows))
+      : null;
   });
 }

@@ -49,7 +49,10 @@ export class Circuit {
 
   /** A failed call leaves it unfit for the next. */
   get fragile(): boolean {
-    return this.execution.signal.aborted || this.stages.some((stage) => !stage.stateless || stage.nodes.some(({ planned }) => planned.configured.gather));
+    return (
+      this.execution.signal.aborted ||
+      this.stages.some((stage) => !stage.stateless || stage.nodes.some(({ planned }) => planned.configured.gather))
+    );
   }
 
   /** Reads the inputs that steps gather, and opens the steps that the caller's rows go through. */
@@ -57,16 +60,30 @@ export class Circuit {
     const { plan, schema, only } = this.wiring;
     const byId = (id?: string): PlannedStep | undefined => plan.steps.find((step) => step.id === id);
     const input = byId(this.wiring.input) as PlannedStep;
-    for (const answer of answersOf(plan.steps, input, schema, byId(only))) this.taps.set(tap(answer.link, answer.needs, [], () => {}), answer);
-    const sinks = plan.steps.filter((step) => step.kind === "sink" && !isFileSink(step) && withUpstream([step]).includes(input));
+    for (const answer of answersOf(plan.steps, input, schema, byId(only)))
+      this.taps.set(
+        tap(answer.link, answer.needs, [], () => {}),
+        answer,
+      );
+    const sinks = plan.steps.filter(
+      (step) => step.kind === "sink" && !isFileSink(step) && withUpstream([step]).includes(input),
+    );
     const steps = withUpstream([...sinks, ...this.taps.keys()]);
     const tracks = await buildTracks(steps);
     const main = tracks.find((track) => track.steps[0] === input);
-    const unfit = steps.find((step) => withUpstream([step]).includes(input) && (!main?.steps.includes(step) || (step.configured.blocking && !only)));
+    const unfit = steps.find(
+      (step) =>
+        withUpstream([step]).includes(input) && (!main?.steps.includes(step) || (step.configured.blocking && !only)),
+    );
     const actor = main?.nodes.slice(1).find(({ part, planned }) => "actor" in part && !this.taps.has(planned));
     const replayed = main?.replayed[0]?.node;
     const culprit = unfit ?? (actor ?? replayed)?.planned;
-    if (!main || culprit) throw usageError("not-real-time", "this step waits for more than one call's rows, so it cannot answer call by call. Use `run`.", { step: culprit?.id });
+    if (!main || culprit)
+      throw usageError(
+        "not-real-time",
+        "this step waits for more than one call's rows, so it cannot answer call by call. Use `run`.",
+        { step: culprit?.id },
+      );
     for (const track of [...tracks.filter((one) => one !== main), main]) {
       const run = new TrackRun(track, this.runs.length, this.execution);
       this.runs.push(run);
@@ -77,7 +94,11 @@ export class Circuit {
 
   process(batch: BatchData): Promise<Record<string, Batch>> {
     const wanted = this.wiring.wanted();
-    const sent = { rows: batch.rows, columns: batch.columns.map((column, index) => (wanted[index] ? column : null)), origin: { firstLine: 1 } };
+    const sent = {
+      rows: batch.rows,
+      columns: batch.columns.map((column, index) => (wanted[index] ? column : null)),
+      origin: { firstLine: 1 },
+    };
     const { batchRows, batchBytes, workers } = this.workplace.site;
     const pieces = bounded(sent, batchRows, batchBytes);
     const [root] = this.main.track.nodes;
@@ -87,7 +108,8 @@ export class Circuit {
       const collected = pieces.map((): Collected => new Map());
       let next = 0;
       const lane = async (): Promise<void> => {
-        for (let index = next++; index < pieces.length; index = next++) await this.forwarder(collected[index])(root, "out", pieces[index]);
+        for (let index = next++; index < pieces.length; index = next++)
+          await this.forwarder(collected[index])(root, "out", pieces[index]);
       };
       await (pieces.length > 1 && parallel ? Promise.all(Array.from({ length: 2 * workers }, lane)) : lane());
       for (const stage of this.stages) if (stage.nodes[0].planned.kind === "sink") await stage.snapshot();
@@ -140,7 +162,11 @@ export class Circuit {
     const answers: Record<string, Batch> = {};
     for (const answer of this.taps.values()) {
       if (Object.hasOwn(answers, answer.name)) continue;
-      answers[answer.name] = assembleAnswer(answer, collected.flatMap((piece) => piece.get(answer.name) ?? []), given);
+      answers[answer.name] = assembleAnswer(
+        answer,
+        collected.flatMap((piece) => piece.get(answer.name) ?? []),
+        given,
+      );
     }
     return answers;
   }

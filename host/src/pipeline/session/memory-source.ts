@@ -5,7 +5,9 @@ import type { StepIssue, StepType } from "../../steps/step.ts";
 import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../../steps/typing.ts";
 import { usageError } from "../../support/errors.ts";
 
-const manifest = hostManifest("input", "Rows from the caller.", "Library", { source: { properties: [TYPES, TAGS, ...SPELLING] } });
+const manifest = hostManifest("input", "Rows from the caller.", "Library", {
+  source: { properties: [TYPES, TAGS, ...SPELLING] },
+});
 
 /**
  * A source of the caller's rows. In the place of a `read` it keeps that step's `types` and `tags`, on which
@@ -21,7 +23,9 @@ export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => v
       const fields = labelFields(schema, properties, issues);
       const typing = await applyTypes(fields, properties, async () => {
         if (!fields.some(({ untyped }) => untyped)) return [];
-        throw usageError("cannot-infer", "types cannot be inferred call by call. Name each column's type.", { property: "types" });
+        throw usageError("cannot-infer", "types cannot be inferred call by call. Name each column's type.", {
+          property: "types",
+        });
       });
       return {
         issues: [...issues, ...typing.issues],
@@ -30,7 +34,9 @@ export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => v
         once: true,
         parts(usage) {
           const converted = new Set(typing.casts.map(({ index }) => index));
-          onPlanned(fields.map((_, index) => usage.live.out?.[index] || usage.live.errors?.[index] || converted.has(index)));
+          onPlanned(
+            fields.map((_, index) => usage.live.out?.[index] || usage.live.errors?.[index] || converted.has(index)),
+          );
           return [{ actor: () => ({}) }, ...(converted.size > 0 ? [castPart(typing, usage)] : [])];
         },
       };
@@ -40,7 +46,8 @@ export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => v
 
 /** A source of one batch, for an input that a step gathers. */
 export function batchSource(batch: Batch): StepType {
-  const finish = (turn: { emit(port: string, parcel: Batch["data"]): Promise<void> }): Promise<void> => turn.emit("out", { origin: { firstLine: 1 }, ...batch.data });
+  const finish = (turn: { emit(port: string, parcel: Batch["data"]): Promise<void> }): Promise<void> =>
+    turn.emit("out", { origin: { firstLine: 1 }, ...batch.data });
   return {
     manifest,
     kind: "source",

@@ -29,9 +29,19 @@ export async function stepSession(site: Site, use: string, options: OpenOptions)
   // Built here rather than loaded, so that `${…}` in a caller's value stays text.
   const own: StepDefinition = { ...syntheticStep(id, {}).definition, use, with: options.with ?? {}, writer, from };
   const sources = [CALLER, ...others.map(([, { step }]) => step)].map((name) => syntheticStep(name, {}).definition);
-  const definition: Definition = { ...job.definition, settings: settings ? { [use]: settings } : {}, steps: [...sources, own], locate: () => ({ step: id }) };
-  const standIns = Object.fromEntries(Object.entries(inputs).map(([port, batch]) => [`${CALLER} ${port}`, batchSource(batch)]));
-  return [{ ...job, definition }, { input: CALLER, only: id, standIns }];
+  const definition: Definition = {
+    ...job.definition,
+    settings: settings ? { [use]: settings } : {},
+    steps: [...sources, own],
+    locate: () => ({ step: id }),
+  };
+  const standIns = Object.fromEntries(
+    Object.entries(inputs).map(([port, batch]) => [`${CALLER} ${port}`, batchSource(batch)]),
+  );
+  return [
+    { ...job, definition },
+    { input: CALLER, only: id, standIns },
+  ];
 }
 
 export interface OpenPipelineOptions extends PipelineOptions {
@@ -42,13 +52,17 @@ export interface OpenPipelineOptions extends PipelineOptions {
 export async function pipelineSession(job: Job, input: string | undefined): Promise<[Job, SessionSetup]> {
   const { steps } = job.definition;
   const [first] = steps;
-  if (input !== undefined || !first || (await isSource(job, first))) return [job, { input: input ?? first?.id ?? CALLER }];
+  if (input !== undefined || !first || (await isSource(job, first)))
+    return [job, { input: input ?? first?.id ?? CALLER }];
   const caller = `${CALLER} rows`;
   const fed = [syntheticStep(caller, {}).definition, { ...first, above: caller }, ...steps.slice(1)];
   return [{ ...job, definition: { ...job.definition, steps: fed } }, { input: caller }];
 }
 
-export async function startSession([job, setup]: [Job, SessionSetup], onClose: (session: OpenSession) => void): Promise<OpenSession> {
+export async function startSession(
+  [job, setup]: [Job, SessionSetup],
+  onClose: (session: OpenSession) => void,
+): Promise<OpenSession> {
   const session: OpenSession = new OpenSession(job, setup, () => onClose(session));
   await session.check().catch((error) => session.close().then(() => Promise.reject(error)));
   return session;
@@ -56,9 +70,17 @@ export async function startSession([job, setup]: [Job, SessionSetup], onClose: (
 
 async function isSource(job: Job, step: StepDefinition): Promise<boolean> {
   if (Object.hasOwn(HOST_STEPS, step.use)) return (await HOST_STEPS[step.use]()).kind === "source";
-  return withPlan({ ...job, definition: { ...job.definition, steps: [step] } }, { purpose: "validate" }, ({ steps }) => steps[0].kind === "source");
+  return withPlan(
+    { ...job, definition: { ...job.definition, steps: [step] } },
+    { purpose: "validate" },
+    ({ steps }) => steps[0].kind === "source",
+  );
 }
 
 function firstInput(job: Job, given: Record<string, Batch>): Promise<string | undefined> {
-  return withPlan(job, { purpose: "validate" }, ({ steps }) => steps[0]?.inputPorts.find(({ name, process }) => !process && !(name in given))?.name);
+  return withPlan(
+    job,
+    { purpose: "validate" },
+    ({ steps }) => steps[0]?.inputPorts.find(({ name, process }) => !process && !(name in given))?.name,
+  );
 }

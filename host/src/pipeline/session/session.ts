@@ -70,7 +70,17 @@ export class OpenSession implements Session {
     const { problems, steps } = await this.plan([], () => {});
     const columnFree = /^(unknown-(plugin|port|step)|property-(unknown|required)|not-a-step|input-missing)$/;
     const unloadable = new Set(steps.filter(({ type }) => !type).map(({ id }) => id));
-    throwProblems([...this.job.definition.problems, ...problems.filter(({ code, step = "", category }) => columnFree.test(code) || unloadable.has(step) || category === "grant")].filter((problem, at, all) => all.findIndex(({ message, line }) => message === problem.message && line === problem.line) === at));
+    throwProblems(
+      [
+        ...this.job.definition.problems,
+        ...problems.filter(
+          ({ code, step = "", category }) => columnFree.test(code) || unloadable.has(step) || category === "grant",
+        ),
+      ].filter(
+        (problem, at, all) =>
+          all.findIndex(({ message, line }) => message === problem.message && line === problem.line) === at,
+      ),
+    );
   }
 
   async process(batch: Batch): Promise<Outputs> {
@@ -79,7 +89,11 @@ export class OpenSession implements Session {
 
   async finish(): Promise<Outputs> {
     const held = [...this.circuits.values()].at(-1);
-    if (!held) throw usageError("no-input", "call `process` first, with an empty batch if need be: its columns decide those of the result.");
+    if (!held)
+      throw usageError(
+        "no-input",
+        "call `process` first, with an empty batch if need be: its columns decide those of the result.",
+      );
     return this.using(held, (circuit) => {
       this.retire(held);
       return circuit.finish();
@@ -87,7 +101,9 @@ export class OpenSession implements Session {
   }
 
   summary(): RunSummary {
-    const steps = (this.latest?.steps ?? []).map((step) => summarize(step, "running", this.tallies.get(step.id), this.workplace.hub));
+    const steps = (this.latest?.steps ?? []).map((step) =>
+      summarize(step, "running", this.tallies.get(step.id), this.workplace.hub),
+    );
     return { steps, milliseconds: performance.now() - this.began };
   }
 
@@ -116,13 +132,18 @@ export class OpenSession implements Session {
 
   private held(schema: Schema): Held {
     if (this.closed) throw usageError("closed", "this session is closed. Open another.");
-    const key = this.keys.get(schema) ?? JSON.stringify(schema.map(({ name, type, tags, untyped }) => [name, formatType(type), tags, untyped]));
+    const key =
+      this.keys.get(schema) ??
+      JSON.stringify(schema.map(({ name, type, tags, untyped }) => [name, formatType(type), tags, untyped]));
     this.keys.set(schema, key);
     const known = this.circuits.get(key);
     if (known) return known;
     const others = [...this.circuits.values()];
     const held: Held = { circuit: this.wire(schema, others), calls: 0 };
-    held.circuit.then((circuit) => Object.assign(held, { ready: circuit }), () => {});
+    held.circuit.then(
+      (circuit) => Object.assign(held, { ready: circuit }),
+      () => {},
+    );
     this.circuits.set(key, held);
     if (this.circuits.size > MOST_CIRCUITS) this.retire(others[0]);
     return held;
@@ -131,14 +152,19 @@ export class OpenSession implements Session {
   private async wire(schema: Schema, others: Held[]): Promise<Circuit> {
     const settled = await Promise.allSettled(others.map(({ circuit }) => circuit));
     if (settled.some((other) => other.status === "fulfilled" && other.value.keepsState)) {
-      throw usageError("schema-changed", "a step keeps state, so every batch must have the columns and types of the first. Give each the same schema.");
+      throw usageError(
+        "schema-changed",
+        "a step keeps state, so every batch must have the columns and types of the first. Give each the same schema.",
+      );
     }
     let wanted: boolean[] = [];
     const plan = await this.plan(schema, (columns) => {
       wanted = columns;
     });
     // Rejected rows go back to the caller and files are not written, so what concerns those does not apply.
-    throwProblems(plan.problems.filter(({ code }) => !["unprotected-column", "output-unread", "overwrites-input"].includes(code)));
+    throwProblems(
+      plan.problems.filter(({ code }) => !["unprotected-column", "output-unread", "overwrites-input"].includes(code)),
+    );
     const circuit = new Circuit({ plan, schema, ...this.setup, wanted: () => wanted }, this.workplace, this.tallies);
     await circuit.open().catch((error) => circuit.close().then(() => Promise.reject(error)));
     this.latest = plan;
@@ -164,7 +190,8 @@ export class OpenSession implements Session {
     this.polling = setInterval(async () => {
       const options: PlanOptions = { ...this.planOptions(schema, () => {}), purpose: "validate" };
       const swapped = await watch.changed(options, (level, message) => this.workplace.log(level, message));
-      if (swapped.length === 0 || this.closed || [...this.circuits.values()].some(({ ready }) => ready?.keepsState)) return;
+      if (swapped.length === 0 || this.closed || [...this.circuits.values()].some(({ ready }) => ready?.keepsState))
+        return;
       clearInterval(this.polling);
       this.polling = undefined;
       const old = [...this.circuits.values()];

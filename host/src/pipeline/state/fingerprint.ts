@@ -7,18 +7,38 @@ import type { Plan } from "../plan/planner.ts";
 export type Fingerprint = Record<string, string>;
 
 export function fingerprintOf({ steps }: Plan): Fingerprint {
-  const entries = steps.flatMap(({ id, definition, inputs, triggers, outputs, configured, plugins }): [string, unknown][] => {
-    const links = Object.entries(inputs).map(([input, { step, port }]) => [input, step.id, port]);
-    const { use, with: properties, onError, writer, untag } = definition;
-    // The files that a run follows come and go.
-    const files = configured.endless ? [] : (configured.reads ?? []);
-    return [
-      [`step "${id}"`, [use, properties, onError, writer, untag, links, triggers.map(({ step, on }) => [step.id, on]), configured.writes]],
-      ...(plugins?.configured ?? []).map(({ loaded }): [string, unknown] => [pluginEntry(loaded.use), loaded.component.digest]),
-      ...files.map((path): [string, unknown] => [`input ${path}`, stampOf(path)]),
-      [`the columns of step "${id}"`, Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, type]))],
-    ];
-  });
+  const entries = steps.flatMap(
+    ({ id, definition, inputs, triggers, outputs, configured, plugins }): [string, unknown][] => {
+      const links = Object.entries(inputs).map(([input, { step, port }]) => [input, step.id, port]);
+      const { use, with: properties, onError, writer, untag } = definition;
+      // The files that a run follows come and go.
+      const files = configured.endless ? [] : (configured.reads ?? []);
+      return [
+        [
+          `step "${id}"`,
+          [
+            use,
+            properties,
+            onError,
+            writer,
+            untag,
+            links,
+            triggers.map(({ step, on }) => [step.id, on]),
+            configured.writes,
+          ],
+        ],
+        ...(plugins?.configured ?? []).map(({ loaded }): [string, unknown] => [
+          pluginEntry(loaded.use),
+          loaded.component.digest,
+        ]),
+        ...files.map((path): [string, unknown] => [`input ${path}`, stampOf(path)]),
+        [
+          `the columns of step "${id}"`,
+          Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, type])),
+        ],
+      ];
+    },
+  );
   entries.push(["the order of the steps", steps.map(({ id }) => id)]);
   return Object.fromEntries(entries.map(([name, value]) => [name, digest(value)]));
 }

@@ -66,12 +66,19 @@ export class Journal {
     }
     const changed = stored && difference(stored.fingerprint, fingerprint);
     if (stored && !stored.complete && changed) {
-      throw usageError("state-mismatch", `${changed} since this state was saved. Undo that to resume, or start over with --reset.`, { file: shownPath(folder) });
+      throw usageError(
+        "state-mismatch",
+        `${changed} since this state was saved. Undo that to resume, or start over with --reset.`,
+        { file: shownPath(folder) },
+      );
     }
-    if (stored && !changed && !(stored.complete && options.repeatable)) return new Journal(folder, stored, options.lasting, true);
+    if (stored && !changed && !(stored.complete && options.repeatable))
+      return new Journal(folder, stored, options.lasting, true);
     if (stored) await resetState(folder);
     const record = { format: STATE_FORMAT, run: newRunName(), fingerprint };
-    await failingAs("keep the run's state", shownPath(folder), () => mkdir(join(folder, "run"), { recursive: true, mode: 0o700 }));
+    await failingAs("keep the run's state", shownPath(folder), () =>
+      mkdir(join(folder, "run"), { recursive: true, mode: 0o700 }),
+    );
     await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify(record)));
     return new Journal(folder, record, options.lasting, false);
   }
@@ -88,7 +95,11 @@ export class Journal {
     const folder = join(this.folder, "run");
     const path = join(folder, `${number}.checkpoint`);
     const last = await readStored(path, (bytes) => unpack(bytes) as Checkpoint);
-    this.tracks[number] = new TrackJournal(path, { folder, checkpoint: last?.number ?? 0, lasting: this.lasting }, last);
+    this.tracks[number] = new TrackJournal(
+      path,
+      { folder, checkpoint: last?.number ?? 0, lasting: this.lasting },
+      last,
+    );
     return this.tracks[number];
   }
 
@@ -127,7 +138,10 @@ export class TrackJournal {
 export function resetState(folder: string): Promise<void> {
   return failingAs("clear the state", shownPath(folder), async () => {
     // Only a folder that a run has marked as its own loses anything.
-    const marked = await readFile(join(folder, "run.json")).then(() => true, () => false);
+    const marked = await readFile(join(folder, "run.json")).then(
+      () => true,
+      () => false,
+    );
     if (!marked) return;
     await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify({ format: STATE_FORMAT })));
     for (const name of ["run", "set-aside.json"]) await rm(join(folder, name), { recursive: true, force: true });
@@ -137,14 +151,20 @@ export function resetState(folder: string): Promise<void> {
 async function readRecord(folder: string): Promise<RunRecord | undefined> {
   const record = await readStored(join(folder, "run.json"), (bytes) => JSON.parse(bytes.toString()) as RunRecord);
   if (record && record.format !== STATE_FORMAT) {
-    throw usageError("state-format", `this state has format ${record.format}, and this release reads ${STATE_FORMAT}. Use the release that wrote it, or a later one.`, { file: shownPath(folder) });
+    throw usageError(
+      "state-format",
+      `this state has format ${record.format}, and this release reads ${STATE_FORMAT}. Use the release that wrote it, or a later one.`,
+      { file: shownPath(folder) },
+    );
   }
   return record?.run ? record : undefined;
 }
 
 export async function readStored<Stored>(path: string, decode: (bytes: Buffer) => Stored): Promise<Stored | undefined> {
   const bytes = await failingAs("read the run's state", shownPath(path), () =>
-    readFile(path).catch((error: NodeJS.ErrnoException) => (error.code === "ENOENT" ? undefined : Promise.reject(error))),
+    readFile(path).catch((error: NodeJS.ErrnoException) =>
+      error.code === "ENOENT" ? undefined : Promise.reject(error),
+    ),
   );
   try {
     return bytes && decode(bytes);

@@ -23,7 +23,10 @@ const SWAP_POLL = 500;
 
 export async function runResumable(job: Job, options: RunOptions): Promise<RunSummary> {
   const lasting = options.state !== undefined;
-  const folder = options.state === undefined ? mkdtempSync(join(tmpdir(), "sluiceway-state-")) : resolve(options.cwd ?? "", options.state);
+  const folder =
+    options.state === undefined
+      ? mkdtempSync(join(tmpdir(), "sluiceway-state-"))
+      : resolve(options.cwd ?? "", options.state);
   const unlock = lockState(folder);
   try {
     if (options.reset) await resetState(folder);
@@ -56,7 +59,8 @@ class Supervisor {
       } catch (error) {
         if (!(error instanceof SluicewayError)) throw error;
         // It was stopped while it waited for its first file.
-        if (error.code === "cancelled" && this.options.stop?.aborted && !this.options.signal?.aborted) return { steps: [], milliseconds: performance.now() - this.began };
+        if (error.code === "cancelled" && this.options.stop?.aborted && !this.options.signal?.aborted)
+          return { steps: [], milliseconds: performance.now() - this.began };
         await this.recover(error);
       }
     }
@@ -68,7 +72,10 @@ class Supervisor {
     const stopPlanning = (): void => planning.abort();
     if (stop?.aborted) stopPlanning();
     stop?.addEventListener("abort", stopPlanning);
-    const job = { ...this.job, options: { ...this.job.options, signal: AbortSignal.any([planning.signal, ...(signal ? [signal] : [])]) } };
+    const job = {
+      ...this.job,
+      options: { ...this.job.options, signal: AbortSignal.any([planning.signal, ...(signal ? [signal] : [])]) },
+    };
     const options = { purpose: "run", follow, setAside: this.setAside, stateFolder: state && this.folder } as const;
     return withPlan(job, options, async (plan, workplace) => {
       stop?.removeEventListener("abort", stopPlanning);
@@ -77,7 +84,9 @@ class Supervisor {
       const watch = follow ? new PluginWatch(job, plan) : undefined;
       const polling = watch?.watches && setInterval(() => void this.trySwap(watch, swap), SWAP_POLL);
       const stopping = AbortSignal.any([swap.signal, ...(stop ? [stop] : [])]);
-      return new PipelineRun(plan, workplace, { journal, onProgress, stop: stopping }, this.began).run().finally(() => clearInterval(polling || undefined));
+      return new PipelineRun(plan, workplace, { journal, onProgress, stop: stopping }, this.began)
+        .run()
+        .finally(() => clearInterval(polling || undefined));
     }).finally(() => stop?.removeEventListener("abort", stopPlanning));
   }
 
@@ -85,14 +94,18 @@ class Supervisor {
     const repeatable = plan.steps.every(({ kind, configured }) => kind !== "sink" || configured.writes !== undefined);
     const options = { lasting: this.options.state !== undefined, repeatable, swapped: this.swapped.splice(0) };
     const journal = await Journal.open(this.folder, fingerprintOf(plan), options);
-    if (journal.wasComplete) this.log("info", "This run is already complete, so nothing is delivered again. Start over with --reset.");
+    if (journal.wasComplete)
+      this.log("info", "This run is already complete, so nothing is delivered again. Start over with --reset.");
     else if (journal.resumed && this.attempts === 0) this.log("info", "Resuming from the last checkpoint.");
     this.attempts++;
     return journal;
   }
 
   private async trySwap(watch: PluginWatch, swap: AbortController): Promise<void> {
-    const swapped = await watch.changed({ purpose: "validate", follow: true, setAside: this.setAside }, (level, message) => this.log(level, message));
+    const swapped = await watch.changed(
+      { purpose: "validate", follow: true, setAside: this.setAside },
+      (level, message) => this.log(level, message),
+    );
     if (swapped.length === 0) return;
     this.swapped = swapped;
     swap.abort();
@@ -102,16 +115,32 @@ class Supervisor {
   private async recover(error: SluicewayError): Promise<void> {
     const [problem] = error.problems;
     const { file } = problem;
-    if (!this.options.follow || problem.retryable || error.category === "grant" || file === undefined || !this.setAside.isFollowed(file)) throw error;
+    if (
+      !this.options.follow ||
+      problem.retryable ||
+      error.category === "grant" ||
+      file === undefined ||
+      !this.setAside.isFollowed(file)
+    )
+      throw error;
     const tries = (this.failures.get(file) ?? 0) + 1;
     this.failures.set(file, tries);
     if (tries < TRIES_PER_FILE) return sleep(PAUSE_AFTER_FAILURE);
     this.failures.delete(file);
     await this.setAside.add(file, formatProblem(problem));
-    this.log("error", `Set aside after ${tries} tries, and listed in ${shownPath(this.setAside.path)}: ${formatProblem(problem)}`);
+    this.log(
+      "error",
+      `Set aside after ${tries} tries, and listed in ${shownPath(this.setAside.path)}: ${formatProblem(problem)}`,
+    );
   }
 
   private log(level: "info" | "warn" | "error", message: string): void {
-    this.job.site.capabilities.onLog?.({ time: new Date().toISOString(), level, step: "", plugin: "", message: printable(message) });
+    this.job.site.capabilities.onLog?.({
+      time: new Date().toISOString(),
+      level,
+      step: "",
+      plugin: "",
+      message: printable(message),
+    });
   }
 }

@@ -5,7 +5,10 @@ import type { Rejection } from "../../steps/step.ts";
 export const ERROR_COLUMN = "_error";
 
 const text = (name: string): Field => ({ name, type: { kind: "text" } });
-const FIELDS: Field[] = [...["step", "code", "message", "column", "file"].map(text), { name: "line", type: { kind: "int64" } }];
+const FIELDS: Field[] = [
+  ...["step", "code", "message", "column", "file"].map(text),
+  { name: "line", type: { kind: "int64" } },
+];
 
 /** A step that parses adds `record`, the text of one that it could not. */
 export function errorType(parses: boolean): Type {

@@ -33,7 +33,9 @@ export class Fused {
     for (const [index, node] of this.spec.nodes.entries()) {
       const { step } = node;
       const context: OperatorContext = { step, run, batchRows, retries, pause: (time) => this.pause(time) };
-      const operator = await (async () => OPERATORS[node.operator](node.spec as never, context))().catch((error) => Promise.reject(at(error, step)));
+      const operator = await (async () => OPERATORS[node.operator](node.spec as never, context))().catch((error) =>
+        Promise.reject(at(error, step)),
+      );
       const outlet = new Outlet(node, emptyTally(), batchRows, (port, parcels) => this.route(index, port, parcels));
       this.nodes.push({ step, operator, outlet, received: 0 });
     }
@@ -89,7 +91,9 @@ export class Fused {
     [this.exits, this.transfer] = [[], transfer];
     for (const node of this.nodes) [node.outlet.tally, node.received] = [emptyTally(), 0];
     const more = work() as Outcome["more"];
-    const tallies = this.nodes.map(({ outlet, operator }) => Object.assign(outlet.tally, { memory: operator.memory?.() }));
+    const tallies = this.nodes.map(({ outlet, operator }) =>
+      Object.assign(outlet.tally, { memory: operator.memory?.() }),
+    );
     return { exits: this.exits, tallies, more };
   }
 
@@ -126,7 +130,8 @@ export class Fused {
   }
 
   private pause(milliseconds: number): void {
-    if (Atomics.wait(this.spec.halt, 0, 0, milliseconds) !== "timed-out") throw runError("cancelled", "The work was cancelled.");
+    if (Atomics.wait(this.spec.halt, 0, 0, milliseconds) !== "timed-out")
+      throw runError("cancelled", "The work was cancelled.");
   }
 }
 

@@ -27,7 +27,8 @@ export type StageCall =
   | { type: "gathered"; node: number; input: string; rows: number }
   | { type: "work"; input: string; parcel: Packed; order: number; first: number }
   | { type: "start" }
-  | { type: "finish" | "drain" | "snapshot"; node: number }
+  | { type: "finish"; node: number }
+  | { type: "drain" | "snapshot"; node: number }
   | { type: "merge" | "restore"; node: number; bytes: Uint8Array }
   | { type: "close" };
 

@@ -78,7 +78,9 @@ export class Outlet<Sent> implements Turn<Sent> {
     }
     const columns = rejects.columns.map((column) => {
       if (!column) return null;
-      return (column.input ?? this.input) === this.input ? batch.columns[column.index] : nullColumn(column.type, batch.rows);
+      return (column.input ?? this.input) === this.input
+        ? batch.columns[column.index]
+        : nullColumn(column.type, batch.rows);
     });
     columns.push(errorColumn(rejects.errorType, step, batch, reasons));
     return this.deliver("errors", bounded({ ...batch, columns }, this.batchRows));
@@ -102,5 +104,14 @@ export function bounded(batch: BatchData, rows: number, bytes = LARGEST_BATCH): 
 function stopping(step: string, { origin }: BatchData, { code, message, column, detail }: Rejection): Problem {
   const advice = `To go on past such rows, read \`${step}.errors\` or say \`on-error: discard\`.`;
   const sentence = /[.?!]$/.test(message) ? message : `${message}.`;
-  return { code, category: "run", message: `${sentence} ${advice}`, detail, step, column, file: origin?.file, line: lineOf(origin, 0) };
+  return {
+    code,
+    category: "run",
+    message: `${sentence} ${advice}`,
+    detail,
+    step,
+    column,
+    file: origin?.file,
+    line: lineOf(origin, 0),
+  };
 }

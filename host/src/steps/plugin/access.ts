@@ -1,8 +1,26 @@
 import { encodeDocument } from "../../batch/codec.ts";
 import type { Hub } from "../../capabilities/hub.ts";
-import type { Kind, Manifest, Mode, Properties, Requests, Role, Setup, Shape, WriterOptions } from "../../contract/documents.ts";
+import type {
+  Kind,
+  Manifest,
+  Mode,
+  Properties,
+  Requests,
+  Role,
+  Setup,
+  Shape,
+  WriterOptions,
+} from "../../contract/documents.ts";
 import { readChanges, readManifest, readShape } from "../../contract/read.ts";
-import { deniedColumnProblem, deniesColumn, type Grant, type Grants, grantFor, hasSideEffects, missingGrants } from "../../grants/index.ts";
+import {
+  deniedColumnProblem,
+  deniesColumn,
+  type Grant,
+  type Grants,
+  grantFor,
+  hasSideEffects,
+  missingGrants,
+} from "../../grants/index.ts";
 import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { type Problem, usageError } from "../../support/errors.ts";
@@ -108,7 +126,11 @@ export class PluginAccess {
     const { folder, hub, preview, form } = this.scope;
     const loaded = await this.load(use);
     const role = loaded.manifest.kinds[kind];
-    if (!role) throw usageError("wrong-kind", `plugin "${use}" is no ${kind}; it offers: ${Object.keys(loaded.manifest.kinds).join(", ")}.`);
+    if (!role)
+      throw usageError(
+        "wrong-kind",
+        `plugin "${use}" is no ${kind}; it offers: ${Object.keys(loaded.manifest.kinds).join(", ")}.`,
+      );
     const grant = this.grantOf(loaded);
     const callees = await this.configureCallees(role, properties);
     const functions = callees.map(({ guest, role }) => ({ guest, signatures: role.functions ?? [] }));
@@ -125,12 +147,17 @@ export class PluginAccess {
     this.problems.push(...problems);
     const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup: encodeDocument(setup), functions };
     const remote = this.remote(guest);
-    const named = (request.namedColumns ?? []).map(({ input, index }) => inputs[input][index]).filter((field) => !shown(field));
-    const shape = named.length > 0 ? { complete: false } : await this.ask(use, remote.ask("configure", guest.setup), readShape);
+    const named = (request.namedColumns ?? [])
+      .map(({ input, index }) => inputs[input][index])
+      .filter((field) => !shown(field));
+    const shape =
+      named.length > 0 ? { complete: false } : await this.ask(use, remote.ask("configure", guest.setup), readShape);
 
     const issues: StepIssue[] = [...(shape.issues ?? [])];
     const feeds = bindNeeds(shape, inputPorts(kind, role), inputs, issues);
-    const needs = Object.fromEntries(feeds.map(({ name, needs }) => [name, [...new Set(needs.map(({ path }) => path[0]))]]));
+    const needs = Object.fromEntries(
+      feeds.map(({ name, needs }) => [name, [...new Set(needs.map(({ path }) => path[0]))]]),
+    );
     const requests = joinRequests(loaded.manifest.requests, shape.requests);
     this.problems.push(...missingGrants(grant, requests, folder));
     const plugin: ConfiguredPlugin = {
@@ -141,14 +168,26 @@ export class PluginAccess {
       grant,
       requests,
       issues,
-      facts: { issues, needs, gather: shape.gather, form: shape.form, complete: shape.complete, once: grant.http.length > 0 || hasSideEffects(grant) },
+      facts: {
+        issues,
+        needs,
+        gather: shape.gather,
+        form: shape.form,
+        complete: shape.complete,
+        once: grant.http.length > 0 || hasSideEffects(grant),
+      },
       offered: [],
       sees: [],
       hasSideEffects: [grant, ...callees.map((callee) => callee.grant)].some(hasSideEffects),
       waits: grant.http.length > 0 || loaded.component.imports.includes("cache"),
       remote,
       guest,
-      spec: ({ sensitive }, mode) => ({ guest, inputs: feeds, sensitive, keepsState: mode !== "stateless" || Object.keys(shape.gather ?? {}).length > 0 }),
+      spec: ({ sensitive }, mode) => ({
+        guest,
+        inputs: feeds,
+        sensitive,
+        keepsState: mode !== "stateless" || Object.keys(shape.gather ?? {}).length > 0,
+      }),
       change: (property, cause) => this.ask(use, remote.ask("change", guest.setup, property, cause), readChanges),
     };
     const needed = Object.entries(needs).flatMap(([port, indexes]) => indexes.map((index) => inputs[port][index]));
@@ -161,7 +200,8 @@ export class PluginAccess {
   show(plugin: ConfiguredPlugin, fields: readonly InputField[], offered = fields): void {
     plugin.offered = [...plugin.offered, ...offered];
     for (const field of new Set(fields)) {
-      if (deniesColumn(plugin.grant, columnFacts(field))) this.problems.push(deniedColumnProblem(plugin.grant, columnFacts(field)));
+      if (deniesColumn(plugin.grant, columnFacts(field)))
+        this.problems.push(deniedColumnProblem(plugin.grant, columnFacts(field)));
       else plugin.sees.push(field);
     }
   }
@@ -184,11 +224,16 @@ export class PluginAccess {
     const remote = this.remote(this.guestSpec(use, resolved));
     const manifest = await this.ask(use, remote.ask("describe"), readManifest);
     const lacking = Object.keys(manifest.kinds).find((kind) => !resolved.component.kinds.includes(kind as Kind));
-    if (lacking) throw usageError("bad-manifest", `plugin "${use}" describes a ${lacking} but does not export one. Rebuild it.`);
+    if (lacking)
+      throw usageError("bad-manifest", `plugin "${use}" describes a ${lacking} but does not export one. Rebuild it.`);
     return manifest;
   }
 
-  private ask<Document>(use: string, reply: Promise<Uint8Array>, read: (bytes: Uint8Array) => Document): Promise<Document> {
+  private ask<Document>(
+    use: string,
+    reply: Promise<Uint8Array>,
+    read: (bytes: Uint8Array) => Document,
+  ): Promise<Document> {
     return reply.then(read).catch((error) => Promise.reject(blame(error, use)));
   }
 
@@ -197,7 +242,10 @@ export class PluginAccess {
   }
 
   private guestSpec(use: string, resolved: Resolved): GuestSpec {
-    const { memory = DEFAULT_LIMITS.memory, callTime = DEFAULT_LIMITS.callTime } = this.grantOf({ ...resolved, use }).limits;
+    const { memory = DEFAULT_LIMITS.memory, callTime = DEFAULT_LIMITS.callTime } = this.grantOf({
+      ...resolved,
+      use,
+    }).limits;
     return { component: resolved.component, limits: { memory, callTime }, step: this.step, plugin: use };
   }
 
@@ -208,7 +256,11 @@ export class PluginAccess {
   }
 }
 
-export function columnFacts({ name, aliases, tags = [] }: InputField): { name: string; aliases: string[]; tags: string[] } {
+export function columnFacts({ name, aliases, tags = [] }: InputField): {
+  name: string;
+  aliases: string[];
+  tags: string[];
+} {
   return { name, aliases, tags };
 }
 

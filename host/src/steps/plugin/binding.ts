@@ -52,10 +52,16 @@ export function bindProtected(shape: Shape, inputs: Inputs): ColumnRef[] {
   );
 }
 
-export function bindOutput(port: string, shape: OutputShape | undefined, inputs: Inputs, issues: StepIssue[]): BoundOutput {
+export function bindOutput(
+  port: string,
+  shape: OutputShape | undefined,
+  inputs: Inputs,
+  issues: StepIssue[],
+): BoundOutput {
   if (!shape) throw badReply(`its shape does not describe output "${port}"`);
   const { input, columns: made = [] } = shape;
-  if (input !== undefined && !inputs[input]) throw badReply(`output "${port}" carries "${input}", which is no connected input`);
+  if (input !== undefined && !inputs[input])
+    throw badReply(`output "${port}" carries "${input}", which is no connected input`);
   const fields: BoundOutput["fields"] = input === undefined ? [] : keptFields(shape, carried(input, inputs[input]));
   const places = new Map(fields.map(({ name }, index) => [name, index]));
   made.forEach((field, index) => {
@@ -65,7 +71,11 @@ export function bindOutput(port: string, shape: OutputShape | undefined, inputs:
   });
   const names = new Set<string>();
   for (const { name } of fields) {
-    if (names.has(name)) issues.push({ code: "repeated-column", message: `output "${port}" would have two columns named "${name}"; rename one.` });
+    if (names.has(name))
+      issues.push({
+        code: "repeated-column",
+        message: `output "${port}" would have two columns named "${name}"; rename one.`,
+      });
     names.add(name);
   }
   return { port, input, made, fields };
@@ -88,4 +98,3 @@ function keptFields({ keep, drop }: OutputShape, fields: OutputField[]): OutputF
   const dropped = new Set(drop);
   return (kept ?? fields).filter(({ name }) => !dropped.has(name));
 }
-

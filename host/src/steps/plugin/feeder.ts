@@ -63,7 +63,12 @@ export class Feeder {
   }
 
   /** Encodes `rows` of the offer (by default all) for `call`, whose failure then quotes no sensitive value. */
-  send<Result>(offer: Offer, rows: Int32Array | undefined, header: Omit<BatchHeader, "rows">, call: (batch: Uint8Array) => Result): Result {
+  send<Result>(
+    offer: Offer,
+    rows: Int32Array | undefined,
+    header: Omit<BatchHeader, "rows">,
+    call: (batch: Uint8Array) => Result,
+  ): Result {
     const columns = offer.columns.map((column) => takeRows(column, rows));
     const full = { rows: rows?.length ?? offer.batch.rows, ...header };
     try {
@@ -95,7 +100,11 @@ export class Feeder {
       // The step's `errors` port has the columns of its first input, so these rows have nowhere to go.
       const [{ origin }, [{ code, message, column }]] = offer.rejections.of(batch);
       const line = origin && origin.firstLine + (origin.lines?.[0] ?? 0);
-      throw runError(code, `${message} Put a \`cast\` before input "${input}" to reject such rows.`, { file: origin?.file, line, column });
+      throw runError(code, `${message} Put a \`cast\` before input "${input}" to reject such rows.`, {
+        file: origin?.file,
+        line,
+        column,
+      });
     }
     this.send(offer, undefined, {}, (bytes) => this.guest.call("lifecycle", "gather", offer.number, bytes));
   }

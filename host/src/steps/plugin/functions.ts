@@ -13,7 +13,10 @@ const GROUP: Type = { kind: "int32" };
 const STATE: Type = { kind: "bytes" };
 const MOST_ROWS = 1 << 22;
 
-export function phaseTypes({ arguments: given, returns }: FunctionSignature, phase: Phase): { takes: Type[]; gives: Type } {
+export function phaseTypes(
+  { arguments: given, returns }: FunctionSignature,
+  phase: Phase,
+): { takes: Type[]; gives: Type } {
   const takes = { scalar: given, accumulate: [GROUP, ...given], merge: [GROUP, STATE], evaluate: [STATE] }[phase];
   return { takes, gives: phase === "accumulate" || phase === "merge" ? STATE : returns };
 }
@@ -51,7 +54,8 @@ export function relayFunctions(
   );
   return (name, phase, batch) => {
     const callee = known.get(name);
-    if (!callee) throw runError("unknown-function", `there is no function "${name}". ${suggest(name, [...known.keys()])}`);
+    if (!callee)
+      throw runError("unknown-function", `there is no function "${name}". ${suggest(name, [...known.keys()])}`);
     const header = (decodeDocument(batch) ?? {}) as Record<string, unknown>;
     const rows = count(header.rows);
     const groups = phase === "accumulate" || phase === "merge" ? count(header.groups) : undefined;

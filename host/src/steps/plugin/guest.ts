@@ -1,5 +1,5 @@
-import { createCapabilities } from "../../capabilities/imports.ts";
 import type { Access } from "../../capabilities/hub.ts";
+import { createCapabilities } from "../../capabilities/imports.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
 import type { Component } from "../../sandbox/component.ts";
 import { type Factory, type Instance, type Limits, loadFactory } from "../../sandbox/instance.ts";
@@ -117,7 +117,9 @@ export class Guest {
   private start(): { instance: Instance; capabilities: Capabilities } {
     if (!this.running) {
       const { access, step, plugin, functions = [] } = this.spec;
-      const callFunction = relayFunctions(functions.map(({ signatures }, at) => ({ guest: this.callees[at], signatures })));
+      const callFunction = relayFunctions(
+        functions.map(({ signatures }, at) => ({ guest: this.callees[at], signatures })),
+      );
       const capabilities = createCapabilities(access, { callFunction });
       const instance = this.factory.create(capabilities.imports, { step, plugin });
       // Start-up code has run by now, with no capability.

@@ -4,7 +4,16 @@ import type { GuestSpec } from "./guest.ts";
 
 export type GuestRequest =
   /** `spec` comes with the first call. `opened` asks for configure and open first; `file` is lent as the last argument. */
-  | { type: "call"; guest: number; spec?: GuestSpec; name: string; method: string; args: unknown[]; opened: boolean; file?: string }
+  | {
+      type: "call";
+      guest: number;
+      spec?: GuestSpec;
+      name: string;
+      method: string;
+      args: unknown[];
+      opened: boolean;
+      file?: string;
+    }
   | { type: "dismiss"; guest: number }
   | { type: "memory"; guest: number };
 
@@ -35,11 +44,14 @@ export class RemoteGuest {
   }
 
   async close(): Promise<void> {
-    if (this.started && this.thread.alive) await this.thread.request({ type: "dismiss", guest: this.id } satisfies GuestRequest);
+    if (this.started && this.thread.alive)
+      await this.thread.request({ type: "dismiss", guest: this.id } satisfies GuestRequest);
     this.started = false;
   }
 
-  private request<Result>(call: Pick<GuestRequest & { type: "call" }, "name" | "method" | "args" | "opened" | "file">): Promise<Result> {
+  private request<Result>(
+    call: Pick<GuestRequest & { type: "call" }, "name" | "method" | "args" | "opened" | "file">,
+  ): Promise<Result> {
     const spec = this.started ? undefined : this.spec;
     this.started = true;
     return this.thread.request({ type: "call", guest: this.id, spec, ...call } satisfies GuestRequest);

@@ -50,7 +50,10 @@ export function assemble(reply: Reply, specs: (OutputSpec | undefined)[], sent?:
     seen.add(port);
     const made = readColumns(output.buffers ?? [], spec.made, output.rows);
     const from = sent?.input === spec.input ? sent : undefined;
-    return [spec.port, from ? around(output, spec, made, from, rejected) : styled(output, spec, alone(output, spec, made))];
+    return [
+      spec.port,
+      from ? around(output, spec, made, from, rejected) : styled(output, spec, alone(output, spec, made)),
+    ];
   });
 }
 
@@ -66,7 +69,8 @@ function alone({ rows }: ReplyOutput, spec: OutputSpec, made: Column[]): BatchDa
 function around(output: ReplyOutput, spec: OutputSpec, made: Column[], sent: Sent, rejected: Rejections): BatchData {
   const count = sentCount(sent);
   const select = output.select && readIndexes(output.select, output.rows, count);
-  if (!select && output.rows !== count) throw badReply(`it returned ${output.rows} rows for ${count}, with no \`select\``);
+  if (!select && output.rows !== count)
+    throw badReply(`it returned ${output.rows} rows for ${count}, with no \`select\``);
   // A rejected row must not also go on.
   const kept = select ? keptOf(select, rejected) : rejected.others(count);
   const own = spec.columns.map((column) => (column.made === undefined ? null : made[column.made]));

@@ -27,7 +27,8 @@ export async function resolvePlugin(use: string, folder: string, otherNames: rea
     return { component: await loadComponent(path), bundled: false, path };
   }
   const prepared = packagePath("dist/plugins", use);
-  if (/^[a-z0-9-]+$/.test(use) && existsSync(prepared)) return { component: preparedComponent(prepared), bundled: true };
+  if (/^[a-z0-9-]+$/.test(use) && existsSync(prepared))
+    return { component: preparedComponent(prepared), bundled: true };
   const path = (await import("../../sandbox/library.ts")).resolveInstalled(use);
   if (path) return { component: await loadComponent(path), bundled: false, path };
   const known = [...otherNames, ...bundledNames(), ...(await installedNames())];

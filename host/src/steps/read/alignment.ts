@@ -32,13 +32,21 @@ export function uniteColumns(tables: readonly (readonly Field[])[]): Field[] {
   return united;
 }
 
-export function alignmentOf(file: string, columns: readonly Field[], fields: readonly Field[], live: readonly boolean[], fileColumn?: number): Alignment {
+export function alignmentOf(
+  file: string,
+  columns: readonly Field[],
+  fields: readonly Field[],
+  live: readonly boolean[],
+  fileColumn?: number,
+): Alignment {
   const places = matchColumns(fields, columns);
   columns.forEach((column, index) => {
     const field = fields[places[index] ?? -1];
     if (field && sameType(widen(field, column).type, field.type)) return;
     const difference = field ? `is ${formatType(column.type)}, not ${formatType(field.type)} as` : "is not";
-    throw runError("columns-differ", `column "${column.name}" ${difference} in the file that the run began with.`, { file });
+    throw runError("columns-differ", `column "${column.name}" ${difference} in the file that the run began with.`, {
+      file,
+    });
   });
   const wanted = columns.flatMap((_, index) => (live[places[index] ?? -1] ? [index] : []));
   const from = new Map(wanted.map((index, at) => [places[index], at]));
@@ -51,13 +59,21 @@ export function alignmentOf(file: string, columns: readonly Field[], fields: rea
 }
 
 /** The step's columns, from the wanted ones of a file. */
-export function align(alignment: Alignment, file: string, rows: number, read: readonly (Column | null)[]): (Column | null)[] {
+export function align(
+  alignment: Alignment,
+  file: string,
+  rows: number,
+  read: readonly (Column | null)[],
+): (Column | null)[] {
   return alignment.columns.map((target, place) => {
     if (!target) return null;
     if (place === alignment.fileColumn) return takeColumn(columnFromValues(target.type, [file]), new Int32Array(rows));
     const column = target.from === undefined ? null : read[target.from];
     if (!column) return nullColumn(target.type, rows);
-    return prepareConversion({ name: "", from: column.type, to: target.type, options: {} }, true)(column, new Rejections());
+    return prepareConversion({ name: "", from: column.type, to: target.type, options: {} }, true)(
+      column,
+      new Rejections(),
+    );
   });
 }
 
@@ -82,6 +98,7 @@ function widen(field: Field, other: Field): Field {
   const both = (...allowed: string[]): boolean => kinds.every((kind) => allowed.includes(kind));
   if (both("int32", "int64")) return { ...field, type: { kind: "int64" } };
   if (both("float32", "float64", "int32")) return { ...field, type: { kind: "float64" } };
-  if (kinds.some((kind) => ["list", "struct", "map", "json"].includes(kind))) return { ...field, type: { kind: "json" } };
+  if (kinds.some((kind) => ["list", "struct", "map", "json"].includes(kind)))
+    return { ...field, type: { kind: "json" } };
   return { ...field, type: { kind: "text" }, untyped: true };
 }

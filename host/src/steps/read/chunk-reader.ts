@@ -19,7 +19,8 @@ export class ChunkReader {
     } catch (error) {
       throw runError(...fileProblem(error, "read the file"), { file: name });
     }
-    if (done < length) throw runError("input-changed", "the file changed while it was being read. Run again.", { file: name });
+    if (done < length)
+      throw runError("input-changed", "the file changed while it was being read. Run again.", { file: name });
     return this.buffer.subarray(0, length);
   }
 

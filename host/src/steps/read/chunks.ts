@@ -54,9 +54,17 @@ export function startOf(layout: Layout): Resume {
 }
 
 /** With `live`, bytes go out as they come, and no chunk waits to be full. */
-export function cuts(input: Input, from: Resume, size: number, split: boolean, live: boolean): Iterable<Block<Cut>> | AsyncIterable<Block<Cut>> {
+export function cuts(
+  input: Input,
+  from: Resume,
+  size: number,
+  split: boolean,
+  live: boolean,
+): Iterable<Block<Cut>> | AsyncIterable<Block<Cut>> {
   const window = split && !live ? Math.min(WINDOW, size) : 0;
-  return input.direct ? directCuts(input.direct.stats.size, from, size, window) : streamCuts(input.bytes(), from, size, window, live);
+  return input.direct
+    ? directCuts(input.direct.stats.size, from, size, window)
+    : streamCuts(input.bytes(), from, size, window, live);
 }
 
 function* directCuts(fileSize: number, from: Resume, size: number, window: number): Iterable<Block<Cut>> {
@@ -64,13 +72,22 @@ function* directCuts(fileSize: number, from: Resume, size: number, window: numbe
   for (let offset = from.position, end = firstEnd(from, size); ; offset = end, end += size) {
     const last = end >= fileSize;
     const after = last ? 0 : Math.min(window, fileSize - end);
-    yield { bytes: NO_BYTES, note: { offset, length: Math.max(0, Math.min(end, fileSize) - offset), before, after, last } };
+    yield {
+      bytes: NO_BYTES,
+      note: { offset, length: Math.max(0, Math.min(end, fileSize) - offset), before, after, last },
+    };
     if (last) return;
     before = after;
   }
 }
 
-async function* streamCuts(stream: AsyncIterable<Uint8Array>, from: Resume, size: number, window: number, live: boolean): AsyncIterable<Block<Cut>> {
+async function* streamCuts(
+  stream: AsyncIterable<Uint8Array>,
+  from: Resume,
+  size: number,
+  window: number,
+  live: boolean,
+): AsyncIterable<Block<Cut>> {
   const queue = new ByteQueue();
   let offset = from.position;
   let length = firstEnd(from, size) - offset;

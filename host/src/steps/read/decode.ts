@@ -16,13 +16,21 @@ export async function* gunzipped(bytes: Bytes, file: string): Bytes {
     for await (const part of pipeline(Readable.from(bytes, { objectMode: false }), gunzip, () => {})) {
       size += part.length;
       if (size > ANY_GROWTH_BELOW && size > gunzip.bytesWritten * MOST_GROWTH) {
-        throw runError("too-large", `it unzips to over 1 GiB and ${MOST_GROWTH} times its size. If that is right, unzip it first.`, { file });
+        throw runError(
+          "too-large",
+          `it unzips to over 1 GiB and ${MOST_GROWTH} times its size. If that is right, unzip it first.`,
+          { file },
+        );
       }
       yield part;
     }
   } catch (error) {
     if (error instanceof SluicewayError) throw error;
-    throw runError("bad-gzip", `it is damaged or not gzip (${(error as Error).message}). Get a whole copy of the file.`, { file });
+    throw runError(
+      "bad-gzip",
+      `it is damaged or not gzip (${(error as Error).message}). Get a whole copy of the file.`,
+      { file },
+    );
   }
 }
 
@@ -34,7 +42,10 @@ export async function* inUtf8(bytes: Bytes, encoding: string, file: string): Byt
     const bad = text.search(/[\ufffd\p{Surrogate}]/u);
     for (let at = text.indexOf("\n"); at >= 0 && (bad < 0 || at < bad); at = text.indexOf("\n", at + 1)) line++;
     if (bad < 0) return Buffer.from(text);
-    throw runError("bad-encoding", `these bytes are not ${encoding}. Set \`encoding\` to the file's character set.`, { file, line });
+    throw runError("bad-encoding", `these bytes are not ${encoding}. Set \`encoding\` to the file's character set.`, {
+      file,
+      line,
+    });
   };
   for await (const part of bytes) yield checked(decoder.write(Buffer.from(part.buffer, part.byteOffset, part.length)));
   yield checked(decoder.end());

@@ -19,9 +19,13 @@ export async function readFormat(paths: string[], own: Property[], context: Step
   if (use === undefined) {
     const { tableReader, wholeFileReader } = await import("./table-reader.ts");
     const { locale } = context.properties;
-    return { ...choice, reader: hosted ? await tableReader(hosted, { locale, ...values }, context.scratch) : wholeFileReader };
+    return {
+      ...choice,
+      reader: hosted ? await tableReader(hosted, { locale, ...values }, context.scratch) : wholeFileReader,
+    };
   }
   const plugin = await context.plugins.configure({ use, kind: "parser", properties: values });
-  if (plugin.issues.length > 0 || context.plugins.problems.length > 0) return { ...choice, issues: plugin.issues, plugin };
+  if (plugin.issues.length > 0 || context.plugins.problems.length > 0)
+    return { ...choice, issues: plugin.issues, plugin };
   return { ...choice, plugin, reader: new ParserReader(plugin, context, encoding) };
 }

@@ -90,7 +90,9 @@ export class Input {
   private async *stored(): Bytes {
     this.consumed = 0;
     try {
-      for await (const part of this.file ? createReadStream(this.file.path, { highWaterMark: STREAM_BLOCK }) : process.stdin) {
+      for await (const part of this.file
+        ? createReadStream(this.file.path, { highWaterMark: STREAM_BLOCK })
+        : process.stdin) {
         this.consumed += part.length;
         yield part;
       }

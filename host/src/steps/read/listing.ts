@@ -21,7 +21,8 @@ export async function listFiles(pattern: string, folder: string): Promise<{ file
   const { glob } = await import("tinyglobby");
   const options = { cwd: stats ? path : folder, caseSensitiveMatch: false, expandDirectories: false };
   const names = await glob(stats ? "**" : pattern, { ...options, ignore: stats ? NOT_DATA : [] });
-  if (names.length > MOST_FILES) throw usageError("too-many-files", `"${pattern}" names over ${MOST_FILES} files; read them in parts.`);
+  if (names.length > MOST_FILES)
+    throw usageError("too-many-files", `"${pattern}" names over ${MOST_FILES} files; read them in parts.`);
   const files = names.sort().flatMap((name) => {
     const file = resolve(options.cwd, name);
     const found = inspect(file, true);

@@ -4,7 +4,7 @@ import type { BatchData } from "../../batch/types.ts";
 import type { Reply, RowError } from "../../contract/documents.ts";
 import { readReply } from "../../contract/read.ts";
 import { runError } from "../../support/errors.ts";
-import { type CastSpec, Caster } from "../caster.ts";
+import { Caster, type CastSpec } from "../caster.ts";
 import type { Guest } from "../plugin/guest.ts";
 import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
 import { badReply } from "../plugin/replies.ts";
@@ -47,12 +47,23 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   }
 
   process({ bytes, note }: Block<Chunk | Pull>, turn: Turn): void {
-    if ("pull" in note) return this.pull(note, turn);
+    if ("pull" in note) this.pull(note, turn);
+    else this.chunk(note, bytes, turn);
+  }
+
+  private chunk(note: Chunk, bytes: Uint8Array, turn: Turn): void {
     const result = this.parseChunk(note, bytes);
     if (!result) return;
     const { parsed, line } = result;
     if (this.spec.method === "survey") turn.emit("out", { bytes: parsed.reply.slice(), note: undefined });
-    else this.deliver(note.file, this.guarded(() => readReply(parsed.reply)), line, parsed.lines, turn);
+    else
+      this.deliver(
+        note.file,
+        this.guarded(() => readReply(parsed.reply)),
+        line,
+        parsed.lines,
+        turn,
+      );
   }
 
   override snapshot(): Uint8Array {
@@ -86,7 +97,9 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
         throw runError("record-too-long", message, { file: file.name, line });
       }
       const bytes = guessHolds ? own : baton.leftover;
-      const parsed = guessHolds ? (guess ?? this.parse(file, bytes, last)) : (last || baton.worthTrying) && this.parse(file, bytes, last);
+      const parsed = guessHolds
+        ? (guess ?? this.parse(file, bytes, last))
+        : (last || baton.worthTrying) && this.parse(file, bytes, last);
       if (parsed) baton.set(line + parsed.lines, start + own.length, bytes.subarray(parsed.consumed));
       broken = false;
       return parsed ? { parsed, line } : undefined;
@@ -126,7 +139,11 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
       const parsed = this.guest.borrow<Parsed>("parser", this.spec.method, bytes, last);
       if (parsed.consumed > bytes.length) throw badReply("it consumed more bytes than it got");
       // A fatal error explains itself, and may leave the rest unread.
-      if (last && parsed.consumed < bytes.length && !(this.spec.method === "parse" && readReply(parsed.reply).errors?.some(({ fatal }) => fatal))) {
+      if (
+        last &&
+        parsed.consumed < bytes.length &&
+        !(this.spec.method === "parse" && readReply(parsed.reply).errors?.some(({ fatal }) => fatal))
+      ) {
         throw badReply("it left the end of the file unread");
       }
       return parsed;
@@ -185,11 +202,22 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
 }
 
 /** Puts records that did not parse, as rows of nulls, among the rows that did not convert, in line order. */
-function withUnparsed([rejected, reasons]: [BatchData, Rejection[]], errors: RowError[], file: ChunkFile, firstLine: number): [BatchData, Rejection[]] {
+function withUnparsed(
+  [rejected, reasons]: [BatchData, Rejection[]],
+  errors: RowError[],
+  file: ChunkFile,
+  firstLine: number,
+): [BatchData, Rejection[]] {
   const columns = file.alignment.columns.map((column) => column && nullColumn(column.type, errors.length));
-  const joined = concatBatches([{ rows: rejected.rows, columns: rejected.columns }, { rows: errors.length, columns }]);
+  const joined = concatBatches([
+    { rows: rejected.rows, columns: rejected.columns },
+    { rows: errors.length, columns },
+  ]);
   const lines = Int32Array.from([...(rejected.origin?.lines ?? []), ...errors.map(({ row }) => row)]);
   const order = rowRange(joined.rows).sort((a, b) => lines[a] - lines[b]);
   const all = [...reasons, ...errors];
-  return [takeBatch({ ...joined, origin: { file: file.name, firstLine, lines } }, order), Array.from(order, (at) => all[at])];
+  return [
+    takeBatch({ ...joined, origin: { file: file.name, firstLine, lines } }, order),
+    Array.from(order, (at) => all[at]),
+  ];
 }

@@ -71,14 +71,24 @@ export class ParserReader implements Reader<ParsedTable> {
       if (whole) throw badReply("it asks for more of a file that has ended");
       size = size < FIRST_HEAD ? bytes.length + 1 : size * 4;
     }
-    throw runError("record-too-long", `the first ${LONGEST_RECORD / 2 ** 20} MiB hold no whole record. Check the file's \`format\`.`);
+    throw runError(
+      "record-too-long",
+      `the first ${LONGEST_RECORD / 2 ** 20} MiB hold no whole record. Check the file's \`format\`.`,
+    );
   }
 
   private async surveyed(input: Input, layout: Layout): Promise<Layout> {
     const table = { input, layout, columns: layout.columns };
     const usage = { live: {}, sensitive: [] };
-    const pass = new ParserPass(this.plugin, { method: "survey", cast: { casts: [], sensitive: [] }, usage, tables: [table], follow: false });
-    const limit = this.context.purpose === "preview" || this.context.purpose === "form" ? PREVIEW_BYTES : Number.POSITIVE_INFINITY;
+    const pass = new ParserPass(this.plugin, {
+      method: "survey",
+      cast: { casts: [], sensitive: [] },
+      usage,
+      tables: [table],
+      follow: false,
+    });
+    const limit =
+      this.context.purpose === "preview" || this.context.purpose === "form" ? PREVIEW_BYTES : Number.POSITIVE_INFINITY;
     const feed: ActorPart = {
       actor: (context) => ({
         async finish(turn) {
@@ -95,7 +105,8 @@ export class ParserReader implements Reader<ParsedTable> {
       const { bytes } = parcel as Block;
       const key = Buffer.from(bytes).toString("latin1");
       if (!notes.has(key)) size += bytes.length;
-      if (size > MOST_NOTE_BYTES) throw runError("too-many-shapes", "its records have too many different fields to make one table.");
+      if (size > MOST_NOTE_BYTES)
+        throw runError("too-many-shapes", "its records have too many different fields to make one table.");
       notes.set(key, bytes);
     });
     const { remote } = this.plugin;
@@ -131,14 +142,26 @@ class ParserPass implements Pass<ParsedTable> {
     this.operator = { operator: "parse", spec, mode, waits: plugin.waits };
   }
 
-  async *parcels({ input, layout }: ParsedTable, alignment: Alignment, context: ActorContext, resume?: unknown): AsyncIterable<[Parcel, number]> {
+  async *parcels(
+    { input, layout }: ParsedTable,
+    alignment: Alignment,
+    context: ActorContext,
+    resume?: unknown,
+  ): AsyncIterable<[Parcel, number]> {
     const direct = input.direct && { path: input.direct.path, inode: input.direct.stats.ino };
     const file: ChunkFile = { id: ++this.files, name: input.name, state: layout.state, alignment, direct };
-    if (layout.access === "stream") return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
+    if (layout.access === "stream")
+      return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
     const from = (resume as Resume | undefined) ?? startOf(layout);
     const size = context.batchBytes * Math.max(1, Math.ceil(layout.columns.length / COLUMNS_PER_CHUNK));
     let line: number | undefined = from.line;
-    for await (const { bytes, note } of cuts(input, from, size, layout.access === "split", this.options.follow && !input.repeatable)) {
+    for await (const { bytes, note } of cuts(
+      input,
+      from,
+      size,
+      layout.access === "split",
+      this.options.follow && !input.repeatable,
+    )) {
       const ticket = line !== undefined && note.last ? undefined : this.tickets++;
       const chunk: Chunk = { ...note, file, line, ticket };
       const offset = note.offset + note.length;

@@ -17,18 +17,38 @@ import { FolderWatch } from "./watch.ts";
 const PROBES_AT_ONCE = 32;
 
 const PROPERTIES: Property[] = [
-  { name: "path", kind: "text", required: true, label: "Path", help: "A file, a folder, a glob, or `-` for standard input." },
-  { name: "format", kind: "text", label: "Format", help: "A parser plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension." },
+  {
+    name: "path",
+    kind: "text",
+    required: true,
+    label: "Path",
+    help: "A file, a folder, a glob, or `-` for standard input.",
+  },
+  {
+    name: "format",
+    kind: "text",
+    label: "Format",
+    help: "A parser plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension.",
+  },
   TYPES,
   TAGS,
   ...SPELLING,
   { name: "file-column", kind: "text", label: "File column", help: "Adds a column of this name with each row's file." },
-  { name: "settle", kind: "number", min: "0", default: "2", label: "Settle time", help: "With `--follow`: seconds that a file must stay unchanged before it is read." },
+  {
+    name: "settle",
+    kind: "number",
+    min: "0",
+    default: "2",
+    label: "Settle time",
+    help: "With `--follow`: seconds that a file must stay unchanged before it is read.",
+  },
 ];
 
 export const read: StepType = {
   kind: "source",
-  manifest: hostManifest("read", "Reads a file, a folder or standard input.", "Files", { source: { properties: PROPERTIES } }),
+  manifest: hostManifest("read", "Reads a file, a folder or standard input.", "Files", {
+    source: { properties: PROPERTIES },
+  }),
   open: { properties: true },
   configure,
 };
@@ -50,7 +70,11 @@ async function configure(context: StepContext): Promise<Configured> {
   const columns = uniteColumns(tables.map((table) => table.columns));
   const fileColumn = addFileColumn(columns, properties["file-column"], issues);
   const fields = labelFields(columns, properties, issues);
-  if (plugin) context.plugins.show(plugin, fields.map((field) => ({ ...field, aliases: [] })));
+  if (plugin)
+    context.plugins.show(
+      plugin,
+      fields.map((field) => ({ ...field, aliases: [] })),
+    );
   if (context.plugins.problems.length > 0) return { ...facts, issues };
 
   const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => ({
@@ -90,20 +114,28 @@ async function findFiles(context: StepContext): Promise<{ files: (Listed | undef
     const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);
     return { files: [await watch.first(context.signal)], watch };
   }
-  if (files.length === 0) throw usageError("file-not-found", `no file matches "${pattern}". Check the path.`, { property: "path" });
+  if (files.length === 0)
+    throw usageError("file-not-found", `no file matches "${pattern}". Check the path.`, { property: "path" });
   return { files };
 }
 
 function addFileColumn(columns: Field[], name: unknown, issues: StepIssue[]): number | undefined {
   if (typeof name !== "string") return undefined;
   if (columns.some((column) => column.name === name)) {
-    issues.push({ property: "file-column", code: "repeated-column", message: `the file already has a column "${name}"; choose another name.` });
+    issues.push({
+      property: "file-column",
+      code: "repeated-column",
+      message: `the file already has a column "${name}"; choose another name.`,
+    });
   }
   return columns.push({ name, type: { kind: "text" } }) - 1;
 }
 
 function feeder(job: ReadJob, reader: Reader, watch: FolderWatch | undefined, { warn }: StepContext): ActorPart {
-  return { actor: (context) => (watch ? new FollowActor({ ...job, reader, watch, warn }, context) : new ReadActor(job, context)) };
+  return {
+    actor: (context) =>
+      watch ? new FollowActor({ ...job, reader, watch, warn }, context) : new ReadActor(job, context),
+  };
 }
 
 async function infer(
@@ -112,12 +144,24 @@ async function infer(
   job: (cast: CastSpec, live: boolean[], usage: Usage) => ReadJob,
   context: StepContext,
 ): Promise<(Type | undefined)[]> {
-  if (context.follow) throw usageError("cannot-infer", "types cannot be inferred from input that is still to come. Name each column's type.", { property: "types" });
+  if (context.follow)
+    throw usageError(
+      "cannot-infer",
+      "types cannot be inferred from input that is still to come. Name each column's type.",
+      { property: "types" },
+    );
   const { guessTypes } = await import("../guess.ts");
   return guessTypes(fields, async (guess, _, each) => {
     for (const { input } of tables) if (!input.repeatable) await input.seekable(context.scratch);
-    const reading = job({ casts: [], sensitive: [] }, fields.map(({ untyped }) => untyped === true), { live: {}, sensitive: [] });
+    const reading = job(
+      { casts: [], sensitive: [] },
+      fields.map(({ untyped }) => untyped === true),
+      { live: {}, sensitive: [] },
+    );
     const limit = context.purpose === "preview" || context.purpose === "form" ? PREVIEW_BYTES : undefined;
-    await context.scan([{ actor: (own) => new ReadActor({ ...reading, limit }, own) }, reading.pass.operator, guess], each);
+    await context.scan(
+      [{ actor: (own) => new ReadActor({ ...reading, limit }, own) }, reading.pass.operator, guess],
+      each,
+    );
   });
 }

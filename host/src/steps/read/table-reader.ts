@@ -11,10 +11,18 @@ import { Input } from "./input.ts";
 import type { Listed } from "./listing.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
 
-type Batches<Own> = (table: Own, wanted: number[], size: BatchSize) => AsyncIterable<StoredBatch> | Iterable<StoredBatch>;
+type Batches<Own> = (
+  table: Own,
+  wanted: number[],
+  size: BatchSize,
+) => AsyncIterable<StoredBatch> | Iterable<StoredBatch>;
 
 /** Reads files through one of the host's own formats, such as Parquet. */
-export async function tableReader(format: HostFormat, properties: Properties, scratch: () => string): Promise<Reader<Table & { stored: StoredTable }>> {
+export async function tableReader(
+  format: HostFormat,
+  properties: Properties,
+  scratch: () => string,
+): Promise<Reader<Table & { stored: StoredTable }>> {
   const codec = await format.load();
   return {
     async probe(file) {
@@ -45,7 +53,8 @@ const FILE_FACTS: Field[] = [
 /** A row for each file: facts about it, and a handle with which a plugin can read it. */
 export const wholeFileReader: Reader = {
   async probe(file) {
-    if (!file?.stats.isFile()) throw usageError("not-a-file", "`whole-file` reads regular files only.", { property: "path" });
+    if (!file?.stats.isFile())
+      throw usageError("not-a-file", "`whole-file` reads regular files only.", { property: "path" });
     return { input: new Input(file), columns: FILE_FACTS };
   },
   pass: (_, cast) =>
@@ -67,7 +76,12 @@ function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batche
         sent = ++count;
         done += batch.rows;
         if (count <= ((resume as number | undefined) ?? 0)) continue;
-        const columns = align(alignment, name, batch.rows, alignment.wanted.map((index) => batch.columns[index]));
+        const columns = align(
+          alignment,
+          name,
+          batch.rows,
+          alignment.wanted.map((index) => batch.columns[index]),
+        );
         const origin = { firstLine: 1, ...batch.origin, file: name };
         yield [{ ...batch, columns, origin }, table.rows && file ? (done / table.rows) * file.stats.size : 0];
       }

@@ -27,7 +27,9 @@ export class FolderWatch {
       const known = before.get(path);
       const entry = known?.stamp === stamp(stats) ? known : { stamp: stamp(stats), since: now };
       this.seen.set(path, entry);
-      return entry === known && now - entry.since >= this.settle && (this.context.setAside?.admits({ path, stats }) ?? true);
+      return (
+        entry === known && now - entry.since >= this.settle && (this.context.setAside?.admits({ path, stats }) ?? true)
+      );
     });
   }
 

@@ -24,7 +24,8 @@ export async function exportedFiles(destination: Destination, context: ActorCont
   const files = await byteFiles(destination, frame, context);
   return fileActor(files, destination, async (parcel) => {
     const { bytes, note } = parcel as Block<ExportNote>;
-    if (note.role === "rows" || note.role === "tail") await (await files.file(note.partition ?? "")).add({ bytes, rows: note.role === "rows" });
+    if (note.role === "rows" || note.role === "tail")
+      await (await files.file(note.partition ?? "")).add({ bytes, rows: note.role === "rows" });
     else frame[note.role].push(bytes);
     // A stateful exporter gives its head only once, so the next checkpoint must hold it.
     if (note.role === "head" && isSingle(destination)) await files.file("");
@@ -32,7 +33,13 @@ export async function exportedFiles(destination: Destination, context: ActorCont
 }
 
 /** Writes batches through one of the host's own formats. */
-export async function tableFiles(destination: Destination, format: HostFormat, schema: Schema, properties: Properties, context: ActorContext): Promise<Actor> {
+export async function tableFiles(
+  destination: Destination,
+  format: HostFormat,
+  schema: Schema,
+  properties: Properties,
+  context: ActorContext,
+): Promise<Actor> {
   const codec = await format.load();
   const files = await new FileSet<BatchData>(
     destination,
@@ -57,7 +64,10 @@ export async function copiedFiles(layout: Layout, column: number, context: Actor
     for (const path of columnTexts(columnAt(parcel as BatchData, [column]))) {
       if (path === null) continue;
       const [name, file] = [basename(path), shownPath(path)];
-      if (files.has(name)) throw runError("repeated-file", `another file named ${name} has been copied. Copy one folder at a time.`, { file });
+      if (files.has(name))
+        throw runError("repeated-file", `another file named ${name} has been copied. Copy one folder at a time.`, {
+          file,
+        });
       const content = await files.file(name);
       await failingAs("read the file", file, async () => {
         for await (const bytes of createReadStream(path)) await content.add({ bytes, rows: false });
@@ -67,14 +77,22 @@ export async function copiedFiles(layout: Layout, column: number, context: Actor
 }
 
 function byteFiles(layout: Layout, frame: Frame, context: ActorContext): Promise<FileSet<Bytes>> {
-  return new FileSet<Bytes>(layout, (output, _file, _stage, saved) => new ByteContent(output, frame, saved), context).resume();
+  return new FileSet<Bytes>(
+    layout,
+    (output, _file, _stage, saved) => new ByteContent(output, frame, saved),
+    context,
+  ).resume();
 }
 
 function isSingle(destination: Destination | undefined): boolean {
   return destination?.partitioning.length === 0 && !destination.roll;
 }
 
-function fileActor<Piece>(files: FileSet<Piece>, destination: Destination | undefined, process: Actor["process"]): Actor {
+function fileActor<Piece>(
+  files: FileSet<Piece>,
+  destination: Destination | undefined,
+  process: Actor["process"],
+): Actor {
   return {
     process,
     async finish() {

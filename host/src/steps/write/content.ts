@@ -82,7 +82,12 @@ export class TableContent implements Content<BatchData> {
     private readonly staged?: Spool,
   ) {}
 
-  static async open(output: Output, start: () => Promise<TableWriter>, stage?: string, saved?: number): Promise<TableContent> {
+  static async open(
+    output: Output,
+    start: () => Promise<TableWriter>,
+    stage?: string,
+    saved?: number,
+  ): Promise<TableContent> {
     return new TableContent(output, start, stage === undefined ? undefined : await Spool.open(stage, saved));
   }
 

@@ -38,7 +38,11 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     const { separator, keepsState } = this.spec;
     if (separator) this.send(turn, separator, { role: "separator" });
     if (this.resumed) return;
-    this.send(turn, this.guarded(() => this.guest.call("exporter", "start")), { role: "head" });
+    this.send(
+      turn,
+      this.guarded(() => this.guest.call("exporter", "start")),
+      { role: "head" },
+    );
     if (keepsState) return;
     while (this.ending(turn, "foot"));
     // That instance has finished a file, so the rows go to a fresh one.
@@ -53,7 +57,8 @@ class ExportOperator extends PluginOperator<ExportSpec> {
         const written = this.feeder.send(offer, rows, { order, first }, (encoded) =>
           this.guest.call<{ bytes: Uint8Array; reply: Uint8Array }>("exporter", "write", encoded),
         );
-        if (written.reply.length > 0) this.feeder.noteErrors(offer, { input: turn.input, batch, rows }, readReply(written.reply));
+        if (written.reply.length > 0)
+          this.feeder.noteErrors(offer, { input: turn.input, batch, rows }, readReply(written.reply));
         return written.bytes;
       });
       this.send(turn, bytes, { role: "rows", partition });

@@ -18,7 +18,12 @@ export interface Layout {
 }
 
 /** `stage` is a path in the state folder, when the run keeps checkpoints. */
-export type OpenContent<Piece> = (output: Output, file: string, stage?: string, saved?: number) => Content<Piece> | Promise<Content<Piece>>;
+export type OpenContent<Piece> = (
+  output: Output,
+  file: string,
+  stage?: string,
+  saved?: number,
+) => Content<Piece> | Promise<Content<Piece>>;
 
 interface File<Piece> {
   key: string;
@@ -59,7 +64,8 @@ export class FileSet<Piece> {
     if (!saved) return this;
     this.made = saved.made;
     for (const file of saved.growing) this.growing.set(file.key, await this.open(file, file));
-    for (const file of saved.finished) this.finished.push({ ...file, content: undefined, output: await this.output(file, file.length) });
+    for (const file of saved.finished)
+      this.finished.push({ ...file, content: undefined, output: await this.output(file, file.length) });
     for (const file of this.all()) this.kept.add(file);
     if (this.layout.roll) await this.publish();
     return this;
@@ -72,8 +78,17 @@ export class FileSet<Piece> {
   async file(key: string): Promise<Content<Piece>> {
     let file = this.growing.get(key);
     if (!file) {
-      if (this.growing.size >= MOST_FILES) throw runError("too-many-files", `it would write over ${MOST_FILES} files at once. Partition by a column with fewer values.`);
-      file = await this.open({ key, target: this.nextTarget(key), token: `${this.context.name}-${++this.made}`, since: Date.now() });
+      if (this.growing.size >= MOST_FILES)
+        throw runError(
+          "too-many-files",
+          `it would write over ${MOST_FILES} files at once. Partition by a column with fewer values.`,
+        );
+      file = await this.open({
+        key,
+        target: this.nextTarget(key),
+        token: `${this.context.name}-${++this.made}`,
+        since: Date.now(),
+      });
       this.growing.set(key, file);
     }
     await this.using(file.output);
@@ -123,7 +138,9 @@ export class FileSet<Piece> {
   private isDue({ content, since }: File<Piece>): boolean {
     const { roll } = this.layout;
     if (!roll) return false;
-    return this.context.stopping.aborted || (content?.size ?? 0) >= roll.bytes || Date.now() - since >= roll.milliseconds;
+    return (
+      this.context.stopping.aborted || (content?.size ?? 0) >= roll.bytes || Date.now() - since >= roll.milliseconds
+    );
   }
 
   private async seal(file: File<Piece>): Promise<void> {
@@ -150,7 +167,9 @@ export class FileSet<Piece> {
     if (this.layout.roll) return this.numbered(target);
     // The planner has checked the path as written, but not the files that partitions and copies put under it.
     if (target !== STANDARD && existsSync(target) && this.context.isInput(realpathSync(target))) {
-      throw runError("overwrites-input", "this run reads that file. Write somewhere else.", { file: shownPath(target) });
+      throw runError("overwrites-input", "this run reads that file. Write somewhere else.", {
+        file: shownPath(target),
+      });
     }
     return target;
   }

@@ -19,7 +19,8 @@ export interface Output {
 export function openOutput(target: string, token: string, length?: number): Promise<Output> {
   return failingAs("write the file", shownPath(target), async () => {
     const existing = await stat(target).catch(() => undefined);
-    if (existing?.isDirectory()) throw runError("not-a-file", "it is a folder. Name a file to write.", { file: shownPath(target) });
+    if (existing?.isDirectory())
+      throw runError("not-a-file", "it is a folder. Name a file to write.", { file: shownPath(target) });
     // A pipe or a device cannot be replaced, only written to.
     if (existing && !existing.isFile()) return new OutputFile(target, target, 0, existing);
     const real = existing ? await realpath(target) : target;
@@ -92,7 +93,11 @@ class OutputFile implements Output {
     if (!this.cut && !this.inPlace) {
       this.cut = true;
       if ((await this.handle.stat()).size < this.length) {
-        throw runError("state-damaged", "the part written before the last checkpoint is gone. Start over with --reset.", { file: shownPath(this.target) });
+        throw runError(
+          "state-damaged",
+          "the part written before the last checkpoint is gone. Start over with --reset.",
+          { file: shownPath(this.target) },
+        );
       }
       await this.handle.truncate(this.length);
     }

@@ -10,7 +10,10 @@ export interface Packing {
  * Turns a piece of exported bytes into a piece of the file. Each is a gzip member of its own, which the
  * format allows: workers can zip side by side, and a resumed run can append.
  */
-export async function packer({ encoding, zipped }: Packing): Promise<(bytes: Uint8Array, first: boolean) => Uint8Array> {
+export async function packer({
+  encoding,
+  zipped,
+}: Packing): Promise<(bytes: Uint8Array, first: boolean) => Uint8Array> {
   const encode = encoding ? await encoder(encoding) : (bytes: Uint8Array) => bytes;
   if (!zipped) return encode;
   const { gzipSync } = await import("node:zlib");
@@ -19,7 +22,8 @@ export async function packer({ encoding, zipped }: Packing): Promise<(bytes: Uin
 
 async function encoder(encoding: string): Promise<(bytes: Uint8Array, first: boolean) => Uint8Array> {
   const iconv = (await import("iconv-lite")).default;
-  const holds = (text: string): boolean => iconv.decode(iconv.encode(text, encoding), encoding) === text.replace(/^\ufeff/, "");
+  const holds = (text: string): boolean =>
+    iconv.decode(iconv.encode(text, encoding), encoding) === text.replace(/^\ufeff/, "");
   return (bytes, first) => {
     const text = Buffer.from(bytes).toString();
     // The library would write `?` for a character that the set lacks.

@@ -10,7 +10,11 @@ const NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
 const LONGEST_NAME = 200;
 
 /** Splits `rows` of a batch (by default all) by their folder, such as `year=2024/city=Oslo`. */
-export function partitions(by: Partitioning, batch: BatchData, rows: Int32Array | undefined): [string, Int32Array | undefined][] {
+export function partitions(
+  by: Partitioning,
+  batch: BatchData,
+  rows: Int32Array | undefined,
+): [string, Int32Array | undefined][] {
   if (by.length === 0) return rows?.length === 0 ? [] : [["", rows]];
   const columns = by.map(({ name, path }) => {
     const folders = new Map<string | null, string>();
@@ -35,5 +39,8 @@ function folderName(column: string, text: string | null): string {
 }
 
 function escaped(text: string): string {
-  return encodeURIComponent(text).replace(/[*!'()~]|^\.|\.$/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  return encodeURIComponent(text).replace(
+    /[*!'()~]|^\.|\.$/g,
+    (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
 }

@@ -13,16 +13,49 @@ import { copiedFiles, type Destination, exportedFiles, tableFiles } from "./acto
 import type { ExportSpec } from "./export.ts";
 
 const PROPERTIES: Property[] = [
-  { name: "path", kind: "text", required: true, label: "Path", help: "A file, or `-` for standard output. With `whole-file`, a folder." },
-  { name: "format", kind: "text", label: "Format", help: "An exporter plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension." },
-  { name: "partition-by", kind: "column", many: true, label: "Partition by", help: "Writes the file once for each value, in folders named `column=value` beside `path`." },
-  { name: "roll-size", kind: "number", min: "0", default: "256", label: "Roll size", help: "With `--follow`: MiB after which the next file is begun." },
-  { name: "roll-time", kind: "number", min: "0", default: "60", label: "Roll time", help: "With `--follow`: seconds after which the next file is begun." },
+  {
+    name: "path",
+    kind: "text",
+    required: true,
+    label: "Path",
+    help: "A file, or `-` for standard output. With `whole-file`, a folder.",
+  },
+  {
+    name: "format",
+    kind: "text",
+    label: "Format",
+    help: "An exporter plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension.",
+  },
+  {
+    name: "partition-by",
+    kind: "column",
+    many: true,
+    label: "Partition by",
+    help: "Writes the file once for each value, in folders named `column=value` beside `path`.",
+  },
+  {
+    name: "roll-size",
+    kind: "number",
+    min: "0",
+    default: "256",
+    label: "Roll size",
+    help: "With `--follow`: MiB after which the next file is begun.",
+  },
+  {
+    name: "roll-time",
+    kind: "number",
+    min: "0",
+    default: "60",
+    label: "Roll time",
+    help: "With `--follow`: seconds after which the next file is begun.",
+  },
 ];
 
 export const write: StepType = {
   kind: "sink",
-  manifest: hostManifest("write", "Writes a file, which appears whole or not at all.", "Files", { sink: { properties: PROPERTIES } }),
+  manifest: hostManifest("write", "Writes a file, which appears whole or not at all.", "Files", {
+    sink: { properties: PROPERTIES },
+  }),
   open: { properties: true, inputs: true },
   async configure(context) {
     const given = context.properties.path as string;
@@ -38,7 +71,8 @@ export const write: StepType = {
       return { ...facts, ...configured, role: { ...facts.role, ...configured.role } };
     }
     refuseOtherInputs(["in"], context);
-    if (hosted && splitName(name).zipped) throw refuse(`${hosted.name} is not a text format, so leave out the .gz.`, "path");
+    if (hosted && splitName(name).zipped)
+      throw refuse(`${hosted.name} is not a text format, so leave out the .gz.`, "path");
     return { ...facts, ...(hosted ? tabled(hosted, choice, destination, context) : copied(path, context)) };
   },
 };
@@ -49,30 +83,59 @@ function destinationOf(path: string, { properties, inputs, writer, follow }: Ste
     const found = findColumn(inputs.in, name);
     return "path" in found ? [{ name: found.name, path: found.path }] : [];
   });
-  const unused = Object.keys(writer ?? {}).find((key) => key !== "partitionBy" && !(key === "mode" && writer?.mode === "overwrite"));
-  if (unused) throw usageError("bad-writer", "a file is always replaced whole, so of the `writer` options `write` takes only `partition-by`.");
+  const unused = Object.keys(writer ?? {}).find(
+    (key) => key !== "partitionBy" && !(key === "mode" && writer?.mode === "overwrite"),
+  );
+  if (unused)
+    throw usageError(
+      "bad-writer",
+      "a file is always replaced whole, so of the `writer` options `write` takes only `partition-by`.",
+    );
   if (path === STANDARD) {
     if (partitioning.length > 0) throw refuse("standard output cannot be partitioned. Name a file.", "partition-by");
     return { partitioning, target: () => path };
   }
-  const roll = { bytes: Number(properties["roll-size"]) * 2 ** 20, milliseconds: Number(properties["roll-time"]) * 1000 };
+  const roll = {
+    bytes: Number(properties["roll-size"]) * 2 ** 20,
+    milliseconds: Number(properties["roll-time"]) * 1000,
+  };
   return { partitioning, roll: follow ? roll : undefined, target: (key) => join(dirname(path), key, basename(path)) };
 }
 
-async function exported(use: string, choice: FormatChoice, name: string, destination: Destination, context: StepContext): Promise<Configured> {
+async function exported(
+  use: string,
+  choice: FormatChoice,
+  name: string,
+  destination: Destination,
+  context: StepContext,
+): Promise<Configured> {
   const { inputs, writer } = context;
   const { values: properties, columns: namedColumns, encoding } = choice;
   const file = basename(name).replace(/\.gz$/i, "");
-  const plugin = await context.plugins.configure({ use, kind: "exporter", properties, namedColumns, inputs, writer, file });
+  const plugin = await context.plugins.configure({
+    use,
+    kind: "exporter",
+    properties,
+    namedColumns,
+    inputs,
+    writer,
+    file,
+  });
   const ports = inputPorts("exporter", plugin.role);
-  refuseOtherInputs(ports.map((port) => port.name), context);
+  refuseOtherInputs(
+    ports.map((port) => port.name),
+    context,
+  );
   const { partitioning, roll } = destination;
   const { facts, shape } = plugin;
   // Only the first input is streamed; an exporter gets the others whole, before it.
   const gather = { ...Object.fromEntries(ports.slice(1).map((port) => [port.name, "only" as const])), ...shape.gather };
   const stateless = shape.mode === "stateless" && Object.keys(gather).length === 0;
   if (!stateless && (roll || partitioning.length > 0)) {
-    throw refuse(`"${use}" writes one file from start to end, so it cannot be partitioned or used with --follow.`, "format");
+    throw refuse(
+      `"${use}" writes one file from start to end, so it cannot be partitioned or used with --follow.`,
+      "format",
+    );
   }
   const mode = stateless ? "stateless" : "serial";
   return {
@@ -91,7 +154,12 @@ async function exported(use: string, choice: FormatChoice, name: string, destina
   };
 }
 
-function tabled(format: HostFormat, { values }: FormatChoice, destination: Destination, context: StepContext): Configured {
+function tabled(
+  format: HostFormat,
+  { values }: FormatChoice,
+  destination: Destination,
+  context: StepContext,
+): Configured {
   const fields = context.inputs.in;
   return {
     needs: { in: everyIndex(fields) },
@@ -106,8 +174,10 @@ function tabled(format: HostFormat, { values }: FormatChoice, destination: Desti
 
 function copied(folder: string, { inputs, follow }: StepContext): Configured {
   const column = inputs.in.findIndex(({ type }) => type.kind === "file");
-  if (column < 0) throw refuse("`whole-file` copies the files in a column of type file, and the input has none.", "format");
-  if (folder === STANDARD || follow) throw refuse("`whole-file` copies into a folder, and not with --follow.", "format");
+  if (column < 0)
+    throw refuse("`whole-file` copies the files in a column of type file, and the input has none.", "format");
+  if (folder === STANDARD || follow)
+    throw refuse("`whole-file` copies into a folder, and not with --follow.", "format");
   return {
     needs: { in: [column] },
     parts: () => [{ actor: (own) => copiedFiles({ target: (name) => join(folder, name) }, column, own) }],
