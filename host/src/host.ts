@@ -94,6 +94,20 @@ export class Host {
     );
   }
 
+  /** Reads bytes in any format that `read` knows, with its properties. A record that does not parse is a failure. */
+  parse(bytes: Uint8Array, format: string, properties: Record<string, unknown> = {}): Promise<Batch> {
+    return this.working({ steps: {} }, {}, async (job) =>
+      (await import("./pipeline/bytes.ts")).parseBytes(job, bytes, { ...properties, format }),
+    );
+  }
+
+  /** Writes a batch in any format that `write` knows, with its properties. */
+  format(batch: Batch, format: string, properties: Record<string, unknown> = {}): Promise<Uint8Array> {
+    return this.working({ steps: {} }, {}, async (job) =>
+      (await import("./pipeline/bytes.ts")).formatBatch(job, batch, { ...properties, format }),
+    );
+  }
+
   /** Opens one step for batches from the caller. */
   async open(use: string, options: OpenOptions = {}): Promise<Session> {
     const { stepSession } = await import("./pipeline/session/open.ts");

@@ -62,6 +62,8 @@ export interface StepContext {
   warn(message: string): void;
   /** Keeps out the files that kept failing while the run followed their folder. */
   setAside?: FileFilter;
+  /** The caller's own bytes in place of standard input, and its own list in place of standard output. */
+  standard?: { input?: Uint8Array; output?: Uint8Array[] };
 }
 
 export interface FileFilter {

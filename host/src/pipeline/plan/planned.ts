@@ -57,10 +57,14 @@ export function unplanned(definition: StepDefinition): PlannedStep {
   return { id: definition.id, definition, ...empty, complete: false, problems: [], sensitive: [] };
 }
 
+/** A step that no pipeline file wrote. */
+export function defineStep(id: string, parts: Partial<StepDefinition> = {}): StepDefinition {
+  return { id, use: id, with: {}, after: [], onError: "stop", untag: [], unmasked: [], ...parts };
+}
+
 /** A step of the engine's own, which takes rows out of a plan or puts them in. */
 export function syntheticStep(id: string, step: Partial<PlannedStep>): PlannedStep {
-  const definition: StepDefinition = { id, use: id, with: {}, after: [], onError: "stop", untag: [], unmasked: [] };
-  return { ...unplanned(definition), complete: true, ...step };
+  return { ...unplanned(defineStep(id)), complete: true, ...step };
 }
 
 export function fieldsOf({ step, port }: Link): PlannedField[] {

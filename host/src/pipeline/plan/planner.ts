@@ -19,6 +19,7 @@ export interface PlanOptions {
   purpose: StepContext["purpose"];
   follow?: boolean;
   setAside?: StepContext["setAside"];
+  standard?: StepContext["standard"];
   /** Step types to use in place of what these steps say, by step. */
   standIns?: Record<string, StepType>;
   /** Trusted step types besides those that ship, by `use`. */
@@ -142,6 +143,7 @@ class StepPlanner {
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),
       setAside: options.setAside,
+      standard: options.standard,
     });
     step.configured = { ...configured, reads: [...checked.files, ...(configured.reads ?? [])] };
     step.inputPorts = configured.role?.inputs ?? step.inputPorts;

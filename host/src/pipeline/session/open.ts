@@ -3,7 +3,7 @@ import { HOST_STEPS } from "../../steps/catalog.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
 import { type Job, loadJob, type PipelineOptions, withPlan } from "../job.ts";
 import { literal } from "../load/params.ts";
-import { syntheticStep } from "../plan/planned.ts";
+import { defineStep } from "../plan/planned.ts";
 import type { Site } from "../run/workplace.ts";
 import { batchSource } from "./memory-source.ts";
 import { OpenSession, type SessionSetup } from "./session.ts";
@@ -27,8 +27,8 @@ export async function stepSession(site: Site, use: string, options: OpenOptions)
   const first = others.length > 0 ? await firstInput(job, inputs) : undefined;
   const from = first ? { inputs: Object.fromEntries([[first, { step: CALLER }], ...others]) } : { step: CALLER };
   // Built here rather than loaded, so that `${…}` in a caller's value stays text.
-  const own: StepDefinition = { ...syntheticStep(id, {}).definition, use, with: options.with ?? {}, writer, from };
-  const sources = [CALLER, ...others.map(([, { step }]) => step)].map((name) => syntheticStep(name, {}).definition);
+  const own = defineStep(id, { use, with: options.with ?? {}, writer, from });
+  const sources = [CALLER, ...others.map(([, { step }]) => step)].map((name) => defineStep(name));
   const definition: Definition = {
     ...job.definition,
     settings: settings ? { [use]: settings } : {},
@@ -55,7 +55,7 @@ export async function pipelineSession(job: Job, input: string | undefined): Prom
   if (input !== undefined || !first || (await isSource(job, first)))
     return [job, { input: input ?? first?.id ?? CALLER }];
   const caller = `${CALLER} rows`;
-  const fed = [syntheticStep(caller, {}).definition, { ...first, above: caller }, ...steps.slice(1)];
+  const fed = [defineStep(caller), { ...first, above: caller }, ...steps.slice(1)];
   return [{ ...job, definition: { ...job.definition, steps: fed } }, { input: caller }];
 }
 

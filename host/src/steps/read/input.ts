@@ -8,12 +8,16 @@ import type { Listed } from "./listing.ts";
 
 type Bytes = AsyncIterable<Uint8Array>;
 
+/** A file, the caller's own bytes, or else standard input. */
+export type Source = Listed | Uint8Array | undefined;
+
 const STREAM_BLOCK = 256 * 1024;
 let copies = 0;
 
 /** The bytes of one input as a parser should see them: unzipped, and in UTF-8 if they are text. */
 export class Input {
   readonly name: string;
+  readonly file?: Listed;
   /** A regular file that holds exactly those bytes, so that workers can read it themselves. */
   direct?: Listed;
   /** How much of the stored file a stream has read. */
@@ -22,18 +26,19 @@ export class Input {
   /** Of an input that can be read only once: what has been read to find its columns, and the rest. */
   private once?: { kept: Uint8Array[]; rest: AsyncIterator<Uint8Array>; ended: boolean };
 
-  /** Without a file, standard input. */
   constructor(
-    readonly file: Listed | undefined,
+    private readonly source: Source,
     private readonly encoding?: string,
   ) {
-    this.name = file ? shownPath(file.path) : "standard input";
+    const file = source instanceof Uint8Array ? undefined : source;
+    this.file = file;
+    this.name = file ? shownPath(file.path) : source ? "input" : "standard input";
     this.zipped = file !== undefined && splitName(file.path).zipped;
     if (file?.stats.isFile() && !this.zipped && !encoding) this.direct = file;
   }
 
   get repeatable(): boolean {
-    return this.direct !== undefined || this.file?.stats.isFile() === true;
+    return this.direct !== undefined || this.source instanceof Uint8Array || this.file?.stats.isFile() === true;
   }
 
   /** At least `size` bytes, or all there are. */
@@ -89,6 +94,7 @@ export class Input {
 
   private async *stored(): Bytes {
     this.consumed = 0;
+    if (this.source instanceof Uint8Array) return yield this.source;
     try {
       for await (const part of this.file
         ? createReadStream(this.file.path, { highWaterMark: STREAM_BLOCK })

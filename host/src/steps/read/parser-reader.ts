@@ -10,8 +10,7 @@ import type { ActorContext, ActorPart, Block, OperatorPart, Parcel, StepContext,
 import type { Alignment } from "./alignment.ts";
 import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { type Chunk, type ChunkFile, cuts, type Pull, type Resume, startOf } from "./chunks.ts";
-import { Input } from "./input.ts";
-import type { Listed } from "./listing.ts";
+import { Input, type Source } from "./input.ts";
 import type { ParseSpec } from "./parse.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
 
@@ -34,8 +33,8 @@ export class ParserReader implements Reader<ParsedTable> {
     private readonly encoding: string | undefined,
   ) {}
 
-  probe(file: Listed | undefined): Promise<ParsedTable> {
-    return this.table(new Input(file, this.encoding));
+  probe(source: Source): Promise<ParsedTable> {
+    return this.table(new Input(source, this.encoding));
   }
 
   pass(tables: ParsedTable[], cast: CastSpec, usage: Usage): Pass<ParsedTable> {

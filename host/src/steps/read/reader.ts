@@ -3,8 +3,7 @@ import type { Properties } from "../../contract/documents.ts";
 import type { CastSpec } from "../caster.ts";
 import type { ActorContext, OperatorPart, Parcel, Usage } from "../step.ts";
 import type { Alignment } from "./alignment.ts";
-import type { Input } from "./input.ts";
-import type { Listed } from "./listing.ts";
+import type { Input, Source } from "./input.ts";
 
 /** One input, once its columns are known. */
 export interface Table {
@@ -15,7 +14,7 @@ export interface Table {
 
 /** One format, as `read` uses it. */
 export interface Reader<Own extends Table = Table> {
-  probe(file: Listed | undefined): Promise<Own>;
+  probe(source: Source): Promise<Own>;
   /** Starts one pass over tables like these. */
   pass(tables: Own[], cast: CastSpec, usage: Usage): Pass<Own>;
 }

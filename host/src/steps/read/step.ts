@@ -9,7 +9,8 @@ import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
 import { FollowActor, ReadActor, type ReadJob } from "./actor.ts";
 import { alignmentOf, uniteColumns } from "./alignment.ts";
 import { readFormat } from "./format.ts";
-import { type Listed, listFiles } from "./listing.ts";
+import type { Source } from "./input.ts";
+import { listFiles } from "./listing.ts";
 import { PREVIEW_BYTES } from "./parser-reader.ts";
 import type { Reader, Table } from "./reader.ts";
 import { FolderWatch } from "./watch.ts";
@@ -56,7 +57,7 @@ export const read: StepType = {
 async function configure(context: StepContext): Promise<Configured> {
   const { properties, follow } = context;
   const { files, watch } = await findFiles(context);
-  const paths = files.flatMap((file) => file?.path ?? []);
+  const paths = files.flatMap((file) => (file && "path" in file ? file.path : []));
   const format = await readFormat(paths.length > 0 ? paths : ["standard-input.csv"], PROPERTIES, context);
   const { reader, plugin } = format;
   const facts = { role: { properties: [...PROPERTIES, ...format.properties] }, form: plugin?.shape.form };
@@ -105,10 +106,9 @@ async function configure(context: StepContext): Promise<Configured> {
   };
 }
 
-/** An undefined file is standard input. */
-async function findFiles(context: StepContext): Promise<{ files: (Listed | undefined)[]; watch?: FolderWatch }> {
+async function findFiles(context: StepContext): Promise<{ files: Source[]; watch?: FolderWatch }> {
   const pattern = context.properties.path as string;
-  if (pattern === STANDARD) return { files: [undefined] };
+  if (pattern === STANDARD) return { files: [context.standard?.input] };
   const { files, many } = await listFiles(pattern, context.folder);
   if (many && context.follow) {
     const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);

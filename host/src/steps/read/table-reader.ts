@@ -52,10 +52,11 @@ const FILE_FACTS: Field[] = [
 
 /** A row for each file: facts about it, and a handle with which a plugin can read it. */
 export const wholeFileReader: Reader = {
-  async probe(file) {
-    if (!file?.stats.isFile())
+  async probe(source) {
+    const input = new Input(source);
+    if (!input.file?.stats.isFile())
       throw usageError("not-a-file", "`whole-file` reads regular files only.", { property: "path" });
-    return { input: new Input(file), columns: FILE_FACTS };
+    return { input, columns: FILE_FACTS };
   },
   pass: (_, cast) =>
     batchPass(cast, function* ({ input }) {

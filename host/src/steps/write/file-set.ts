@@ -13,6 +13,8 @@ const MOST_DESCRIPTORS = 64;
 export interface Layout {
   /** The absolute path of the file for a key, or `-`. */
   target(key: string): string;
+  /** Takes what would go to standard output. */
+  collect?: Uint8Array[];
   /** On endless input, a file is finished at this size or age, and the next gets the next number. */
   roll?: { bytes: number; milliseconds: number };
 }
@@ -159,7 +161,7 @@ export class FileSet<Piece> {
   }
 
   private output({ target, token }: Omit<SavedFile, "length">, length?: number): Output | Promise<Output> {
-    return target === STANDARD ? new StandardOutput() : openOutput(target, token, length);
+    return target === STANDARD ? new StandardOutput(this.layout.collect) : openOutput(target, token, length);
   }
 
   private nextTarget(key: string): string {

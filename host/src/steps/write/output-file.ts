@@ -112,8 +112,11 @@ class OutputFile implements Output {
 export class StandardOutput implements Output {
   length = 0;
 
-  append(bytes: Uint8Array): Promise<void> {
+  constructor(private readonly collect?: Uint8Array[]) {}
+
+  async append(bytes: Uint8Array): Promise<void> {
     this.length += bytes.length;
+    if (this.collect?.push(bytes)) return;
     // The callback gets the error too; without a listener the event would end the process.
     if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => {});
     return new Promise<void>((resolve, reject) => {

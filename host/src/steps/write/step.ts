@@ -77,7 +77,7 @@ export const write: StepType = {
   },
 };
 
-function destinationOf(path: string, { properties, inputs, writer, follow }: StepContext): Destination {
+function destinationOf(path: string, { properties, inputs, writer, follow, standard }: StepContext): Destination {
   const names = (properties["partition-by"] as string[] | undefined) ?? writer?.partitionBy ?? [];
   const partitioning = names.flatMap((name) => {
     const found = findColumn(inputs.in, name);
@@ -93,7 +93,7 @@ function destinationOf(path: string, { properties, inputs, writer, follow }: Ste
     );
   if (path === STANDARD) {
     if (partitioning.length > 0) throw refuse("standard output cannot be partitioned. Name a file.", "partition-by");
-    return { partitioning, target: () => path };
+    return { partitioning, collect: standard?.output, target: () => path };
   }
   const roll = {
     bytes: Number(properties["roll-size"]) * 2 ** 20,

@@ -1,0 +1,44 @@
+// Bytes to a batch and back: a `read` or a `write` with the caller in the place of standard input or output.
+import type { Batch } from "../batch/batch.ts";
+import type { BatchData } from "../batch/types.ts";
+import { STANDARD } from "../steps/file-names.ts";
+import { everyIndex } from "../steps/outputs.ts";
+import { throwProblems } from "../support/errors.ts";
+import type { StepDefinition } from "./definition.ts";
+import { type Job, withPlan } from "./job.ts";
+import { defineStep } from "./plan/planned.ts";
+import { toBatch } from "./preview.ts";
+import { PipelineRun } from "./run/pipeline-run.ts";
+import { runUpTo, tap } from "./run/scan.ts";
+import { batchSource } from "./session/memory-source.ts";
+
+type Properties = Record<string, unknown>;
+
+export function parseBytes(job: Job, input: Uint8Array, properties: Properties): Promise<Batch> {
+  const read = defineStep("read", { with: { ...properties, path: STANDARD } });
+  return withPlan(withSteps(job, [read]), { purpose: "run", standard: { input } }, async (plan, workplace) => {
+    throwProblems(plan.problems);
+    const [step] = plan.steps;
+    const pieces: BatchData[] = [];
+    const collector = tap({ step, port: "out" }, everyIndex(step.outputs.out), [], (batch) =>
+      pieces.push(batch as BatchData),
+    );
+    await runUpTo(collector, workplace, {});
+    return toBatch(step.outputs.out, pieces);
+  });
+}
+
+export function formatBatch(job: Job, batch: Batch, properties: Properties): Promise<Uint8Array> {
+  const steps = [defineStep("batch"), defineStep("write", { with: { ...properties, path: STANDARD }, above: "batch" })];
+  const output: Uint8Array[] = [];
+  const options = { purpose: "run", standard: { output }, standIns: { batch: batchSource(batch) } } as const;
+  return withPlan(withSteps(job, steps), options, async (plan, workplace) => {
+    throwProblems(plan.problems);
+    await new PipelineRun(plan, workplace, {}, performance.now()).run();
+    return Buffer.concat(output);
+  });
+}
+
+function withSteps(job: Job, steps: StepDefinition[]): Job {
+  return { ...job, definition: { ...job.definition, steps, problems: [] } };
+}
