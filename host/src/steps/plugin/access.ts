@@ -237,7 +237,7 @@ export class PluginAccess {
     return reply.then(read).catch((error) => Promise.reject(blame(error, use)));
   }
 
-  private grantOf({ use, component, bundled }: Resolved & { use: string }): Grant {
+  grantOf({ use, component, bundled }: Resolved & { use: string }): Grant {
     return grantFor(this.scope.grants, { use, digest: component.digest, bundled });
   }
 
