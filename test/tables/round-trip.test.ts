@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll, expect, test } from "vitest";
+import { Batch } from "../../host/src/batch/batch.ts";
+import { formatType } from "../../host/src/batch/schema.ts";
+import { createHost } from "../../host/src/index.ts";
+import { anyTable, SEEDED, sampleTable } from "../batch/arbitraries.ts";
+import { folder, readTable, writeTable } from "./files.ts";
+
+const host = await createHost({ batchRows: 7 });
+afterAll(() => host.close());
+
+function convert(from: object, to: object) {
+  return host.run({ steps: { in: { use: "read", with: { ...from } }, out: { use: "write", with: { ...to } } } });
+}
+
+test.each([
+  ["csv", { "empty-rows": "keep" }],
+  ["jsonl", {}],
+  ["json", {}],
+  ["xlsx", { "empty-rows": "keep" }],
+  ["parquet", {}],
+  ["arrows", {}],
+])("every type comes back from a pipeline through .%s", async (extension, properties) => {
+  const [path, result] = [join(folder, `through.${extension}`), join(folder, "result.arrow")];
+  const property = fc.asyncProperty(anyTable, async ({ schema, rows }) => {
+    fc.pre(rows.length > 0);
+    await convert({ path: await writeTable("source.arrow", Batch.fromRows(rows, schema)) }, { path });
+    const types = Object.fromEntries(schema.map(({ name, type }) => [name, formatType(type)]));
+    await convert({ path, types, ...properties }, { path: result });
+    expect(await readTable(result)).toMatchObject({ schema, rows });
+  });
+  await fc.assert(property, { ...SEEDED, numRuns: 20, examples: [[sampleTable(60)]] });
+});
