@@ -74,6 +74,13 @@ test("DuckDB reads every type from our Parquet, and we read what it writes", asy
   expect((await readTable(target)).rows).toEqual(new Batch(schema, { rows: rows.length, columns }).toRows());
 });
 
+test("a Parquet interval is refused rather than read without its months", async () => {
+  const path = join(folder, "interval.parquet");
+  await duckdb(`COPY (SELECT [INTERVAL 1 MONTH] AS span, 1 AS n) TO '${path}'`);
+  await expect(readTable(path)).rejects.toThrow('column "span": Parquet\'s intervals cannot be read');
+  expect((await readTable(path, {}, [1])).rows).toMatchObject([{ n: 1 }]);
+});
+
 test("openpyxl finds numbers, dates and text in our xlsx, and we read what it saves", async () => {
   const row = {
     zip: "00501",

@@ -1,5 +1,7 @@
+import { type Field as ArrowField, Type as ArrowType, tableFromIPC } from "@uwdata/flechette";
 import { decodeArrow } from "../../../batch/arrow/decode.ts";
 import type { BatchData, Schema } from "../../../batch/types.ts";
+import { runError } from "../../../support/errors.ts";
 import type { BatchSize, StoredTable } from "../format.ts";
 import { resized, unreadable } from "../stored.ts";
 import { ahead, Lease } from "./threads.ts";
@@ -38,7 +40,8 @@ async function* batches(
 ): AsyncIterable<BatchData> {
   const lease = new Lease();
   try {
-    const { rows, bytes } = await lease.ask<Opened>({ open: path });
+    const { rows, bytes, schema: stored } = await lease.ask<Opened>({ open: path });
+    refuseIntervals(stored, wanted);
     const chosen = projection(schema, wanted);
     const columns = chosen.length < schema.length ? chosen.map((index) => schema[index].name) : undefined;
     const fitting = Math.min(size.batchRows, Math.floor((size.batchBytes * rows) / (bytes + 1)));
@@ -63,6 +66,17 @@ async function* batches(
     await Promise.allSettled([lease.ask({ close: true })]);
     lease.release();
   }
+}
+
+/** The library would drop their months without a word. */
+function refuseIntervals(schema: Uint8Array, wanted: readonly number[]): void {
+  const holdsInterval = ({ type }: ArrowField): boolean =>
+    type.typeId === ArrowType.Interval || ("children" in type && type.children.some(holdsInterval));
+  const { fields } = tableFromIPC(schema).schema;
+  const column = wanted.map((index) => fields[index]).find(holdsInterval)?.name;
+  if (column === undefined) return;
+  const advice = "Leave the column out with `select`, or store it as text.";
+  throw runError("unsupported-type", `Parquet's intervals cannot be read. ${advice}`, { column });
 }
 
 /** The library picks columns by dotted path, so a name with a dot, or one that we made up, means reading them all. */
