@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
@@ -15,9 +15,8 @@ const ENTRY_POINTS = {
  */
 export async function buildHost(): Promise<string[]> {
   rmSync("dist/chunks", { recursive: true, force: true });
-  mkdirSync("dist", { recursive: true });
   const { metafile } = await build({
-    entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, file]) => existsSync(file))),
+    entryPoints: ENTRY_POINTS,
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

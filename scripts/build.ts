@@ -1,15 +1,18 @@
 // `npm run build` makes all of dist/. `npm run build -- mask csv` makes the host and only those plugins.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import { buildHost } from "./build-host.ts";
 import { buildNotices } from "./build-notices.ts";
+import { buildPlugins } from "./build-plugins.ts";
+import { buildSchemas } from "./build-schemas.ts";
 
 const plugins = process.argv.slice(2);
 
 const bundledFiles = await buildHost();
-const pluginBuilder = "./build-plugins.ts";
-if (existsSync("scripts/build-plugins.ts")) await (await import(pluginBuilder)).buildPlugins(plugins);
+await buildPlugins(plugins);
 if (plugins.length === 0) {
   buildNotices(bundledFiles);
-  if (existsSync("host/src/index.ts")) execFileSync("tsc", ["-p", "tsconfig.types.json"], { stdio: "inherit" });
+  await buildSchemas();
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
+    stdio: "inherit",
+  });
 }

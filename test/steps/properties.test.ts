@@ -38,6 +38,7 @@ test.each([
   [{ kind: "column", input: "rates", many: true }, "rate", ["rate"]],
   [{ kind: "column", many: true }, ["tag:pii", "card"], ["card", "who"]],
   [{ kind: "choice", many: true, choices: [{ value: "1" }] }, 1, ["1"]],
+  [{ kind: "map", value: text, every: true }, "infer", { "*": "infer" }],
   [{ kind: "functions" }, "functions", ["functions"]],
   [{ kind: "map", value: record }, { total: { fn: "sum" } }, { total: { fn: "sum", n: 1 } }],
   [{ ...text, default: "d" }, null, "d"],

@@ -1,11 +1,8 @@
-// Shows rows on a terminal. Values are formatted by the host's own conversions, so they read as `write` has them.
 import stringWidth from "string-width";
 import type { Batch } from "../batch/batch.ts";
-import { converter } from "../batch/convert/index.ts";
 import { formatType } from "../batch/schema.ts";
-import { nullColumn } from "../batch/select.ts";
+import { columnsOf, textsOf } from "../batch/texts.ts";
 import { CELL_STYLES, type Column, type Field } from "../batch/types.ts";
-import { columnToValues } from "../batch/values.ts";
 import { printable } from "../support/errors.ts";
 import { paint } from "./terminal.ts";
 
@@ -33,22 +30,8 @@ export function formatGrid(batch: Batch, screenWidth = Number.POSITIVE_INFINITY)
   return tables.map((lines) => lines.map((line) => line.trimEnd()).join("\n")).join("\n\n");
 }
 
-export function jsonLines(batch: Batch): string[] {
-  const rows: Column = {
-    type: { kind: "struct", fields: [...batch.schema] },
-    length: batch.length,
-    children: columnsOf(batch),
-  };
-  const { column } = converter(rows.type, { kind: "json" })(rows);
-  return columnToValues({ ...column, type: { kind: "text" } }) as string[];
-}
-
-function columnsOf({ schema, data }: Batch): Column[] {
-  return schema.map(({ type }, index) => data.columns[index] ?? nullColumn(type, data.rows));
-}
-
 function formatColumn(field: Field, column: Column, widest: number): { width: number; lines: string[] } {
-  const values = columnToValues(converter(field.type, { kind: "text" })(column).column) as (string | null)[];
+  const values = textsOf(column);
   const type = [formatType(field.type), ...(field.tags ?? []).map((tag) => `#${tag}`)].join(" ");
   const texts = [field.name, type, ...values].map((text) => cut(printable(text ?? NULL), widest));
   const width = texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);

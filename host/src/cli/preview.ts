@@ -1,5 +1,6 @@
+import { jsonRows } from "../batch/texts.ts";
 import { printable } from "../support/errors.ts";
-import { formatGrid, jsonLines } from "./grid.ts";
+import { formatGrid } from "./grid.ts";
 import { type PipelineOptions, withHost } from "./session.ts";
 import { plural, print, say } from "./terminal.ts";
 
@@ -12,7 +13,7 @@ export async function preview(
     host.preview(pipeline, { ...call, step, port, rows: options.rows }),
   );
   if (options.json) {
-    for (const line of jsonLines(batch)) print(printable(line));
+    for (const line of jsonRows(batch)) print(printable(line));
     return;
   }
   print(formatGrid(batch, process.stdout.columns));

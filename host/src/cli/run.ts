@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { PipelineSource } from "../pipeline/load/index.ts";
 import type { RunSummary } from "../pipeline/results.ts";
+import { RunError } from "../pipeline/run/run-error.ts";
 import { type Problem, SluicewayError } from "../support/errors.ts";
 import { EXIT_STATUS } from "./failure.ts";
 import { clearProgress, showProgress } from "./progress.ts";
@@ -55,7 +56,7 @@ export async function run(pipeline: PipelineSource, options: RunOptions): Promis
         process.exitCode = 128 + constants.signals.SIGPIPE;
         return;
       }
-      report((error as { summary?: RunSummary }).summary, error.problems);
+      report(error instanceof RunError ? error.summary : undefined, error.problems);
       if (cancel.signal.aborted) log({ level: "info", message: "Cancelled." });
       else if (options.logFormat === "json") process.exitCode = EXIT_STATUS[error.category];
       else throw error;

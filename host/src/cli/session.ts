@@ -1,4 +1,4 @@
-import { createHost, type Host } from "../host.ts";
+import { createHost, type Host, type HostOptions } from "../host.ts";
 import { createLog, type Log } from "./log.ts";
 import type { Pairs } from "./options.ts";
 
@@ -20,7 +20,7 @@ export async function withHost<Result>(
 ): Promise<Result> {
   const { workers, audit, grants } = options;
   const log = createLog(options.logFormat);
-  const logLevels = Object.fromEntries(options.logLevel ?? []);
+  const logLevels = Object.fromEntries(options.logLevel ?? []) as HostOptions["logLevels"];
   const host = await createHost({ workers, audit, logLevels, onLog: log });
   try {
     return await work(host, { params: Object.fromEntries(options.param ?? []), grants }, log);

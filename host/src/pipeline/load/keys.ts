@@ -13,7 +13,7 @@ function key<Schema extends v.GenericSchema>(schema: Schema, expected: string, h
   return { schema, expected, help };
 }
 
-type Keys = Record<string, ReturnType<typeof key>>;
+export type Keys = Record<string, ReturnType<typeof key>>;
 type Read<Known extends Keys> = { [Name in keyof Known]?: v.InferOutput<Known[Name]["schema"]> };
 
 // Not `v.record`, which takes lists and drops keys such as `constructor`.

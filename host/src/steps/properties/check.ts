@@ -101,7 +101,12 @@ class Checker {
     return values.every((value) => value !== undefined) ? values : undefined;
   }
 
-  private mapping(type: Extract<PropertyType, { kind: "map" | "record" }>, raw: unknown, path: Path) {
+  private mapping(
+    type: Extract<PropertyType, { kind: "map" | "record" }>,
+    raw: unknown,
+    path: Path,
+  ): Value | undefined {
+    if (type.kind === "map" && type.every && isScalar(raw)) return this.mapping(type, { "*": raw }, path);
     if (!isMapping(raw)) return this.refuse(path, "must be a mapping, such as { name: value }.");
     const before = this.issues.length;
     const entries = Object.entries(raw);

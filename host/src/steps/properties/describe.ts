@@ -43,8 +43,10 @@ function typeSchema(type: PropertyType): JsonSchema {
       return oneOrMany({ type: "string" });
     case "list":
       return oneOrMany(typeSchema(type.item));
-    case "map":
-      return { type: "object", additionalProperties: typeSchema(type.value) };
+    case "map": {
+      const byName = { type: "object", additionalProperties: typeSchema(type.value) };
+      return type.every ? { anyOf: [byName, typeSchema(type.value)] } : byName;
+    }
     case "record":
       return propertiesSchema(type.fields);
     default:
