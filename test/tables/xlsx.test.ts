@@ -117,10 +117,23 @@ test("a header with a blank first name is not taken for a title", async () => {
 });
 
 test("sheets are tables, and the first visible one is the default", async () => {
-  const path = await workbook({ Hidden: sheetXml([["h"]]), One: sheetXml([["a"]]), Two: sheetXml([["b"]]) });
-  expect(await readTable(path)).toMatchObject({ schema: [{ name: "a" }], tables: ["Hidden", "One", "Two"] });
+  const path = await workbook({
+    Hidden: sheetXml([["h"]]),
+    One: sheetXml([
+      ["a", "b"],
+      [1, 2],
+    ]),
+    Two: sheetXml([["b"]]),
+  });
+  expect(await readTable(path)).toMatchObject({ rows: [{ a: 1n }], tables: ["Hidden", "One", "Two"] });
   expect(await readTable(path, { table: "two" })).toMatchObject({ schema: [{ name: "b" }] });
   await expect(readTable(path, { table: "Tow" })).rejects.toThrow('Did you mean "Two"?');
+});
+
+test("a cover sheet is not taken for the table", async () => {
+  const path = await workbook({ Cover: sheetXml([["Sales"], ["March"]]), Data: sheetXml([["a"], [1]]) });
+  await expect(readTable(path)).rejects.toThrow('Set "table" to one of: "Cover", "Data".');
+  expect((await readTable(path, { table: "Cover" })).rows).toEqual([{ Sales: "March" }]);
 });
 
 test.each(

@@ -138,7 +138,7 @@ export class TypeGuess {
   private judgeNumeral(numeral: Numeral, text: string): number {
     const { sign, whole, fraction } = numeral;
     const hasExponent = /e/i.test(text);
-    // Phone numbers, codes such as 12E3 and lists such as 1,2 only look like numbers.
+    // Phone numbers, codes such as 12E3 and lists such as 1,200,300 only look like numbers.
     const isCode = sign === "+" || /^0\d/.test(whole) || /^-?\d+e\d|\D$/i.test(text);
     if (isCode || (!this.mark && /[^\d.e+-]/i.test(text))) return TEXT;
     if (!hasExponent && fraction === "" && whole.length > SAFE_DIGITS) return TEXT;

@@ -72,18 +72,18 @@ function match(pattern: RegExp, text: string): Numeral | undefined {
   return { sign, whole: whole.length > 3 ? whole.replace(/\D/g, "") : whole, fraction, exponent: Number(exponent) };
 }
 
-/** The numeral, or the reason why `text` is none. Without a locale a lone point is always a decimal point. */
+/**
+ * The numeral, or the reason why `text` is none. Without a locale the decimal mark is the point. To take `2,5` as well
+ * would let a column that has both `2,5` and `1.000` be misread without a word.
+ */
 export function readNumeral(text: string, mark: DecimalMark | undefined): Numeral | string {
-  const withPoint = mark === "," ? undefined : match(WITH_POINT, text);
-  if (withPoint && (mark || !text.includes(","))) return withPoint;
-  const withComma = mark === "." ? undefined : match(WITH_COMMA, text);
-  if (withPoint && withComma) {
-    return 'could have a thousands mark or a decimal comma; set "locale", such as en-US or de-DE';
-  }
-  const numeral = withPoint ?? withComma;
-  if (numeral) return numeral;
-  const elsewhere = mark && match(mark === "." ? WITH_COMMA : WITH_POINT, text);
-  return elsewhere ? `is not a number in this "locale", whose decimal mark is "${mark}"` : "is not a number";
+  const [own, other] = mark === "," ? [WITH_COMMA, WITH_POINT] : [WITH_POINT, WITH_COMMA];
+  const numeral = match(own, text);
+  if (numeral && (mark || !text.includes(","))) return numeral;
+  if (!match(other, text)) return numeral ?? "is not a number";
+  if (mark) return `is not a number in this "locale", whose decimal mark is "${mark}"`;
+  if (numeral) return 'could have a thousands mark or a decimal comma; set "locale", such as en-US or de-DE';
+  return 'has a decimal comma or thousands points; set "locale", such as de-DE';
 }
 
 /** `NaN` and the infinities, which only floats hold. */

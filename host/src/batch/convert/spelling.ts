@@ -22,6 +22,7 @@ function tidy(text: string): string {
     .replace(/[\u061c\u200e\u200f]/g, "")
     .replace(/\s+/g, " ")
     .replaceAll("\u2212", "-")
+    .replace(/[\uff01-\uff5e]/g, (fullWidth) => fullWidth.normalize("NFKC"))
     .replace(/(?![0-9])\p{Nd}/gu, asciiDigit)
     .normalize()
     .trim();

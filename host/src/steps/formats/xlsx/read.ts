@@ -34,10 +34,12 @@ export async function probe(path: string, properties: Properties): Promise<Store
     const { name, part } = findSheet(workbook, table);
     const found = await survey(sheetRows(archive, part, workbook), header, skip);
     const tables = workbook.sheets.map((sheet) => sheet.name);
-    if (found.schema.length === 0) {
-      const others = tables.length > 1 ? ` Set "table" to another of: ${tables.join(", ")}.` : "";
-      throw runError("empty-sheet", `The sheet "${name}" has no values.${others}`);
+    const visible = workbook.sheets.filter((sheet) => !sheet.hidden).map((sheet) => `"${sheet.name}"`);
+    if (table === undefined && visible.length > 1 && (found.schema.length < 2 || found.rows === 0)) {
+      const message = `The first sheet looks like a cover, not a table. Set "table" to one of: ${visible.join(", ")}.`;
+      throw usageError("unknown-table", message, { property: "table" });
     }
+    if (found.schema.length === 0) throw runError("empty-sheet", `The sheet "${name}" has no values.`);
     const firstLine = found.skip + (header ? 2 : 1);
     const keepEmpty = properties["empty-rows"] === "keep";
     const plan = { ...found, path, workbook, part, firstLine, keepEmpty, decimalComma: decimalMark(locale) === "," };
