@@ -1,3 +1,5 @@
+import { Session } from "node:inspector";
+import { SourceMap } from "node:module";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { encodeDocument } from "../../host/src/batch/codec.ts";
@@ -8,13 +10,14 @@ import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts"
 import { Inadmissible } from "../../host/src/sandbox/wasm/reader.ts";
 import { buildAssemblyScript } from "../../host/src/toolkit/build.ts";
 
-async function failureOn(rows) {
+async function failureOn(rows, whenLoaded = () => {}) {
   const { path } = await buildAssemblyScript(`${import.meta.dirname}/clumsy.as.ts`, { debug: true });
   const factory = await loadFactory(await loadComponent(path), DEFAULT_LIMITS);
   const instance = factory.create({}, { step: "one", plugin: "clumsy" });
   const setup = { kind: "transform", step: "one", properties: {}, inputs: { in: [] }, preview: false, form: false };
   instance.call("lifecycle", "configure", encodeDocument(setup));
   instance.call("lifecycle", "open");
+  whenLoaded();
   try {
     instance.call("transform", "process", 0, encodeDocument({ rows, buffers: [] }));
   } catch (error) {
@@ -35,6 +38,25 @@ test("a thrown error shows its message, and a stack that starts where it was thr
   const { message, detail } = await failureOn(2);
   expect(message).toContain("stopped: too many rows");
   expect(detail).toMatch(/^ {2}at share.*\n {2}at Clumsy#process \(clumsy.as.ts:16\)/);
+});
+
+test("a debugger gets the sources, and its map puts a trap on the right line", async () => {
+  const session = new Session();
+  const maps = new Map();
+  const pauses = [];
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => maps.set(params.scriptId, params.sourceMapURL));
+  session.on("Debugger.paused", ({ params }) => pauses.push(params.callFrames[0].location));
+  await failureOn(0, () => {
+    session.post("Debugger.enable");
+    session.post("Debugger.setPauseOnExceptions", { state: "all" });
+  });
+  session.disconnect();
+
+  const [{ scriptId, columnNumber }] = pauses;
+  const map = JSON.parse(Buffer.from(maps.get(scriptId).split(",")[1], "base64").toString());
+  const { originalSource, originalLine } = new SourceMap(map).findEntry(0, columnNumber);
+  expect(map.sourcesContent[map.sources.indexOf(originalSource)].split("\n")[originalLine]).toContain("total / rows");
 });
 
 test.each([

@@ -2,6 +2,7 @@
 import { isMainThread } from "node:worker_threads";
 import type { SluicewayError } from "../support/errors.ts";
 import type { Owner } from "./deadline.ts";
+import { withDebuggerMap } from "./debug/source-map.ts";
 import { guestStack, type RunningModule } from "./debug/stack.ts";
 import { explainFault } from "./faults.ts";
 import { capModule, codeOffset, MOST_TABLE_ENTRIES, readModule, sparePages, watchName } from "./wasm/module.ts";
@@ -26,7 +27,11 @@ export class CappedCode {
     for (const [name, source] of this.fits ? sources : []) {
       const capped = capModule(source, this.spare);
       const shift = codeOffset(readSections(capped)) - codeOffset(source.sections);
-      this.modules.set(name, { source, shift, compiled: new WebAssembly.Module(capped) });
+      this.modules.set(name, {
+        source,
+        shift,
+        compiled: new WebAssembly.Module(withDebuggerMap(capped, source, shift)),
+      });
     }
   }
 

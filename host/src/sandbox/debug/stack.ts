@@ -1,8 +1,9 @@
 // Turns the engine's stack trace into the author's function names, files and lines.
-import { SourceMap, type SourceMapPayload } from "node:module";
+
 import { type CoreModule, codeOffset, customSection } from "../wasm/module.ts";
 import { demangle } from "./demangle.ts";
 import { findLine } from "./dwarf.ts";
+import { findSource } from "./source-map.ts";
 
 const MOST_FRAMES = 12;
 const LONGEST_LINE = 300;
@@ -15,8 +16,6 @@ export interface RunningModule {
   /** How far capping has moved the code. */
   shift: number;
 }
-
-const sourceMaps = new WeakMap<CoreModule, SourceMap>();
 
 /** The guest's frames in an error, innermost first, or undefined if it did not pass through the guest. */
 export function guestStack(error: unknown, modules: RunningModule[]): string | undefined {
@@ -42,21 +41,8 @@ export function guestStack(error: unknown, modules: RunningModule[]): string | u
 function locate(module: CoreModule, offset: number): string | undefined {
   try {
     const lines = customSection(module, ".debug_line");
-    if (lines) return findLine(lines, offset - codeOffset(module.sections));
-    const entry = sourceMapOf(module)?.findEntry(0, offset);
-    return entry && "originalSource" in entry && entry.originalSource
-      ? `${entry.originalSource.replace(/^~lib\//, "")}:${entry.originalLine + 1}`
-      : undefined;
+    return lines ? findLine(lines, offset - codeOffset(module.sections)) : findSource(module, offset);
   } catch {
     return undefined;
   }
-}
-
-function sourceMapOf(module: CoreModule): SourceMap | undefined {
-  const json = sourceMaps.has(module) ? undefined : customSection(module, "sluiceway:source-map");
-  if (json) {
-    const { sources, mappings } = JSON.parse(Buffer.from(json).toString());
-    sourceMaps.set(module, new SourceMap({ version: 3, sources, mappings, names: [] } as unknown as SourceMapPayload));
-  }
-  return sourceMaps.get(module);
 }

@@ -114,11 +114,9 @@ export function codeOffset(sections: Section[]): number {
 }
 
 export function customSection({ sections }: CoreModule, name: string): Uint8Array | undefined {
-  for (const { id, body } of sections) {
-    const reader = new Reader(body);
-    if (id === CUSTOM_SECTION && reader.text() === name) return reader.rest();
-  }
-  return undefined;
+  const label = Buffer.from([name.length, ...Buffer.from(name)]);
+  const found = sections.find(({ id, body }) => id === CUSTOM_SECTION && label.equals(body.subarray(0, label.length)));
+  return found?.body.subarray(label.length);
 }
 
 /** The pages that each memory may grow by so that all together stay within `limit` bytes. Negative if they cannot start. */
