@@ -73,3 +73,21 @@ program
   .argument("<plugin>", "a bundled name, an installed name@major, or a .wasm file")
   .option("--json", "print it as JSON")
   .action(lazy(() => import("./inspect.ts"), "inspect"));
+
+program
+  .command("install")
+  .description("add a plugin to your library; no script of its package runs")
+  .argument("<plugin>", "a .wasm file, a plugin's folder, an npm tarball or an npm package")
+  .action(lazy(() => import("./library.ts"), "install"));
+
+program
+  .command("uninstall")
+  .description("remove a plugin from your library")
+  .argument("<plugin>", "name, name@major or name@version")
+  .action(lazy(() => import("./library.ts"), "uninstall"));
+
+program
+  .command("list")
+  .description("list the steps that ship and the plugins in your library")
+  .option("--json", "print them as JSON")
+  .action(lazy(() => import("./library.ts"), "list"));

@@ -5,4 +5,5 @@ export const HOST_STEPS: Record<string, () => Promise<StepType>> = {
   read: async () => (await import("./read/step.ts")).read,
   write: async () => (await import("./write/step.ts")).write,
   cast: async () => (await import("./cast.ts")).cast,
+  "wasi-command": async () => (await import("./wasi-command/step.ts")).wasiCommand,
 };

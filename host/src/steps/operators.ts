@@ -23,4 +23,6 @@ export const OPERATORS: Record<string, Create> = {
   transform: plugin(() => TransformOperator),
   source: plugin(async () => (await import("./plugin/source.ts")).SourceOperator),
   sink: plugin(async () => (await import("./plugin/sink.ts")).SinkOperator),
+  command: async (spec, context) => new (await import("./wasi-command/operators.ts")).CommandOperator(spec, context),
+  "command-output": plugin(async () => (await import("./wasi-command/operators.ts")).CommandOutputOperator),
 };
