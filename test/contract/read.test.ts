@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { encodeDocument } from "../../host/src/batch/codec.ts";
 import { readChanges, readLayout, readManifest, readReply, readShape } from "../../host/src/contract/read.ts";
 import { SluicewayError } from "../../host/src/support/errors.ts";
+import { misstated } from "../fuzz/mutate.ts";
 
 const text = { kind: "text" };
 const bytes = Uint8Array.of(1, 2);
@@ -97,16 +98,10 @@ test("an error never quotes the value that it refuses", () => {
 });
 
 test.each(DOCUMENTS)("any value in any place of a %s is read or refused as a bad reply", (_, read, document) => {
-  const replace = (value, [step, ...path], replacement) => {
-    const keys = value && typeof value === "object" && !(value instanceof Uint8Array) ? Object.keys(value) : [];
-    if (step === undefined || keys.length === 0) return replacement;
-    const key = keys[step % keys.length];
-    return Object.assign(Array.isArray(value) ? [] : {}, value, { [key]: replace(value[key], path, replacement) });
-  };
   fc.assert(
-    fc.property(fc.array(fc.nat(), { maxLength: 8 }), fc.jsonValue({ maxDepth: 2 }), (path, replacement) => {
+    fc.property(misstated(document), (wrong) => {
       try {
-        read(encodeDocument(replace(document, path, replacement)));
+        read(encodeDocument(wrong));
         return true;
       } catch (error) {
         return error instanceof SluicewayError && error.code === "bad-reply";

@@ -11,6 +11,8 @@ export interface WatPlugin {
   /** The body of `process`, which has `$input`, `$batch` and `$length`. By default it returns the batch it got. */
   process?: string;
   describe?: string;
+  /** Makes it a parser too, with this layout and this body of `parse`, which has `$batch` and `$length`. */
+  parser?: { layout: object; parse: string };
   imports?: string;
   /** Further fields of the module. */
   fields?: string;
@@ -35,12 +37,31 @@ export const ECHO = "(call $ok (local.get $batch) (local.get $length))";
 
 /** Addresses from 32768 to 65535 are the test's own. Arguments are put from 65536 on. */
 export async function watPlugin(plugin: WatPlugin = {}): Promise<Uint8Array> {
-  const described = { name: "fixture", version: "1.0.0", description: "A fixture.", kinds: { transform: {} } };
+  const described = {
+    name: "fixture",
+    version: "1.0.0",
+    description: "A fixture.",
+    kinds: { transform: {}, parser: plugin.parser && {} },
+  };
   const manifest = encodeDocument(plugin.manifest ?? described);
   const shape = encodeDocument(plugin.shape ?? { mode: "stateless", outputs: { out: { input: "in" } } });
   const exported = (from: string, name: string, params: string, body: string) =>
     `(func $${from}-${name} (export "${CONTRACT(from)}#${name}") ${params} (result i32) ${body})`;
   const nothing = "(call $ok (i32.const 0) (i32.const 0))";
+  const layout = encodeDocument(plugin.parser?.layout);
+  const parser = [
+    watData(8192, layout),
+    exported(
+      "parser",
+      "probe",
+      "(param i32 i32 i32 i32 i32 i32 i32)",
+      `(call $ok (i32.const 8192) (i32.const ${layout.length}))`,
+    ),
+    exported("parser", "parse", "(param $batch i32) (param $length i32) (param i32)", plugin.parser?.parse ?? ""),
+    ...Object.entries({ begin: 6, boundary: 2, survey: 3, settle: 2, next: 0 }).map(([name, count]) =>
+      exported("parser", name, "(param i32)".repeat(count), nothing),
+    ),
+  ];
   const source = `(module
     ${plugin.imports ?? ""}
     (memory (export "memory") ${plugin.memory ?? 40})
@@ -62,9 +83,11 @@ export async function watPlugin(plugin: WatPlugin = {}): Promise<Uint8Array> {
     ${exported("transform", "process", "(param $input i32) (param $batch i32) (param $length i32)", plugin.process ?? ECHO)}
     ${["drain", "finish"].map((name) => exported("transform", name, "", nothing)).join("\n")}
     ${exported("transform", "merge", "(param i32 i32)", nothing)}
+    ${plugin.parser ? parser.join("\n") : ""}
     ${plugin.fields ?? ""})`;
   const binary = await parse(source);
-  const witSource = `${contractSource()} world fixture { include transform-plugin; ${plugin.world ?? ""} } ${plugin.packages ?? ""}`;
+  const world = `include transform-plugin; ${plugin.parser ? "export parser;" : ""} ${plugin.world ?? ""}`;
+  const witSource = `${contractSource()} world fixture { ${world} } ${plugin.packages ?? ""}`;
   return componentNew(await componentEmbed({ binary, witSource, world: "fixture" }));
 }
 
