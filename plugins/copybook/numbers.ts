@@ -51,6 +51,8 @@ export class Numbers {
 
   private zoned(item: Item, bytes: Bytes): Decimal {
     const signAt = item.signLeads ? 0 : bytes.length - 1;
+    const lastDigit = bytes.length - 1 - i32(item.signIsSeparate && !item.signLeads);
+    const pointAt = item.picture.showsPoint ? lastDigit - item.picture.scale : -1;
     let negative = false;
     let started = false;
     for (let at = 0; at < bytes.length; at++) {
@@ -61,7 +63,8 @@ export class Numbers {
         negative = character === MINUS;
         continue;
       }
-      if (character === SPACE && !started) continue;
+      if (at === pointAt && character !== POINT) return Decimal.invalid();
+      if (at === pointAt || (character === SPACE && !started)) continue;
       started = true;
       if (isDigit(character)) {
         this.append(10, character - ZERO);

@@ -56,7 +56,7 @@ export class Picture {
         this.pastPoint = true;
         this.showsPoint = true;
       } else if (!",B_".includes(symbol)) return false;
-      this.edited = this.edited || symbol !== "9";
+      this.edited = this.edited || (symbol !== "9" && !(symbol === "." && this.signed));
     }
     return true;
   }

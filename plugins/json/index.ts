@@ -60,6 +60,7 @@ const layoutName = reading
 const tableName = reading
   .text("table", "In a file that is one object: the key whose array holds the records.")
   .reshapes();
+const raw = reading.texts("raw", "Keys whose values keep type json, as they were written.").reshapes();
 
 class JsonParser extends Parser {
   private tape: JsonTape = new JsonTape();
@@ -175,7 +176,7 @@ class JsonParser extends Parser {
 }
 
 function described(layout: Layout, shape: Shape): Layout {
-  layout.columns = shape.columns;
+  layout.columns = shape.columns(raw.value);
   layout.access = Access.Split;
   layout.state.set("hasKeys", shape.hasKeys);
   allowsColumns(layout.columns.length);

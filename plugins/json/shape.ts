@@ -25,10 +25,14 @@ export class Shape {
     return this.fields.length > 0;
   }
 
-  get columns(): Field[] {
+  /** The columns named in `raw` stay JSON. */
+  columns(raw: string[]): Field[] {
     if (!this.hasKeys && this.kinds === 0) return [];
     const columns = this.hasKeys ? this.fieldTypes() : [new Field("value", this.type())];
-    for (let index = 0; index < columns.length; index++) columns[index].untyped = columns[index].type.kind === "text";
+    for (let index = 0; index < columns.length; index++) {
+      if (raw.includes(columns[index].name)) columns[index].type = Type.json;
+      columns[index].untyped = columns[index].type.kind === "text";
+    }
     return columns;
   }
 
