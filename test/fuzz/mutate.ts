@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { SluicewayError } from "../../host/src/index.ts";
 
 /** `npm run fuzz` makes the long run. FUZZ_SEED tries other mutations. */
-export const LONG = import.meta.env.MODE === "fuzz";
+export const LONG = process.env.FUZZ === "long";
 export const TIMEOUT = LONG ? 3_600_000 : 120_000;
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const MOST_GROWTH_MIB = 512;

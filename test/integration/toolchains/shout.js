@@ -35,7 +35,8 @@ export const lifecycle = {
 
 export const transform = {
   process(_input, batch) {
-    const { rows, buffers } = unpack(batch);
+    // The bindings' arrays belong to another realm, where msgpackr does not recognise them.
+    const { rows, buffers } = unpack(new Uint8Array(batch));
     const [validity, offsets, text] = buffers.filter((buffer) => buffer !== null);
     // Between them these use WASI's standard output, clocks and randomness.
     console.log(`shouting ${rows} rows`, Date.now() > 0, performance.now() >= 0, crypto.randomUUID().length);
