@@ -6,6 +6,7 @@ const ENTRY_POINTS = {
   index: "host/src/index.ts",
   cli: "host/src/cli/main.ts",
   worker: "host/src/pipeline/worker.ts",
+  "build-worker": "host/src/toolkit/build-worker.ts",
   "parquet-worker": "host/src/steps/formats/parquet/worker.ts",
 };
 

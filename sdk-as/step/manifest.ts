@@ -23,7 +23,8 @@ export class Setting {
   label: string = "";
   help: string = "";
   required: bool = false;
-  default: string = "";
+  /** The value when the pipeline gives none. */
+  fallback: string = "";
 }
 
 export class HttpRequest {
@@ -86,7 +87,7 @@ export class Plugin {
   setting(setting: Literal<Setting>): Plugin {
     const entry = Value.map().set("name", setting.name).set("kind", setting.kind);
     entry.setIfAny("label", setting.label).setIfAny("help", setting.help);
-    this.settings.push(entry.setIfAny("required", setting.required).setIfAny("default", setting.default));
+    this.settings.push(entry.setIfAny("required", setting.required).setIfAny("default", setting.fallback));
     return this;
   }
 

@@ -7,6 +7,7 @@ import { contractSource } from "../sandbox/component.ts";
 import { usageError } from "../support/errors.ts";
 import { cacheFolder } from "../support/paths.ts";
 import { readSource, sourcePath } from "./build-sources.ts";
+import { compileApart } from "./build-thread.ts";
 
 /** Rises whenever the same sources would build differently. */
 const RECIPE = 2;
@@ -40,11 +41,9 @@ export async function buildAssemblyScript(entry: string, { debug = false }: Buil
   const known = buildOf(new Map(readList(listPath).map((source) => [source, readSource(folder, source)])));
   if (existsSync(known.path)) return known;
 
-  const { compile } = await import("./build-compile.ts");
-  const { componentFrom } = await import("./build-component.ts");
-  const { core, sources } = await compile(folder, name, debug);
+  const { component, sources } = await compileApart({ folder, entry: name, debug });
   const build = buildOf(sources);
-  writeWhole(build.path, await componentFrom(core));
+  writeWhole(build.path, component);
   writeWhole(listPath, JSON.stringify([...sources.keys()]));
   return build;
 }
