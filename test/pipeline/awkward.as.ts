@@ -1,0 +1,37 @@
+import { Int64Builder, Mode, plugin, Reader, retry, TextColumn, Transform, transform, Writer } from "sluiceway/sdk";
+
+plugin({ name: "awkward", version: "1.0.0", description: "Numbers rows, and misbehaves on some." });
+
+const step = transform<Awkward>(Mode.Stateless);
+const column = step.column("column", "Says what to do: trap, hang, busy, or reject….").required();
+const serial = step.boolean("serial", "Count rows in its own state.").default(false);
+
+class Awkward extends Transform {
+  source: TextColumn = step.input.text(column.value);
+  numbers: Int64Builder = step.output.int64("number");
+  count: i64 = 0;
+  refusals: i32 = 0;
+
+  constructor() {
+    super();
+    if (serial.value) step.mode = Mode.Serial;
+    else step.rowNumbers = true;
+  }
+
+  row(row: i32): void {
+    const value = this.source.get(row);
+    if (value.equals("trap")) unreachable();
+    while (value.equals("hang")) this.count++;
+    if (value.equals("busy") && this.refusals++ < 2) retry("busy", "Try later.");
+    if (value.startsWith("reject")) this.reject(row, "unwanted", `${value.toString()} is unwanted`);
+    this.numbers.set(row, serial.value ? ++this.count : this.batch.first + row + 1);
+  }
+
+  snapshot(state: Writer): void {
+    state.put<i64>(this.count);
+  }
+
+  restore(state: Reader): void {
+    this.count = state.get<i64>();
+  }
+}
