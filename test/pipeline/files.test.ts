@@ -17,7 +17,12 @@ async function converted(files, source, sink, tuning = {}) {
 }
 
 describe("several files", () => {
-  const files = { "in/b.CSV": "NAME ;extra\nBo;1\n", "in/a.csv": "id,name\n1,Al\n", "in/_SUCCESS": "", "in/.hidden": "x" };
+  const files = {
+    "in/b.CSV": "NAME ;extra\nBo;1\n",
+    "in/a.csv": "id,name\n1,Al\n",
+    "in/_SUCCESS": "",
+    "in/.hidden": "x",
+  };
 
   test("are one table, in name order, with columns matched by name", async () => {
     for (const path of ["in", "in/*.csv"]) {
@@ -35,8 +40,12 @@ describe("several files", () => {
   });
 
   test("of different formats, or none, are refused", async () => {
-    expect((await failureOf((await convert({ ...files, "in/c.json": "[]" }, read("in"), write("o.csv"))).running)).message).toContain("csv and json");
-    expect((await failureOf((await convert(files, read("in/*.tsv"), write("o.csv"))).running)).code).toBe("file-not-found");
+    expect(
+      (await failureOf((await convert({ ...files, "in/c.json": "[]" }, read("in"), write("o.csv"))).running)).message,
+    ).toContain("csv and json");
+    expect((await failureOf((await convert(files, read("in/*.tsv"), write("o.csv"))).running)).code).toBe(
+      "file-not-found",
+    );
   });
 });
 
@@ -45,14 +54,20 @@ describe("gzip", () => {
 
   test("goes around a text format, both ways, at any chunk size", async () => {
     for (const batchBytes of [100, 4096, 2 ** 20]) {
-      const folder = await converted({ "in.csv.gz": gzipSync(csv) }, read("in.csv.gz"), write("out.CSV.GZ"), { batchBytes });
+      const folder = await converted({ "in.csv.gz": gzipSync(csv) }, read("in.csv.gz"), write("out.CSV.GZ"), {
+        batchBytes,
+      });
       expect(gunzipSync(readFileSync(folder.at("out.CSV.GZ"))).toString()).toBe(csv);
     }
   });
 
   test("that is cut short fails once, by name, with no output", async () => {
     const long = gzipSync(table("id", 200_000, String));
-    const { folder, running } = await convert({ "in.csv.gz": long.subarray(0, -1000) }, read("in.csv.gz"), write("out.csv"));
+    const { folder, running } = await convert(
+      { "in.csv.gz": long.subarray(0, -1000) },
+      read("in.csv.gz"),
+      write("out.csv"),
+    );
     expect((await failureOf(running)).problems).toMatchObject([{ code: "bad-gzip", file: folder.at("in.csv.gz") }]);
     expect(folder.list()).toEqual(["in.csv.gz"]);
   });
@@ -63,40 +78,72 @@ describe("another character set", () => {
 
   test("is read and written through `encoding`", async () => {
     const encoding = "windows-1252";
-    expect((await converted({ "in.csv": bytes }, read("in.csv", { encoding }), write("out.csv"))).read("out.csv")).toBe("price\n€ “five”\n");
-    const folder = await converted({ "in.csv": "price\n€ “five”\n" }, read("in.csv"), write("out.csv", undefined, { encoding }));
+    expect((await converted({ "in.csv": bytes }, read("in.csv", { encoding }), write("out.csv"))).read("out.csv")).toBe(
+      "price\n€ “five”\n",
+    );
+    const folder = await converted(
+      { "in.csv": "price\n€ “five”\n" },
+      read("in.csv"),
+      write("out.csv", undefined, { encoding }),
+    );
     expect(readFileSync(folder.at("out.csv"))).toEqual(bytes);
   });
 
   test("has one byte-order mark however many batches there are", async () => {
-    const folder = await converted({ "in.csv": "a\n1\n2\n" }, read("in.csv"), write("out.csv", undefined, { encoding: "utf-16" }), { batchRows: 1 });
+    const folder = await converted(
+      { "in.csv": "a\n1\n2\n" },
+      read("in.csv"),
+      write("out.csv", undefined, { encoding: "utf-16" }),
+      { batchRows: 1 },
+    );
     expect(readFileSync(folder.at("out.csv")).toString("utf16le")).toBe("\ufeffa\n1\n2\n");
   });
 
   test("never turns a character into another", async () => {
     const reading = await convert({ "in.csv": bytes }, read("in.csv", { encoding: "ascii" }), write("out.csv"));
     expect((await failureOf(reading.running)).problems).toMatchObject([{ code: "bad-encoding", line: 2 }]);
-    const writing = await convert({ "in.csv": "a\n東\n" }, read("in.csv"), write("out.csv", undefined, { encoding: "latin1" }));
+    const writing = await convert(
+      { "in.csv": "a\n東\n" },
+      read("in.csv"),
+      write("out.csv", undefined, { encoding: "latin1" }),
+    );
     expect((await failureOf(writing.running)).message).toContain("U+6771");
   });
 });
 
 test("a record far longer than a chunk is read whole, and one past the limit is refused", async () => {
   const long = `a,b\n1,"${"x\n".repeat(2_000_000)}"\n2,y\n`;
-  expect((await converted({ "in.csv": long }, read("in.csv"), write("out.csv"), { batchBytes: 16_384 })).read("out.csv") === long).toBe(true);
-  const { running } = await convert({ "in.csv": `${table("a,b", 20_000, () => "1,2")}1,"${"x".repeat(66 * 2 ** 20)}` }, read("in.csv"), write("out.csv"));
+  expect(
+    (await converted({ "in.csv": long }, read("in.csv"), write("out.csv"), { batchBytes: 16_384 })).read("out.csv") ===
+      long,
+  ).toBe(true);
+  const { running } = await convert(
+    { "in.csv": `${table("a,b", 20_000, () => "1,2")}1,"${"x".repeat(66 * 2 ** 20)}` },
+    read("in.csv"),
+    write("out.csv"),
+  );
   expect((await failureOf(running)).problems).toMatchObject([{ code: "record-too-long", line: 20_002 }]);
 });
 
 test("partitions go to folders that no value can lead out of", async () => {
   const csv = 'city,n\nOslo,1\n../../x,2\n,3\nOslo,4\n"",5\n';
-  const folder = await converted({ "in.csv": csv }, read("in.csv"), write("out/part.csv", undefined, { "partition-by": "city" }), { batchRows: 2 });
+  const folder = await converted(
+    { "in.csv": csv },
+    read("in.csv"),
+    write("out/part.csv", undefined, { "partition-by": "city" }),
+    { batchRows: 2 },
+  );
   expect(folder.list("out")).toEqual(["city=", "city=%2E.%2F..%2Fx", "city=Oslo", "city=__HIVE_DEFAULT_PARTITION__"]);
   expect(folder.read("out/city=Oslo/part.csv")).toBe("city,n\nOslo,1\nOslo,4\n");
 });
 
 test("there can be more partitions than open files", async () => {
-  const folder = await converted({ "in.csv": table("k,n", 600, (at) => `${at % 200},${at}`) }, read("in.csv"), write("out/p.json", undefined, { "partition-by": "k" }), { batchRows: 250 });
+  const folder = await converted(
+    { "in.csv": table("k,n", 600, (at) => `${at % 200},${at}`) },
+    read("in.csv"),
+    write("out/p.json", undefined, { "partition-by": "k" }),
+    { batchRows: 250 },
+  );
   expect(folder.list("out")).toHaveLength(200);
   expect(JSON.parse(folder.read("out/k=7/p.json")).map(({ n }) => n)).toEqual(["7", "207", "407"]);
 });
@@ -110,9 +157,17 @@ test("no rows still make a file with its header, as private as the one it replac
 
 test("whole files are rows of facts, and can be copied", async () => {
   const folder = folderWith({ "in/a.bin": "one", "in/b.bin": "three", "in/empty": "" });
-  const steps = { files: read("in", { format: "whole-file" }), list: write("list.jsonl"), copy: write("copies", "files", { format: "whole-file" }) };
+  const steps = {
+    files: read("in", { format: "whole-file" }),
+    list: write("list.jsonl"),
+    copy: write("copies", "files", { format: "whole-file" }),
+  };
   await (await testHost()).run({ steps }, { cwd: folder.path });
-  expect(folder.rows("list.jsonl").map(({ name, size }) => [name, size])).toEqual([["a.bin", 3], ["b.bin", 5], ["empty", 0]]);
+  expect(folder.rows("list.jsonl").map(({ name, size }) => [name, size])).toEqual([
+    ["a.bin", 3],
+    ["b.bin", 5],
+    ["empty", 0],
+  ]);
   expect(folder.list("copies").map((name) => folder.read(`copies/${name}`))).toEqual(["one", "three", ""]);
 });
 

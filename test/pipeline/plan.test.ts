@@ -34,7 +34,9 @@ test("every problem comes at once, with its place and the nearest name", async (
 
 test("process ports and data ports do not join", async () => {
   expect(await codesOf({ rows: read("in.csv"), out: write("o.csv", "rows.done") })).toEqual(["port-mismatch"]);
-  expect(await codesOf({ rows: read("in.csv"), out: { ...write("o.csv"), after: "rows.out" } })).toEqual(["port-mismatch"]);
+  expect(await codesOf({ rows: read("in.csv"), out: { ...write("o.csv"), after: "rows.out" } })).toEqual([
+    "port-mismatch",
+  ]);
   expect(await codesOf({ rows: read("in.csv"), a: write("a.csv"), b: write("b.csv") })).toEqual(["no-output"]);
 });
 
@@ -43,14 +45,19 @@ test("a run overwrites neither its input, under any name, nor its other output",
   symlinkSync("in.csv", folder.at("link.csv"));
   const steps = { rows: read("in.csv"), a: write("link.csv"), b: write("x.csv", "rows"), c: write("./x.csv", "rows") };
   const error = await failureOf((await testHost()).run({ steps }, { cwd: folder.path }));
-  expect(error.problems.map(({ step, code }) => [step, code])).toEqual([["a", "overwrites-input"], ["c", "same-output"]]);
+  expect(error.problems.map(({ step, code }) => [step, code])).toEqual([
+    ["a", "overwrites-input"],
+    ["c", "same-output"],
+  ]);
 });
 
 test("an endless source needs following, and cannot feed a step that waits for its end", async () => {
   const host = await testHost();
   const totals = { use: "aggregate", with: { values: { rows: { fn: "count" } } } };
   expect((await failureOf(host.run({ steps: { rows: { use: "generate" } } }))).code).toBe("endless");
-  expect((await failureOf(host.run({ steps: { rows: { use: "generate" }, totals } }, { follow: true }))).code).toBe("needs-all-input");
+  expect((await failureOf(host.run({ steps: { rows: { use: "generate" }, totals } }, { follow: true }))).code).toBe(
+    "needs-all-input",
+  );
 });
 
 describe("a protected column", () => {
@@ -64,14 +71,23 @@ describe("a protected column", () => {
   });
 
   test("may, once it is hidden, unless the raw record comes along", async () => {
-    const steps = (from) => ({ rows: read("in.csv"), typed, masked: mask(), out: write("o.csv"), again: mask({ from }), bad: write("b.csv") });
+    const steps = (from) => ({
+      rows: read("in.csv"),
+      typed,
+      masked: mask(),
+      out: write("o.csv"),
+      again: mask({ from }),
+      bad: write("b.csv"),
+    });
     expect(await codesOf(steps("typed.errors"))).toEqual([]);
     expect(await codesOf(steps("rows.errors"))).toEqual(["unprotected-column"]);
   });
 
   test("is followed through a rename", async () => {
     const renamed = { use: "select", from: "typed.errors", with: { rename: { card: "pan" } } };
-    expect(await codesOf({ rows: read("in.csv"), typed, masked: mask(), out: write("o.csv"), renamed, bad: write("b.csv") })).toEqual(["unprotected-column"]);
+    expect(
+      await codesOf({ rows: read("in.csv"), typed, masked: mask(), out: write("o.csv"), renamed, bad: write("b.csv") }),
+    ).toEqual(["unprotected-column"]);
   });
 });
 
@@ -87,7 +103,9 @@ describe("messages quote no value", () => {
     const tagged = { use: "cast", with: { tags: { card: ["pii"] } } };
     const denying = { plugins: { reverse: { columns: { deny: ["card"] } } } };
     for (const [later, grants] of [[mask()], [tagged], [{ use: "reverse" }, denying]]) {
-      expect(await messageOf({ rows: read("in.csv"), converted, later }, grants)).toMatch(/column "card": the value is not/);
+      expect(await messageOf({ rows: read("in.csv"), converted, later }, grants)).toMatch(
+        /column "card": the value is not/,
+      );
     }
   });
 
@@ -100,10 +118,19 @@ describe("messages quote no value", () => {
 
 test("explain says what each plugin sees and where each column comes from", async () => {
   const folder = folderWith({ "in.csv": `card,n\n${CARD},1\n` });
-  const steps = { rows: read("in.csv", { tags: { card: "pii" } }), kind: { use: "card-type", with: { column: "CARD ", into: "brand" } } };
-  const { steps: [, kind] } = await (await testHost()).explain({ steps }, { cwd: folder.path });
+  const steps = {
+    rows: read("in.csv", { tags: { card: "pii" } }),
+    kind: { use: "card-type", with: { column: "CARD ", into: "brand" } },
+  };
+  const {
+    steps: [, kind],
+  } = await (await testHost()).explain({ steps }, { cwd: folder.path });
   expect(kind.plugins[0].sees).toEqual(["card"]);
-  expect(kind.outputs[0].columns).toMatchObject([{ source: "rows.card" }, { source: "rows.n" }, { source: "kind.brand", madeFrom: ["card"], tags: ["pii"] }]);
+  expect(kind.outputs[0].columns).toMatchObject([
+    { source: "rows.card" },
+    { source: "rows.n" },
+    { source: "kind.brand", madeFrom: ["card"], tags: ["pii"] },
+  ]);
 });
 
 describe("a preview", () => {
@@ -119,7 +146,13 @@ describe("a preview", () => {
     const folder = folderWith({ "in.csv": table("n", 5000, (at) => (at === 3 ? "x" : at)) });
     const warnings = [];
     const host = await testHost({ onLog: ({ message }) => warnings.push(message) });
-    const preview = async (options) => (await host.preview({ steps: { rows: read("in.csv"), typed: cast({ n: "int32" }) } }, { cwd: folder.path, ...options })).toRows();
+    const preview = async (options) =>
+      (
+        await host.preview(
+          { steps: { rows: read("in.csv"), typed: cast({ n: "int32" }) } },
+          { cwd: folder.path, ...options },
+        )
+      ).toRows();
     expect(await preview({ port: "errors" })).toMatchObject([{ n: "x", _error: { line: 5n } }]);
     expect(warnings).toEqual([]);
     expect(await preview({ offset: 4000, rows: 2 })).toEqual([{ n: 4001 }, { n: 4002 }]);

@@ -12,7 +12,11 @@ describe.each(SIZES)("with %j", (tuning) => {
   test("rows keep their order, and every one is accounted for with its line", async () => {
     const line = (at) => (at % 50 === 7 ? `${at},oops` : at % 50 === 9 ? `${at},1,extra` : `${at},"${at}"`);
     const folder = folderWith({ "in.csv": `${table("id,n", 300, line)}\n,\n` });
-    const steps = { rows: read("in.csv", { types: { n: "int32" } }), out: write("out.jsonl"), bad: write("bad.jsonl", "rows.errors") };
+    const steps = {
+      rows: read("in.csv", { types: { n: "int32" } }),
+      out: write("out.jsonl"),
+      bad: write("bad.jsonl", "rows.errors"),
+    };
     const summary = await (await testHost(tuning)).run({ steps }, { cwd: folder.path });
 
     const ids = [...Array(300).keys()];
@@ -57,9 +61,16 @@ describe.each(SIZES)("with %j", (tuning) => {
 
   test("rows that trap are rejected, and the others go on", async () => {
     const folder = folderWith({ "in.csv": table("n", 40, (at) => (at % 13 === 5 ? "trap" : at)) });
-    const steps = { rows: read("in.csv"), odd: await awkward({ column: "n" }), out: write("out.jsonl"), bad: write("bad.jsonl", "odd.errors") };
+    const steps = {
+      rows: read("in.csv"),
+      odd: await awkward({ column: "n" }),
+      out: write("out.jsonl"),
+      bad: write("bad.jsonl", "odd.errors"),
+    };
     await (await testHost(tuning)).run({ steps }, { cwd: folder.path });
-    expect(folder.rows("bad.jsonl").map(({ _error }) => [_error.line, _error.code])).toEqual([7, 20, 33].map((line) => [line, "plugin-trap"]));
+    expect(folder.rows("bad.jsonl").map(({ _error }) => [_error.line, _error.code])).toEqual(
+      [7, 20, 33].map((line) => [line, "plugin-trap"]),
+    );
     expect(folder.rows("out.jsonl")).toHaveLength(37);
     for (const { n, number } of folder.rows("out.jsonl")) expect(number).toBe(Number(n) + 1);
   });
@@ -69,7 +80,9 @@ test("an unread rejection stops the run with its place, and leaves the old outpu
   const folder = folderWith({ "in.csv": "id,n\n1,2\n2,two\n", "out.csv": "old" });
   const steps = { rows: read("in.csv"), typed: cast({ n: "int32" }), out: write("out.csv") };
   const error = await failureOf((await testHost()).run({ steps }, { cwd: folder.path }));
-  expect(error.problems).toMatchObject([{ category: "run", step: "typed", file: folder.at("in.csv"), line: 3, column: "n" }]);
+  expect(error.problems).toMatchObject([
+    { category: "run", step: "typed", file: folder.at("in.csv"), line: 3, column: "n" },
+  ]);
   expect(error.message).toMatch(/"two".*typed\.errors.*on-error: discard/);
   expect([folder.list(), folder.read("out.csv")]).toEqual([["in.csv", "out.csv"], "old"]);
 });
@@ -78,7 +91,11 @@ test("too many trapping rows, or one in a step with state, fail the step", async
   const folder = folderWith({ "in.csv": table("n", 101, () => "trap") });
   const host = await testHost();
   const run = async (serial) => {
-    const steps = { rows: read("in.csv"), odd: await awkward({ column: "n", serial }, { "on-error": "discard" }), out: write("out.csv") };
+    const steps = {
+      rows: read("in.csv"),
+      odd: await awkward({ column: "n", serial }, { "on-error": "discard" }),
+      out: write("out.csv"),
+    };
     return failureOf(host.run({ steps }, { cwd: folder.path }));
   };
   expect((await run(false)).message).toContain("more than 100 rows trap");
@@ -87,7 +104,11 @@ test("too many trapping rows, or one in a step with state, fail the step", async
 
 test("a retryable failure is repeated within a bound, and is never a rejected row", async () => {
   const folder = folderWith({ "in.csv": "n\nbusy\n" });
-  const steps = { rows: read("in.csv"), odd: await awkward({ column: "n" }, { "on-error": "discard" }), out: write("out.csv") };
+  const steps = {
+    rows: read("in.csv"),
+    odd: await awkward({ column: "n" }, { "on-error": "discard" }),
+    out: write("out.csv"),
+  };
   const error = await failureOf((await testHost({ retries: 1 })).run({ steps }, { cwd: folder.path }));
   expect([error.code, error.message]).toEqual(["busy", expect.stringContaining("tried 2 times")]);
   await (await testHost({ retries: 2 })).run({ steps }, { cwd: folder.path });
@@ -100,7 +121,9 @@ test("a cancelled run leaves nothing, and the host goes on", async () => {
   const steps = async (path) => ({ rows: read(path), odd: await awkward({ column: "n" }), out: write("out.csv") });
   const cancel = new AbortController();
   const onProgress = () => folder.list().length > 2 && cancel.abort();
-  const error = await failureOf(host.run({ steps: await steps("in.csv") }, { cwd: folder.path, signal: cancel.signal, onProgress }));
+  const error = await failureOf(
+    host.run({ steps: await steps("in.csv") }, { cwd: folder.path, signal: cancel.signal, onProgress }),
+  );
   expect([error.code, folder.list()]).toEqual(["cancelled", ["fine.csv", "in.csv"]]);
   await host.run({ steps: await steps("fine.csv") }, { cwd: folder.path });
   expect(folder.read("out.csv")).toBe("n,number\n1,1\n");
@@ -108,7 +131,12 @@ test("a cancelled run leaves nothing, and the host goes on", async () => {
 
 test("when a later branch fails, an earlier one's file does not appear", async () => {
   const folder = folderWith({ "a.csv": "n\n1\n", "b.csv": "n\nx\n" });
-  const steps = { a: read("a.csv"), first: write("1.csv"), b: read("b.csv", { types: { n: "int32" } }), second: write("2.csv") };
+  const steps = {
+    a: read("a.csv"),
+    first: write("1.csv"),
+    b: read("b.csv", { types: { n: "int32" } }),
+    second: write("2.csv"),
+  };
   await failureOf((await testHost()).run({ steps }, { cwd: folder.path }));
   expect(folder.list()).toEqual(["a.csv", "b.csv"]);
 });
@@ -131,11 +159,19 @@ describe("triggers", () => {
   }
 
   test("steps run after success, if their condition holds", async () => {
-    expect(await run("n\n1\n2\n")).toEqual({ said: ["wrote 2"], files: ["copy.csv", "in.csv", "out.csv"], status: ["done", "done", "done", "done", "skipped"] });
+    expect(await run("n\n1\n2\n")).toEqual({
+      said: ["wrote 2"],
+      files: ["copy.csv", "in.csv", "out.csv"],
+      status: ["done", "done", "done", "done", "skipped"],
+    });
     expect(await run("n\n1\n")).toMatchObject({ said: ["wrote 1"], files: ["in.csv", "out.csv"] });
   });
 
   test("only the steps that wait for a failure run after one", async () => {
-    expect(await run("n\nx\n")).toEqual({ said: ["it failed"], files: ["in.csv"], status: ["failed", "failed", "skipped", "skipped", "done"] });
+    expect(await run("n\nx\n")).toEqual({
+      said: ["it failed"],
+      files: ["in.csv"],
+      status: ["failed", "failed", "skipped", "skipped", "done"],
+    });
   });
 });

@@ -21,7 +21,9 @@ describe("an open step", () => {
     const percent = await (await testHost()).open("add-percent", { with: { column: "n", percent: 10, into: "more" } });
     const { out, errors } = await percent.process(rowsOf("10", "ten", "20"));
     expect(out.toColumns().more).toEqual(["11.00", "22.00"]);
-    expect(errors.toRows()).toMatchObject([{ id: 1, n: "ten", _error: { line: 2n, column: "n", code: "not-convertible" } }]);
+    expect(errors.toRows()).toMatchObject([
+      { id: 1, n: "ten", _error: { line: 2n, column: "n", code: "not-convertible" } },
+    ]);
   });
 
   test("refuses a wrong name at once, and a wrong column when it sees the columns", async () => {
@@ -34,7 +36,9 @@ describe("an open step", () => {
   });
 
   test("with state takes calls in order, keeps to one schema, and finishes", async () => {
-    const totals = await (await testHost()).open("aggregate", { with: { values: { all: { fn: "join", column: "n" } } } });
+    const totals = await (await testHost()).open("aggregate", {
+      with: { values: { all: { fn: "join", column: "n" } } },
+    });
     await Promise.all([totals.process(rowsOf("a", "b")), totals.process(rowsOf("c"))]);
     expect((await failureOf(totals.process(rowsOf(1)))).code).toBe("schema-changed");
     expect((await totals.finish()).out.toRows()[0].all).toMatch(/^a\W+b\W+c$/);
@@ -58,7 +62,12 @@ describe("an open step", () => {
     const grants = { plugins: { [use]: { digest: "any", limits: { "call-time": "300ms" } } } };
     const step = await (await testHost({ workers: 2, grants })).open(use, { with: properties });
     const values = Array.from({ length: 40 }, (_, at) => (at % 15 === 3 ? "hang" : `${at}`));
-    const answers = values.map((n) => step.process(rowsOf(n)).then(({ out }) => out.toRows()[0].n, ({ code }) => code));
+    const answers = values.map((n) =>
+      step.process(rowsOf(n)).then(
+        ({ out }) => out.toRows()[0].n,
+        ({ code }) => code,
+      ),
+    );
     expect(await Promise.all(answers)).toEqual(values.map((n) => (n === "hang" ? "plugin-time" : n)));
   });
 });
@@ -75,7 +84,10 @@ describe("an open pipeline", () => {
     const session = await (await testHost()).openPipeline({ steps }, { cwd: folder.path });
     const { out, errors } = await session.process(rowsOf("100", "x", "7"));
     expect(out.toRows()).toEqual([{ id: 2, n: "7.0" }]);
-    expect(errors.toRows().map(({ n, _error }) => [n, _error.step])).toEqual([["100", "small"], ["x", "rows"]]);
+    expect(errors.toRows().map(({ n, _error }) => [n, _error.step])).toEqual([
+      ["100", "small"],
+      ["x", "rows"],
+    ]);
     expect(stepOf(session.summary(), "rows")).toMatchObject({ rowsIn: 3, rejected: 1 });
     expect(folder.list()).toEqual([]);
   });
@@ -88,10 +100,17 @@ describe("an open pipeline", () => {
 
   test("swaps in a changed plugin, but only once its digest is granted", async () => {
     const source = readFileSync("test/pipeline/awkward.as.ts", "utf8").replace("row + 1", "row + 1001");
-    const folder = folderWith({ "changed.as.ts": source, "p.yaml": "steps:\n  odd: { use: ./odd.wasm, with: { column: n } }\n" });
+    const folder = folderWith({
+      "changed.as.ts": source,
+      "p.yaml": "steps:\n  odd: { use: ./odd.wasm, with: { column: n } }\n",
+    });
     const said = [];
     const host = await testHost({ onLog: ({ message }) => said.push(message) });
-    const grant = async () => folder.write("grants.yaml", `plugins:\n  ./odd.wasm: { digest: "${(await host.inspect(folder.at("odd.wasm"))).digest}" }\n`);
+    const grant = async () =>
+      folder.write(
+        "grants.yaml",
+        `plugins:\n  ./odd.wasm: { digest: "${(await host.inspect(folder.at("odd.wasm"))).digest}" }\n`,
+      );
     copyFileSync((await awkward({})).use, folder.at("odd.wasm"));
     await grant();
     const session = await host.openPipeline(folder.at("p.yaml"));

@@ -12,8 +12,13 @@ async function interrupt(host, steps, options, how = "signal") {
   const controller = new AbortController();
   const checkpoint = `${options.cwd}/${options.state}/run/0.checkpoint`;
   const before = existsSync(checkpoint) ? readFileSync(checkpoint) : Buffer.of();
-  const watching = setInterval(() => existsSync(checkpoint) && !readFileSync(checkpoint).equals(before) && controller.abort(), 1);
-  return failureOf(host.run({ steps }, { ...options, [how]: controller.signal })).finally(() => clearInterval(watching));
+  const watching = setInterval(
+    () => existsSync(checkpoint) && !readFileSync(checkpoint).equals(before) && controller.abort(),
+    1,
+  );
+  return failureOf(host.run({ steps }, { ...options, [how]: controller.signal })).finally(() =>
+    clearInterval(watching),
+  );
 }
 
 describe("a run with state", () => {
@@ -24,7 +29,11 @@ describe("a run with state", () => {
       out: write("out/rows.json"),
       parts: write("out/part.csv.gz", "counted", { "partition-by": "key" }),
       table: write("out/rows.arrow", "counted"),
-      totals: { use: "aggregate", from: "rows", with: { by: ["key"], values: { sum: { fn: "sum", column: "n" }, last: { fn: "last", column: "n" } } } },
+      totals: {
+        use: "aggregate",
+        from: "rows",
+        with: { by: ["key"], values: { sum: { fn: "sum", column: "n" }, last: { fn: "last", column: "n" } } },
+      },
       sums: write("out/sums.csv"),
       joined: { use: "lookup", from: { in: "rows", table: "totals" }, with: { column: "key" } },
       both: write("out/joined.csv"),
@@ -40,7 +49,8 @@ describe("a run with state", () => {
     const summary = await host.run({ steps }, options);
 
     expect(broken.list("out")).toEqual(whole.list("out"));
-    for (const name of ["rows.json", "key=k3/part.csv.gz", "sums.csv", "joined.csv"]) expect(broken.read(`out/${name}`), name).toBe(whole.read(`out/${name}`));
+    for (const name of ["rows.json", "key=k3/part.csv.gz", "sums.csv", "joined.csv"])
+      expect(broken.read(`out/${name}`), name).toBe(whole.read(`out/${name}`));
     const arrow = (folder) => Batch.fromArrow(readFileSync(folder.at("out/rows.arrow"))).toRows();
     expect(arrow(broken)).toEqual(arrow(whole));
     expect(stepOf(summary, "rows").rowsIn).toBe(3000);
@@ -84,8 +94,12 @@ describe("a run with state", () => {
 });
 
 describe("following", () => {
-  const steps = { rows: read("in", { settle: 0.3, types: { n: "int32" } }), out: write("out/rows.csv", undefined, { "roll-time": 0 }) };
-  const finished = (folder) => (existsSync(folder.at("out")) ? folder.list("out").filter((name) => !name.startsWith(".")) : []);
+  const steps = {
+    rows: read("in", { settle: 0.3, types: { n: "int32" } }),
+    out: write("out/rows.csv", undefined, { "roll-time": 0 }),
+  };
+  const finished = (folder) =>
+    existsSync(folder.at("out")) ? folder.list("out").filter((name) => !name.startsWith(".")) : [];
   const written = (folder) => finished(folder).flatMap((name) => folder.read(`out/${name}`).split("\n").slice(1, -1));
   const eventually = (check) => vi.waitFor(check, 30_000);
 
@@ -110,7 +124,11 @@ describe("following", () => {
   });
 
   test("sets aside a file that keeps failing, with none of its rows, until it is mended", async () => {
-    const folder = folderWith({ "in/a.csv": "n\n1\n", "in/b.csv": `${table("n", 2000, () => 7)}x\n`, "in/c.csv": "n\n3\n" });
+    const folder = folderWith({
+      "in/a.csv": "n\n1\n",
+      "in/b.csv": `${table("n", 2000, () => 7)}x\n`,
+      "in/c.csv": "n\n3\n",
+    });
     const said = [];
     const stop = follow(await testHost({ ...TUNING, onLog: ({ message }) => said.push(message) }), folder);
     await eventually(() => expect(written(folder)).toEqual(["1", "3"]));
@@ -123,12 +141,19 @@ describe("following", () => {
   test("an endless source stops at a checkpoint and goes on from it", async () => {
     const folder = folderWith();
     const host = await testHost(TUNING);
-    const pipeline = { steps: { rows: { use: "generate", with: { rate: 2000 } }, out: write("out/rows.csv", undefined, { "roll-size": 0.01 }) } };
+    const pipeline = {
+      steps: {
+        rows: { use: "generate", with: { rate: 2000 } },
+        out: write("out/rows.csv", undefined, { "roll-size": 0.01 }),
+      },
+    };
     for (const files of [2, 5]) {
       const stop = follow(host, folder, pipeline);
       await eventually(() => expect(finished(folder).length).toBeGreaterThanOrEqual(files));
       const summary = await stop();
-      expect(written(folder).map((line) => Number.parseInt(line, 10))).toEqual(Array.from({ length: stepOf(summary, "out").rowsIn }, (_, at) => at + 1));
+      expect(written(folder).map((line) => Number.parseInt(line, 10))).toEqual(
+        Array.from({ length: stepOf(summary, "out").rowsIn }, (_, at) => at + 1),
+      );
     }
   });
 });

@@ -10,6 +10,7 @@ export const awkward = async (properties, more = {}) => ({
 });
 
 /** A CSV with a header and a line for each number below `count`. */
-export const table = (header, count, line) => `${[header, ...Array.from({ length: count }, (_, at) => line(at))].join("\n")}\n`;
+export const table = (header, count, line) =>
+  `${[header, ...Array.from({ length: count }, (_, at) => line(at))].join("\n")}\n`;
 
 export const stepOf = (summary, id) => summary.steps.find((step) => step.id === id);
