@@ -21,7 +21,7 @@ class Awkward extends Transform {
   row(row: i32): void {
     const value = this.source.get(row);
     if (value.equals("trap")) unreachable();
-    while (value.equals("hang")) this.count++;
+    if (value.equals("hang")) for (;;) this.count++;
     if (value.equals("busy") && this.refusals++ < 2) retry("busy", "Try later.");
     if (value.startsWith("reject")) this.reject(row, "unwanted", `${value.toString()} is unwanted`);
     this.numbers.set(row, serial.value ? ++this.count : this.batch.first + row + 1);

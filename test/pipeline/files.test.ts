@@ -100,7 +100,11 @@ describe("another character set", () => {
   });
 
   test("never turns a character into another", async () => {
-    const reading = await convert({ "in.csv": bytes }, read("in.csv", { encoding: "ascii" }), write("out.csv"));
+    const reading = await convert(
+      { "in.csv": Buffer.from("a\n\x93\n", "latin1") },
+      read("in.csv", { encoding: "shift_jis" }),
+      write("out.csv"),
+    );
     expect((await failureOf(reading.running)).problems).toMatchObject([{ code: "bad-encoding", line: 2 }]);
     const writing = await convert(
       { "in.csv": "a\n東\n" },
@@ -118,7 +122,7 @@ test("a record far longer than a chunk is read whole, and one past the limit is 
       long,
   ).toBe(true);
   const { running } = await convert(
-    { "in.csv": `${table("a,b", 20_000, () => "1,2")}1,"${"x".repeat(66 * 2 ** 20)}` },
+    { "in.csv": `${table("a,b", 20_000, () => "1,2")}1,"${"x".repeat(70 * 2 ** 20)}` },
     read("in.csv"),
     write("out.csv"),
   );

@@ -17,7 +17,7 @@ describe.each(SIZES)("with %j", (tuning) => {
       out: write("out.jsonl"),
       bad: write("bad.jsonl", "rows.errors"),
     };
-    const summary = await (await testHost(tuning)).run({ steps }, { cwd: folder.path });
+    const summary = await (await testHost(tuning)).run({ steps }, { cwd: folder.path, everyWorker: true });
 
     const ids = [...Array(300).keys()];
     const rejected = ids.filter((at) => [7, 9].includes(at % 50));
@@ -41,7 +41,7 @@ describe.each(SIZES)("with %j", (tuning) => {
       serial: await awkward({ column: "n", serial: true }, { from: "typed" }),
       b: write("b.jsonl"),
     };
-    const summary = await (await testHost(tuning)).run({ steps }, { cwd: folder.path });
+    const summary = await (await testHost(tuning)).run({ steps }, { cwd: folder.path, everyWorker: true });
     expect(folder.rows("a.jsonl").map(({ number }) => number)).toEqual(Array.from({ length: 133 }, (_, at) => at + 1));
     expect(folder.read("b.jsonl")).toBe(folder.read("a.jsonl"));
     expect(stepOf(summary, "typed")).toMatchObject({ rejected: 67, discarded: 67 });
@@ -55,7 +55,7 @@ describe.each(SIZES)("with %j", (tuning) => {
       joined: { use: "lookup", from: { in: "rows", table: "totals" }, with: { column: "key" } },
       out: write("out.csv"),
     };
-    await (await testHost(tuning)).run({ steps }, { cwd: folder.path });
+    await (await testHost(tuning)).run({ steps }, { cwd: folder.path, everyWorker: true });
     expect(folder.read("out.csv")).toBe(table("key,n,total", 120, (at) => `k${at % 3},${at},${2340 + 40 * (at % 3)}`));
   });
 
@@ -67,7 +67,7 @@ describe.each(SIZES)("with %j", (tuning) => {
       out: write("out.jsonl"),
       bad: write("bad.jsonl", "odd.errors"),
     };
-    await (await testHost(tuning)).run({ steps }, { cwd: folder.path });
+    await (await testHost(tuning)).run({ steps }, { cwd: folder.path, everyWorker: true });
     expect(folder.rows("bad.jsonl").map(({ _error }) => [_error.line, _error.code])).toEqual(
       [7, 20, 33].map((line) => [line, "plugin-trap"]),
     );

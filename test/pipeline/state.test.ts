@@ -106,7 +106,10 @@ describe("following", () => {
   function follow(host, folder, pipeline = { steps }) {
     const stop = new AbortController();
     const running = host.run(pipeline, { cwd: folder.path, state: "state", follow: true, stop: stop.signal });
-    return () => (stop.abort(), running);
+    return () => {
+      stop.abort();
+      return running;
+    };
   }
 
   test("reads each new file once, across a restart, and keeps a second run out", async () => {

@@ -238,7 +238,7 @@ export interface Layout {
 /** The header of a batch that goes to a plugin; its `buffers` follow. */
 export interface BatchHeader {
   rows: number;
-  /** Rises from batch to batch in row order, so that partial states can tell which row came first. */
+  /** `order + row` rises from row to row, with gaps, below 2^53: partial states can tell which row came first. */
   order?: number;
   /** With `rowNumbers`: how many rows this input had before this batch. */
   first?: number;

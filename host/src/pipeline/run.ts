@@ -14,6 +14,8 @@ export interface RunOptions extends PipelineOptions {
   follow?: boolean;
   /** Finishes what is in flight, takes a checkpoint and ends. */
   stop?: AbortSignal;
+  /** @internal Opens each stage on every worker before any row, so that a test on a few rows shares them out. */
+  everyWorker?: boolean;
 }
 
 export async function runJob(job: Job, options: RunOptions): Promise<RunSummary> {

@@ -68,7 +68,7 @@ export function syntheticStep(id: string, step: Partial<PlannedStep>): PlannedSt
 }
 
 export function fieldsOf({ step, port }: Link): PlannedField[] {
-  return step.outputs[port];
+  return step.outputs[port] ?? [];
 }
 
 export function inputFields(step: PlannedStep): Record<string, PlannedField[]> {

@@ -39,6 +39,11 @@ export class Crew {
     if (this.members.length === 0) await ([...this.joining.values()][0] ?? this.join(this.recruit()));
   }
 
+  /** Takes on all the threads that it may have. */
+  async fill(): Promise<void> {
+    while (this.joining.size < this.size) await this.join(this.recruit());
+  }
+
   /** The member with the least to do. Work never waits for a thread that is still starting. */
   leastBusy(): Thread {
     const thread = this.members.reduce((best, other) => (other.pending < best.pending ? other : best));

@@ -18,6 +18,7 @@ export interface RunControls {
   stop?: AbortSignal;
   onProgress?(progress: Progress): void;
   journal?: Journal;
+  everyWorker?: boolean;
 }
 
 /** Runs a plan's tracks in turn, as their triggers allow, and commits their output together. */
@@ -82,6 +83,7 @@ export class PipelineRun {
     const options = {
       run: this.name,
       stopping: this.controls.stop,
+      everyWorker: this.controls.everyWorker,
       inputs: inputPaths(this.plan.definition, this.plan.steps),
     };
     const execution = new Execution(this.workplace, options, this.tallies);

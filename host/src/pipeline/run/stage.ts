@@ -49,6 +49,7 @@ export class Stage implements Runner {
 
   async open(saved: Snapshots | undefined): Promise<void> {
     await this.crew.ready();
+    if (this.execution.options.everyWorker) await this.crew.fill();
     this.counts = (saved?.[`${this.nodes[0].key} counts`] as Counts | undefined) ?? this.counts;
     for (const [node, { key }] of this.nodes.entries()) {
       const bytes = saved?.[key] as Uint8Array | undefined;

@@ -1,18 +1,18 @@
 import { unpackBatch } from "../../batch/codec.ts";
 import { OPERATORS } from "../../steps/operators.ts";
-import type { Operator, OperatorContext, Parcel } from "../../steps/step.ts";
+import { isBatch, type Operator, type OperatorContext, type Parcel } from "../../steps/step.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import { type Outcome, pack, type StageCall, type StageSpec, unpack } from "./messages.ts";
 import { emptyTally, Outlet } from "./outlet.ts";
 
-/** One request can bring a node this many batches, each with an order of its own. */
-const ORDERS_PER_REQUEST = 2 ** 20;
+/** One request can bring a node this many rows, each with a place of its own in the order. */
+const ORDERS_PER_REQUEST = 2 ** 26;
 
 interface Running {
   step: string;
   operator: Operator;
   outlet: Outlet<void>;
-  /** Batches that it has had in this request. */
+  /** Rows that it has had in this request. */
   received: number;
 }
 
@@ -99,7 +99,8 @@ export class Fused {
 
   private feed(index: number, input: string, parcel: Parcel, first = 0): void {
     const node = this.nodes[index];
-    node.outlet.receive(input, parcel, this.order * ORDERS_PER_REQUEST + node.received++, first);
+    node.outlet.receive(input, parcel, this.order * ORDERS_PER_REQUEST + node.received, first);
+    node.received += isBatch(parcel) ? parcel.rows : 1;
     this.within(node, () => node.operator.process?.(parcel, node.outlet));
   }
 

@@ -150,8 +150,13 @@ export class PluginAccess {
     const named = (request.namedColumns ?? [])
       .map(({ input, index }) => inputs[input][index])
       .filter((field) => !shown(field));
-    const shape =
-      named.length > 0 ? { complete: false } : await this.ask(use, remote.ask("configure", guest.setup), readShape);
+    const configuring = (): Promise<Shape> =>
+      this.ask(use, remote.ask("configure", guest.setup), readShape).catch((error) => {
+        // Configuring may itself need what the manifest requests; then the missing grant is the problem to report.
+        if (missingGrants(grant, loaded.manifest.requests ?? {}, folder).length > 0) return { complete: false };
+        throw error;
+      });
+    const shape: Shape = named.length > 0 ? { complete: false } : await configuring();
 
     const issues: StepIssue[] = [...(shape.issues ?? [])];
     const feeds = bindNeeds(shape, inputPorts(kind, role), inputs, issues);
@@ -179,7 +184,7 @@ export class PluginAccess {
       offered: [],
       sees: [],
       hasSideEffects: [grant, ...callees.map((callee) => callee.grant)].some(hasSideEffects),
-      waits: grant.http.length > 0 || loaded.component.imports.includes("cache"),
+      waits: grant.http.length > 0 || loaded.component.imports.includes("cache") || callees.some(({ waits }) => waits),
       remote,
       guest,
       spec: ({ sensitive }, mode) => ({

@@ -64,6 +64,7 @@ export abstract class PluginOperator<Spec extends PluginSpec> implements Operato
 export function blame(error: unknown, plugin: string): unknown {
   if (!(error instanceof SluicewayError) || error.code !== "bad-reply") return error;
   const [problem] = error.problems;
-  if (problem.message.includes(`plugin "${plugin}"`)) return error;
-  return new SluicewayError([{ ...problem, message: `plugin "${plugin}" broke the contract: ${problem.message}` }]);
+  if (problem.message.startsWith('Plugin "')) return error;
+  const reason = problem.message.replace(/^The plugin's/, "its");
+  return new SluicewayError([{ ...problem, message: `Plugin "${plugin}" broke the contract: ${reason}` }]);
 }
