@@ -91,6 +91,24 @@ export class TextBuilder {
     this.at += width;
   }
 
+  /** A whole number from 0 to 2³¹. */
+  whole(value: number): void {
+    let width = 1;
+    for (let limit = 10; limit <= value; limit *= 10) width++;
+    this.digits(value, width);
+  }
+
+  /** A mark and two digits, as in `:05`. */
+  pair(mark: number, value: number): void {
+    this.reserve(3);
+    const { bytes, at } = this;
+    const tens = (value / 10) | 0;
+    bytes[at] = mark;
+    bytes[at + 1] = ZERO + tens;
+    bytes[at + 2] = ZERO + value - tens * 10;
+    this.at = at + 3;
+  }
+
   /** A safe integer with a point before its last `scale` digits. */
   scaled(value: number, scale: number): void {
     this.reserve(LONGEST_SCALED);

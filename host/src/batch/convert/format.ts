@@ -152,19 +152,29 @@ function writeScaled(column: Column, out: TextBuilder): Write {
 function writeFloats(column: Column, out: TextBuilder, nonFiniteQuote: string): Write {
   const floats = asFloats(valuesOf(column), column.type);
   const single = column.type.kind === "float32";
-  // Below these sizes no two decimals share a float, so the first that gives it back is its shortest spelling.
-  const limit = single ? 1e6 : 1e15;
   return (row) => {
-    const value = floats[row];
-    if (Object.is(value, -0)) return out.string("-0");
-    for (let scale = 0; scale <= 6; scale++) {
-      const digits = Math.round(value * POWERS_OF_TEN[scale]);
-      const back = digits / POWERS_OF_TEN[scale];
-      if (Math.abs(digits) < limit && (single ? Math.fround(back) : back) === value) return out.scaled(digits, scale);
-    }
-    if (!Number.isFinite(value)) return out.string(nonFiniteQuote + value + nonFiniteQuote);
-    return out.string(String(single ? shortestFloat32(value) : value));
+    const value = single ? shortestFloat32(floats[row]) : floats[row];
+    if (writeShortFloat(value, out)) return;
+    if (Number.isFinite(value)) out.string(Object.is(value, -0) ? "-0" : String(value));
+    else out.string(nonFiniteQuote + value + nonFiniteQuote);
   };
+}
+
+/** Most floats in data have a few decimals. No two numbers of 15 digits share a double, so these are its shortest. */
+function writeShortFloat(value: number, out: TextBuilder): boolean {
+  const size = Math.abs(value);
+  const millionths = Math.floor(size * 1e6 + 0.5);
+  if (!(size < 1e9) || millionths / 1e6 !== size || (size === 0 && 1 / value < 0)) return false;
+  const whole = size | 0;
+  let fraction = (millionths - whole * 1e6) | 0;
+  if (value < 0) out.byte(DASH);
+  out.whole(whole);
+  if (fraction === 0) return true;
+  let width = 6;
+  for (; fraction % 10 === 0; width--) fraction = (fraction / 10) | 0;
+  out.byte(POINT);
+  out.digits(fraction, width);
+  return true;
 }
 
 function timeWriter(type: Type, timeZone: string | undefined): Writer {
@@ -184,32 +194,29 @@ function writeMoment(moment: Moment, zone: Zone | undefined, out: TextBuilder): 
   const hasDate = !Number.isNaN(moment.days);
   if (hasDate) writeDate(moment.days, out);
   if (moment.seconds < 0) return;
-  if (hasDate) out.byte(0x54);
-  writeHoursAndMinutes(moment.seconds, out);
-  out.byte(COLON);
-  out.digits(moment.seconds % 60, 2);
+  const hours = (moment.seconds / 3600) | 0;
+  if (hasDate) out.pair(0x54, hours);
+  else out.digits(hours, 2);
+  out.pair(COLON, ((moment.seconds / 60) | 0) % 60);
+  out.pair(COLON, moment.seconds % 60);
   if (moment.nanos > 0) {
     const width = moment.nanos % 1e6 === 0 ? 3 : moment.nanos % 1e3 === 0 ? 6 : 9;
     out.byte(POINT);
     out.digits(moment.nanos / POWERS_OF_TEN[9 - width], width);
   }
   if (!zone) return;
-  out.string(moment.offset === 0 ? "Z" : moment.offset < 0 ? "-" : "+");
-  if (moment.offset !== 0) writeHoursAndMinutes(Math.abs(moment.offset), out);
+  const minutes = Math.abs(moment.offset / 60) | 0;
+  if (minutes === 0) out.byte(0x5a);
+  else {
+    out.pair(moment.offset < 0 ? DASH : 0x2b, (minutes / 60) | 0);
+    out.pair(COLON, minutes % 60);
+  }
 }
 
 function writeDate(days: number, out: TextBuilder): void {
   const { year, month, day } = civilDate(days);
   if (year >= 0 && year <= 9999) out.digits(year, 4);
   else out.string((year < 0 ? "-" : "+") + String(Math.abs(year)).padStart(6, "0"));
-  out.byte(DASH);
-  out.digits(month, 2);
-  out.byte(DASH);
-  out.digits(day, 2);
-}
-
-function writeHoursAndMinutes(seconds: number, out: TextBuilder): void {
-  out.digits(seconds / 3600, 2);
-  out.byte(COLON);
-  out.digits((seconds % 3600) / 60, 2);
+  out.pair(DASH, month);
+  out.pair(DASH, day);
 }

@@ -106,7 +106,11 @@ export function keepsDigits(shortest: number, { whole, fraction }: Numeral): boo
 
 /** The double with the fewest digits that rounds to this float32. */
 export function shortestFloat32(value: number): number {
-  if (value === 0) return value;
+  // No two numbers of six digits share a float32, so the first of them that fits is the one.
+  for (let power = 1; power <= 1e9 && Math.abs(value) * power < 1e6; power *= 10) {
+    const candidate = Math.round(value * power) / power;
+    if (Math.fround(candidate) === value) return candidate;
+  }
   for (let digits = 1; digits < 9; digits++) {
     const candidate = Number(value.toPrecision(digits));
     if (Math.fround(candidate) === value) return candidate;

@@ -14,7 +14,8 @@ export async function* resized(
   let firstLine = 1;
   for await (const batch of batches) {
     const whole = { ...batch, origin: { file, firstLine } };
-    const parts = Math.ceil(Math.max(batch.rows / batchRows, batchBytes(batch) / mostBytes));
+    // Cutting copies, so a batch of less than twice the bytes stays whole.
+    const parts = Math.max(Math.ceil(batch.rows / batchRows), Math.floor(batchBytes(batch) / mostBytes));
     const step = Math.ceil(batch.rows / parts);
     for (let start = 0; start < batch.rows; start += step) yield sliceBatch(whole, start, start + step);
     firstLine += batch.rows;

@@ -37,8 +37,11 @@ const CODECS = {
 };
 const ROW_GROUP_ROWS = 122_880;
 const ROW_GROUP_BYTES = 32 << 20;
-/** A column with more distinct values than fill this is stored plainly. Larger ones triple the time and save little. */
-const DICTIONARY_BYTES = 32 << 10;
+/**
+ * A column with more distinct values than fill its dictionary is stored plainly. Large dictionaries can halve a file
+ * but double the time, so they go with the codecs that are chosen for size.
+ */
+const DICTIONARY_BYTES = { snappy: 8 << 10, none: 8 << 10, zstd: 2 << 20, gzip: 2 << 20 };
 
 /** The thread reads one file at a time. */
 class Reader {
@@ -88,7 +91,8 @@ class Reader {
 
 function readRange(descriptor: number, start: number, end: number): ArrayBuffer {
   const bytes = new Uint8Array(end - start);
-  return bytes.buffer.slice(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  const size = readSync(descriptor, bytes, 0, bytes.length, start);
+  return size < bytes.length ? bytes.buffer.slice(0, size) : bytes.buffer;
 }
 
 class Writer {
@@ -100,7 +104,7 @@ class Writer {
     const properties = new WriterPropertiesBuilder()
       .setCompression(CODECS[codec])
       .setStatisticsEnabled(EnabledStatistics.Chunk)
-      .setDictionaryPageSizeLimit(DICTIONARY_BYTES)
+      .setDictionaryPageSizeLimit(DICTIONARY_BYTES[codec])
       .setMaxRowGroupSize(ROW_GROUP_ROWS)
       .setMaxRowGroupBytes(ROW_GROUP_BYTES)
       .build();
