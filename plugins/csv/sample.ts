@@ -140,6 +140,7 @@ export class Sample {
 
   private couldBeTitle(at: i32): bool {
     const record = this.records[at];
+    if (this.groupsNames(at)) return true;
     if (this.index.rawField(record, 0).isEmpty && this.index.width(record) === this.usualWidth) return false;
     const filled = this.filled(record, this.usualWidth);
     if (filled === 1) return true;
@@ -147,6 +148,14 @@ export class Sample {
       return filled * 2 <= this.usualWidth || this.isSentence(record) || this.blankBeforeTable(at);
     }
     return (this.isSentence(record) || (filled === 2 && this.usualWidth > 3)) && this.blankWithin(at, 3);
+  }
+
+  /** A sparse row of headings over a full row of names, with numbers only under those. */
+  private groupsNames(at: i32): bool {
+    const width = this.usualWidth;
+    if (at + 2 >= this.records.length || this.filled(this.records[at], width) * 2 > width) return false;
+    const names = this.records[at + 1];
+    return this.filled(names, width) === width && !this.hasNumber(names) && this.hasNumber(this.records[at + 2]);
   }
 
   /** It has a space after each delimiter, and the table has not. */

@@ -154,6 +154,18 @@ export class Records {
 
   private problem(place: string): string {
     if (this.tape.tooDeep) return `The record is nested deeper than the limit of ${MOST_NESTING} levels.`;
-    return `The JSON is not valid ${place}. Correct it, or set \`format\` if the file is not JSON.`;
+    return `The JSON is not valid ${place}. ${adviceOn(this.bytes, this.tape.position)}`;
   }
+}
+
+/** Names the slips that other languages and editors bring into JSON. */
+function adviceOn(bytes: Bytes, position: i32): string {
+  const rest = bytes.slice(position);
+  if (rest.startsWith("NaN") || rest.startsWith("Infinity"))
+    return "JSON has no NaN or Infinity: write null or a string.";
+  if (rest.startsWith("//") || rest.startsWith("/*") || rest.startsWith("#")) return "JSON has no comments.";
+  if (rest.startsWith("'")) return "JSON strings take double quotes.";
+  const closes = rest.startsWith("}") || rest.startsWith("]");
+  if (closes && bytes.slice(0, position).trim().endsWith(",")) return "No comma may follow the last item.";
+  return "Correct it, or set `format` if the file is not JSON.";
 }

@@ -18,6 +18,7 @@ test.each([
   ["a title with a comma", `Sales, March 2024\n${TABLE}`, { skip: 1 }],
   ["padded titles and a blank row", `Sales,,\n"By city, in euros",,\n,,\n${TABLE}`, { skip: 3 }],
   ["a block of facts", `Account:,42\nExported:,2024-01-31\n\n${TABLE}`, { skip: 3 }],
+  ["headings over the names", `,Where,\n${TABLE}`, { skip: 1 }],
   ["comments", `# Made nightly, by cron, in UTC\n#\n${TABLE}`, { skip: 2 }],
   ["blank lines first", `\n\n${TABLE}`, { skip: 2 }],
   ["a space after each comma", TABLE.replace("Oslo", '"Oslo"').replaceAll(",", ", "), { "skip-spaces": true }],

@@ -172,3 +172,9 @@ test("`raw` keeps a key's values as they were written", async () => {
   const content = '{"m":{},"n":1}\n{"m":{"a":1.0},"n":2.50}\n';
   expect((await read("a.jsonl", content, { raw: ["m", "n"] })).text).toBe(content);
 });
+
+test("the usual slips are named", async () => {
+  const { errors } = await read("a.jsonl", `{"a":1}\n{"a":-Infinity}\n// note\n{'a':1}\n{"a":1, }\n`);
+  const causes = ["NaN or Infinity", "comments", "double quotes", "No comma"];
+  expect(errors.map(({ message }) => message)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
+});
