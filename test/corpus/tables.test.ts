@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
 import * as reference from "apache-arrow";
 import { expect, test } from "vitest";
-import { readTable } from "../tables/files.ts";
+import { testHost } from "../support/run.ts";
+import { folder, readTable } from "../tables/files.ts";
 
 const data = (...parts: string[]) => join(process.env.SLUICEWAY_DATA ?? "", ...parts);
 
@@ -33,4 +35,15 @@ test("the flights have the values that Apache Arrow reads", async () => {
   const { rows } = await readTable(path);
   expect(rows).toHaveLength(200_000);
   expect(JSON.stringify(rows)).toBe(JSON.stringify(reference.tableFromIPC(readFileSync(path)).toArray()));
+});
+
+test("the bird strikes get the types and values in Parquet that DuckDB gives them", async () => {
+  const source = data("tables", "birdstrikes.csv");
+  const [ours, theirs] = [join(folder, "ours.parquet"), join(folder, "theirs.parquet")];
+  const steps = { in: { use: "read", with: { path: source } }, out: { use: "write", with: { path: ours } } };
+  await (await testHost()).run({ steps });
+  await (await (await DuckDBInstance.create()).connect()).run(`COPY (FROM '${source}') TO '${theirs}'`);
+  const [read, expected] = await Promise.all([readTable(ours), readTable(theirs)]);
+  expect(read.rows).toHaveLength(10_000);
+  expect([read.schema, read.rows]).toEqual([expected.schema, expected.rows]);
 });

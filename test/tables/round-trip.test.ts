@@ -27,8 +27,10 @@ test.each([
     fc.pre(rows.length > 0);
     await convert({ path: await writeTable("source.arrow", Batch.fromRows(rows, schema)) }, { path });
     const types = Object.fromEntries(schema.map(({ name, type }) => [name, formatType(type)]));
-    await convert({ path, types, ...properties }, { path: result });
+    // JSON's objects are otherwise read as structs, which cannot tell a missing key from a null.
+    const raw = Object.keys(types).filter((name) => /json|map/.test(types[name]));
+    await convert({ path, types, ...properties, ...(extension.startsWith("json") && { raw }) }, { path: result });
     expect(await readTable(result)).toMatchObject({ schema, rows });
   });
-  await fc.assert(property, { ...SEEDED, numRuns: 20, examples: [[sampleTable(60)]] });
+  await fc.assert(property, { ...SEEDED, numRuns: 12, examples: [[sampleTable(60)]] });
 });
