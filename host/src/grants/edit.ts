@@ -1,5 +1,5 @@
 // Reviews requests and changes the text of a grant file. Comments and order are kept.
-import { type Document, isMap, isScalar, type Node, parseDocument, visit, YAMLMap, YAMLSeq } from "yaml";
+import { type Document, isMap, isScalar, type Node, parseDocument, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
 import type { Requests } from "../contract/documents.ts";
 import { type Grants, grantFor, type PluginIdentity, sameReference } from "./grant.ts";
 import { type Additions, additionsFor, describeRequests, NAMED_KEYS } from "./lines.ts";
@@ -52,7 +52,8 @@ export function approve(text: string, reviews: readonly Pick<Review, "use" | "ad
     const entry = child(plugins, keyOf(plugins, use) ?? use, YAMLMap);
     if (additions.digest) entry.set("digest", additions.digest);
     for (const rule of additions.http) {
-      child(entry, "http", YAMLSeq).add(document.createNode(rule, { flow: true }));
+      const origin = Object.assign(new Scalar(rule.origin), { type: Scalar.QUOTE_DOUBLE });
+      child(entry, "http", YAMLSeq).add(document.createNode({ ...rule, origin }, { flow: true }));
     }
     for (const key of NAMED_KEYS) {
       for (const name of additions[key]) {
@@ -100,7 +101,15 @@ function isMergeKey(key: unknown): boolean {
 }
 
 function print(document: Document, original: string): string {
-  const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  // The library pads braces and brackets alike, and people write `{ methods: [GET] }`.
+  visit(document, {
+    Collection(_, node) {
+      const stringify = node.toString.bind(node);
+      const flowCollectionPadding = isMap(node) ? " " : "";
+      node.toString = (context, ...rest) => stringify(context && { ...context, flowCollectionPadding }, ...rest);
+    },
+  });
+  const text = document.toString({ lineWidth: 0 });
   return original.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text;
 }
 

@@ -61,9 +61,11 @@ function explain(issue: v.GenericIssue, yaml: YamlFile): Problem {
     message,
     ...place,
   });
-  if (issue.type === "never" && Array.isArray(issue.path?.at(-1)?.input)) {
-    const message = `${nameOf(parent)} must be a mapping with keys among ${keysAt(parent).join(", ")}, not a list.`;
-    return problem("bad-value", message, yaml.locate(parent));
+  // Valibot takes a list for a mapping whose keys are numbers.
+  const list = issue.path?.findIndex(({ type, input }) => type === "object" && Array.isArray(input)) ?? -1;
+  if (list >= 0) {
+    const above = path.slice(0, list);
+    return problem("bad-value", `${nameOf(above)} must be a mapping, not a list.`, yaml.locate(above));
   }
   if (issue.type === "never") {
     const key = String(path.at(-1));
