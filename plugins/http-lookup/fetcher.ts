@@ -1,6 +1,6 @@
 import { Bytes, fail, hasFailed, KeyIndex, Reader, retry, Text } from "sluiceway/sdk";
 import { Cache, Items, Log, Reason, Request, Response, Scope } from "sluiceway/sdk/capabilities";
-import { isJson, textAtPath } from "./json";
+import { pick } from "./json";
 
 /** Enough to keep the host's connections busy, and few enough that other workers do not wait long. */
 const ROUND = 256;
@@ -110,10 +110,11 @@ export class Fetcher {
     const json = (body.startsWith("\ufeff") ? body.slice(3) : body).trim();
     if (status === NOT_FOUND || status === 204) refuse(answer, "not-found", "The server has nothing for this row.");
     else if (status >= 300) refuse(answer, "lookup-refused", `The server answered ${status}.`);
-    else if (!isJson(json)) refuse(answer, "not-json", "The server's answer is not JSON in UTF-8.");
     else {
+      const values = pick(json, this.paths);
       answer.body = json;
-      for (let index = 0; index < this.paths.length; index++) answer.values.push(textAtPath(json, this.paths[index]));
+      if (values) answer.values = values;
+      else refuse(answer, "not-json", "The server's answer is not JSON in UTF-8.");
     }
   }
 }

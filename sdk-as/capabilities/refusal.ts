@@ -43,20 +43,26 @@ export const ANSWER = memory.data(48, 8);
 
 let latest: Refusal | null = null;
 
-/** Call it right after a call that may be refused: gives the refusal, if any, and the step goes on. */
+/** Call it right after a call, or a chain of them, that may be refused: gives the first refusal, and the step goes on. */
 export function recover(): Refusal | null {
   const refusal = latest;
-  if (refusal) takeFailure();
   latest = null;
-  return refusal;
+  const failure = refusal ? takeFailure() : null;
+  if (!refusal || !failure) return null;
+  if (failure.message === refusal.message) return refusal;
+  // The refusal was in an earlier call, and this failure is the plugin's own.
+  if (failure.retryable) retry(failure.code, failure.message);
+  else fail(failure.code, failure.message);
+  return null;
 }
 
 /** Whether the result in `ANSWER`, whose payload starts at `offset`, is `ok`. If not, the step has failed. */
 export function accepted(offset: usize = 4): bool {
-  latest = null;
-  if (load<u8>(ANSWER) === 0) return true;
+  if (load<u8>(ANSWER) === 0) {
+    latest = null;
+    return true;
+  }
   const refusal = Refusal.at(ANSWER + offset);
-  // Recovering must not hide an earlier failure.
   if (!hasFailed()) latest = refusal;
   fail(refusal.code, refusal.message);
   return false;

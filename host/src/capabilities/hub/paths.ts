@@ -6,6 +6,8 @@ import { cut, onDisk, Refused } from "../refusal.ts";
 import type { Admitted } from "./admitted.ts";
 import type { HubSetup } from "./options.ts";
 
+export type Purpose = "list" | "read" | "write";
+
 /** Decides which paths a plugin may use. */
 export class PathGuard {
   private readonly setup: HubSetup;
@@ -22,7 +24,8 @@ export class PathGuard {
   }
 
   /** The path with every link resolved, if the plugin may use it. */
-  resolve(plugin: Admitted, path: string, mode: "read" | "write"): string {
+  resolve(plugin: Admitted, path: string, purpose: Purpose): string {
+    const mode = purpose === "write" ? "write" : "read";
     const { grant } = plugin;
     const wanted = resolve(this.setup.folder, path);
     const use = { capability: "files", action: mode, target: wanted } as const;
@@ -31,7 +34,11 @@ export class PathGuard {
     const realFolders = folders.flatMap((folder) => realPath(folder) ?? []);
     // This much is decided without a look at the path itself, so a denial cannot tell whether it exists.
     if (![...folders, ...realFolders].some((folder) => isWithin(folder, wanted))) {
-      throw plugin.deny(use, tried, plugin.remedy({ [mode]: [{ name: dirname(wanted) }] }));
+      throw plugin.deny(
+        use,
+        tried,
+        plugin.remedy({ [mode]: [{ name: purpose === "list" ? wanted : dirname(wanted) }] }),
+      );
     }
     const real = realPath(wanted);
     if (!real || !realFolders.some((folder) => isWithin(folder, real))) {

@@ -8,7 +8,7 @@ import type { Admitted } from "./admitted.ts";
 import type { CacheName, Caches, CacheUser } from "./caches.ts";
 import type { Journal } from "./journal.ts";
 import type { HubSetup } from "./options.ts";
-import type { PathGuard } from "./paths.ts";
+import type { PathGuard, Purpose } from "./paths.ts";
 import type { Secrets } from "./secrets.ts";
 import { environmentValue } from "./settings.ts";
 import type { StepFacts } from "./step-facts.ts";
@@ -102,8 +102,8 @@ export class Service {
     return (await this.shared.http()).send(this.plugin, requests, signal);
   }
 
-  resolvePath(path: string, mode: "read" | "write"): string {
-    return this.shared.paths.resolve(this.plugin, path, mode);
+  resolvePath(path: string, purpose: Purpose): string {
+    return this.shared.paths.resolve(this.plugin, path, purpose);
   }
 
   diskMeter(): BigInt64Array {

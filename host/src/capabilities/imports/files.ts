@@ -13,6 +13,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import { offTheClock } from "../../sandbox/port.ts";
 import { Handles } from "../handles.ts";
+import type { Purpose } from "../hub/paths.ts";
 import type { Link } from "../link.ts";
 import { cut, onDisk, Refused } from "../refusal.ts";
 import type { DiskQuota } from "../storage/quota.ts";
@@ -71,14 +72,14 @@ export class FileTable extends Handles<OpenFile> {
 
 /** The hub decides which paths may be used, and gives each back with every link resolved. */
 export function filesImport(link: Link, files: FileTable, quota: DiskQuota): object {
-  function resolve(path: string, mode: "read" | "write"): string {
+  function resolve(path: string, purpose: Purpose): string {
     if (path.length > LONGEST_PATH || path.includes("\0")) throw new Refused("invalid", "That is not a path.");
-    return link.ask("resolvePath", path, mode);
+    return link.ask("resolvePath", path, purpose);
   }
 
   return {
     entries(folder: string): Entry[] {
-      const real = resolve(folder, "read");
+      const real = resolve(folder, "list");
       return waitFor(`list ${cut(folder)}`, () => listFolder(real));
     },
     open(path: string): number {
