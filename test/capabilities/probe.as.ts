@@ -28,12 +28,9 @@ import {
   Scope,
   Settings,
 } from "sluiceway/sdk/capabilities";
-import { Setting } from "sluiceway/sdk/step/manifest";
 
-const region: Setting = { name: "region" };
-region.default = "north";
 plugin({ name: "post-csv", version: "1.0.0", description: "Goes by a bundled plugin's name." })
-  .setting(region)
+  .setting({ name: "region", fallback: "north" })
   .setting({ name: "notes", kind: "long-text" })
   .setting({ name: "key", kind: "secret" });
 
