@@ -85,9 +85,11 @@ function nestedRows(type: PropertyType, name: string): string[][] {
 function typeWords(type: PropertyType): string {
   switch (type.kind) {
     case "number":
-      return [type.whole ? "whole number" : "number", type.min && `from ${type.min}`, type.max && `up to ${type.max}`]
-        .filter(Boolean)
-        .join(" ");
+      return [
+        type.whole ? "whole number" : "number",
+        ...boundWords("from", type.min),
+        ...boundWords("up to", type.max),
+      ].join(" ");
     case "column":
       return [type.many ? "columns" : "column", type.input && `of ${type.input}`, type.tag && `tagged ${type.tag}`]
         .filter(Boolean)
@@ -105,6 +107,11 @@ function typeWords(type: PropertyType): string {
     default:
       return type.kind;
   }
+}
+
+/** The range of a 32-bit integer tells a reader nothing. */
+function boundWords(words: string, bound?: string): string[] {
+  return bound === undefined || /^-?214748364[78]$/.test(bound) ? [] : [words, bound];
 }
 
 function mustBeGiven(property: Property): boolean {

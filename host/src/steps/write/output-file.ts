@@ -15,6 +15,8 @@ export interface Output {
   discard(): Promise<void>;
 }
 
+const ignore = (): void => {};
+
 /** Opens the output for a path; with `length`, as a checkpoint left it. `token` names the run. */
 export function openOutput(target: string, token: string, length?: number): Promise<Output> {
   return failingAs("write the file", shownPath(target), async () => {
@@ -118,7 +120,7 @@ export class StandardOutput implements Output {
     this.length += bytes.length;
     if (this.collect?.push(bytes)) return;
     // The callback gets the error too; without a listener the event would end the process.
-    if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => {});
+    process.stdout.off("error", ignore).on("error", ignore);
     return new Promise<void>((resolve, reject) => {
       process.stdout.write(bytes, (error) => (error ? reject(error) : resolve()));
     }).catch((error: NodeJS.ErrnoException) => {
