@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { EXIT_STATUS } from "./failure.ts";
-import { lazy, movesData, pairs, takesPipeline, wholeNumber } from "./options.ts";
+import { lazy, listens, movesData, pairs, takesPipeline, wholeNumber } from "./options.ts";
 
 export const program = new Command("sluiceway")
   .description("Runs data pipelines whose steps are sandboxed WebAssembly plugins.")
@@ -22,11 +22,12 @@ Exit status: 0 done; 1 the run failed; 2 bad usage, pipeline or plugin; 3 a gran
 
 program.commandsGroup("Pipelines:");
 
-movesData(takesPipeline(program.command("run")))
+listens(movesData(takesPipeline(program.command("run"))))
   .description("run a pipeline, and account for every row")
   .option("--state <folder>", "keep checkpoints and caches there, and resume from them")
   .option("--reset", "forget what the state folder holds and start over")
   .option("--follow", "keep running as more input arrives")
+  .option("--retries <count>", "how often to repeat work that may succeed later", wholeNumber(0, 10_000))
   .option("--json", "print the summary and any problems as JSON")
   .option("-q, --quiet", "show no progress and no summary")
   .action(lazy(() => import("./run.ts"), "run"));
@@ -64,6 +65,13 @@ movesData(program.command("convert"))
   .option("--grants <file>", "the grant file, for a format plugin that is not bundled")
   .option("-q, --quiet", "show no progress and no summary")
   .action(lazy(() => import("./convert.ts"), "convert"));
+
+listens(movesData(takesPipeline(program.command("serve"))), 8080)
+  .description("answer HTTP requests with a pipeline")
+  .option("--input <step>", "the source that requests stand in for (default: the first step)")
+  .option("--max-pending <count>", "requests that may wait; more get 429", wholeNumber(1, 100_000), 256)
+  .option("--max-body <MiB>", "the largest request", wholeNumber(1, 256), 16)
+  .action(lazy(() => import("./serve.ts"), "serve"));
 
 program.commandsGroup("Plugins:");
 

@@ -51,19 +51,21 @@ export function lazy<Name extends string, Arguments extends unknown[]>(
 
 /** What `listens` adds to a command. */
 export interface ListenFlags {
-  host: string;
-  port: number;
+  host?: string;
+  port?: number;
   allowHost?: string[];
 }
 
-/** Adds the options of a command that starts a server. */
-export function listens(command: Command, port: number): Command {
+/** Adds the options of a command that starts a server. Without a usual port, it serves only metrics, when asked. */
+export function listens(command: Command, port?: number): Command {
+  const [flag, help] =
+    port === undefined ? ["--metrics-port", "serve Prometheus metrics on this port"] : ["--port", "the port"];
   return command
-    .option("--port <number>", "the port, or 0 for any that is free", wholeNumber(0, 65_535), port)
+    .option(`${flag} <number>`, `${help}; 0 takes any that is free`, wholeNumber(0, 65_535), port)
     .option("--host <address>", "the address to bind", "127.0.0.1")
     .option("--allow-host <name>", "also answer to this host name (repeatable)", (name, names: string[] = []) => [
       ...names,
       name,
     ])
-    .addHelpText("after", "\nThe token is SLUICEWAY_TOKEN, or else a random one that is printed.");
+    .addHelpText("after", "\nThe server's token is SLUICEWAY_TOKEN, or else a random one that is printed.");
 }

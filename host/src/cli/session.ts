@@ -7,6 +7,7 @@ export interface PipelineOptions {
   param?: Pairs;
   grants?: string;
   workers?: number;
+  retries?: number;
   audit?: string;
   logLevel?: Pairs;
   logFormat?: "text" | "json";
@@ -18,10 +19,10 @@ export async function withHost<Result>(
   options: PipelineOptions,
   work: (host: Host, call: { params: Record<string, string>; grants?: string }, log: Log) => Promise<Result>,
 ): Promise<Result> {
-  const { workers, audit, grants } = options;
+  const { workers, retries, audit, grants } = options;
   const log = createLog(options.logFormat);
   const logLevels = Object.fromEntries(options.logLevel ?? []) as HostOptions["logLevels"];
-  const host = await createHost({ workers, audit, logLevels, onLog: log });
+  const host = await createHost({ workers, retries, audit, logLevels, onLog: log });
   try {
     return await work(host, { params: Object.fromEntries(options.param ?? []), grants }, log);
   } finally {

@@ -6,6 +6,8 @@ import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 
+export const LARGEST_BODY = 16 * 2 ** 20;
+
 export type ServerEnv = { Bindings: HttpBindings };
 
 export interface GuardOptions {

@@ -6,7 +6,7 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { usageError } from "../support/errors.ts";
 import { fileProblem } from "../support/files.ts";
-import { type GuardOptions, guard, refuse, type ServerEnv } from "./guard.ts";
+import { type GuardOptions, guard, LARGEST_BODY, refuse, type ServerEnv } from "./guard.ts";
 
 const MOST_CONNECTIONS = 4096;
 /** In milliseconds: for a request to arrive whole, and for answers in flight when the server closes. */
@@ -30,7 +30,7 @@ export interface Listening {
 /** Serves the routes that `route` adds, all behind the guard. Without a token, it makes one. */
 export async function listen(route: (app: Hono<ServerEnv>) => void, options: ListenOptions = {}): Promise<Listening> {
   const { host = "127.0.0.1", port = 0, token = randomBytes(24).toString("base64url") } = options;
-  const { allowedHosts = [], largestBody = 16 * 2 ** 20, isPublic = () => false } = options;
+  const { allowedHosts = [], largestBody = LARGEST_BODY, isPublic = () => false } = options;
   if (token.length < SHORTEST_TOKEN || /[^!-~]/.test(token)) {
     throw usageError("weak-token", `The token must have ${SHORTEST_TOKEN} or more ASCII characters, and no spaces.`);
   }

@@ -1,0 +1,89 @@
+import { Batch } from "../../batch/batch.ts";
+import { concatBatches, nullColumn } from "../../batch/select.ts";
+import { columnsOf, jsonRows, textsOf } from "../../batch/texts.ts";
+import type { Column } from "../../batch/types.ts";
+import type { Host } from "../../host.ts";
+import type { Outputs } from "../../pipeline/session/session.ts";
+import { ERROR_COLUMN } from "../../pipeline/worker/error-column.ts";
+import { usageError } from "../../support/errors.ts";
+import { readJson, readJsonLines } from "./json-body.ts";
+
+export interface Format {
+  read(body: Uint8Array, host: Host): Batch | Promise<Batch>;
+  /** A format that holds one table writes `chosen`. */
+  write(outputs: Outputs, chosen: Batch, host: Host): string | Uint8Array | Promise<Uint8Array>;
+}
+
+const JSON_LINES: Format = {
+  read: (body) => readJsonLines(decode(body)),
+  write: ({ errors }, chosen) =>
+    [...jsonRows(chosen), ...reasons(errors).map((reason) => `{"${ERROR_COLUMN}":${reason}}`), ""].join("\n"),
+};
+
+const CSV: Format = {
+  read: (body, host) => inTurn(() => host.parse(body, "csv")),
+  write: ({ errors }, chosen, host) =>
+    chosen.schema.length === 0 ? "" : inTurn(() => host.format(withReasons(chosen, errors), "csv")),
+};
+
+const ARROW: Format = {
+  read: (body) => Batch.fromArrow(body),
+  write: ({ errors }, chosen) => withReasons(chosen, errors).toArrow(),
+};
+
+/** By media type. */
+export const FORMATS: ReadonlyMap<string, Format> = new Map<string, Format>([
+  ["application/json", { read: (body) => readJson(decode(body)), write: writeJson }],
+  ["application/x-ndjson", JSON_LINES],
+  ["application/jsonl", JSON_LINES],
+  ["text/csv", CSV],
+  ["application/vnd.apache.arrow.stream", ARROW],
+]);
+
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+/** Each use of a format plugin takes threads of its own, so a burst of requests must queue. */
+function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+  const result = lastTurn.then(work);
+  lastTurn = result.then(
+    () => {},
+    () => {},
+  );
+  return result;
+}
+
+const decoder = new TextDecoder("utf-8", { fatal: true });
+
+function decode(body: Uint8Array): string {
+  try {
+    return decoder.decode(body);
+  } catch {
+    throw usageError("not-utf-8", "The body is not UTF-8 text.");
+  }
+}
+
+function writeJson({ errors, ...ports }: Outputs): string {
+  const tables = Object.entries(ports).map(([port, batch]) => `${JSON.stringify(port)}:[${jsonRows(batch)}],`);
+  return `{${tables.join("")}"errors":[${reasons(errors)}]}`;
+}
+
+/** An answer says why each row was rejected, and never repeats the row: no step may have masked it yet. */
+function reasonColumn(errors: Batch): Column {
+  return columnsOf(errors)[errors.schema.length - 1];
+}
+
+function reasons(errors: Batch): (string | null)[] {
+  return errors.length > 0 ? textsOf(reasonColumn(errors), "json") : [];
+}
+
+/** Adds a row for each rejected one, which has a value only in a further column. */
+function withReasons(table: Batch, errors: Batch): Batch {
+  if (errors.length === 0) return table;
+  const column = reasonColumn(errors);
+  const good = { rows: table.length, columns: [...columnsOf(table), nullColumn(column.type, table.length)] };
+  const bad = {
+    rows: errors.length,
+    columns: [...table.schema.map(({ type }) => nullColumn(type, errors.length)), column],
+  };
+  return new Batch([...table.schema, { name: ERROR_COLUMN, type: column.type }], concatBatches([good, bad]));
+}

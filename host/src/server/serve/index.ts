@@ -1,0 +1,107 @@
+import { basename } from "node:path";
+import type { Context, Handler } from "hono";
+import type { Host } from "../../host.ts";
+import type { OpenPipelineOptions } from "../../pipeline/session/open.ts";
+import type { Session } from "../../pipeline/session/session.ts";
+import { SluicewayError } from "../../support/errors.ts";
+import { LARGEST_BODY, refuse, type ServerEnv } from "../guard.ts";
+import { type Listening, type ListenOptions, listen } from "../listen.ts";
+import { METRICS_TYPE, RequestMetrics, stepMetrics } from "../metrics.ts";
+import { answer, refuseWith } from "./answer.ts";
+import { openApi } from "./openapi.ts";
+
+/** Bodies in flight may add up to this many of the largest. */
+const LARGEST_BODIES_HELD = 8;
+/** Milliseconds for the pipeline's own source to show its columns. */
+const EXPLAIN_TIME = 5000;
+const RETRY_AFTER = "1";
+
+export interface ServeOptions extends OpenPipelineOptions, Omit<ListenOptions, "isPublic"> {
+  /** Requests that may wait for an answer. Further ones get 429. */
+  mostPending: number;
+  log(entry: { level: string; message: string }): void;
+}
+
+/** Answers HTTP requests with a pipeline, whose source they stand in for. */
+export async function servePipeline(host: Host, pipeline: string, options: ServeOptions): Promise<Listening> {
+  const { params, grants, input } = options;
+  const session = await host.openPipeline(pipeline, { params, grants, input });
+  const endpoint = new Endpoint(host, session, options);
+  const describe = async () => {
+    const signal = AbortSignal.timeout(EXPLAIN_TIME);
+    const plan = await host.explain(pipeline, { params, grants, signal }).catch(() => ({ steps: [] }));
+    return openApi(basename(pipeline), plan, input);
+  };
+  let description: Promise<object> | undefined;
+
+  const server = await listen(
+    (app) => {
+      app.post("/", endpoint.handle);
+      app.get("/health", (context) => context.json({ status: "ok" }));
+      app.get("/metrics", (context) => context.body(endpoint.metrics(), 200, { "content-type": METRICS_TYPE }));
+      app.get("/openapi.json", async (context) => {
+        description ??= describe();
+        return context.json(await description);
+      });
+    },
+    { ...options, isPublic: (path) => path === "/health" },
+  );
+  return { ...server, close: () => server.close().then(() => session.close()) };
+}
+
+/** Admits requests while there is room, and counts what becomes of them. */
+class Endpoint {
+  private readonly requests = new RequestMetrics();
+  private pending = 0;
+  private bytesHeld = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly session: Session,
+    private readonly options: ServeOptions,
+  ) {}
+
+  readonly handle: Handler<ServerEnv> = async (context) => {
+    const start = performance.now();
+    const response = await this.admit(context);
+    this.requests.record(response.status, (performance.now() - start) / 1000);
+    return response;
+  };
+
+  metrics(): string {
+    return stepMetrics(this.session.summary().steps) + this.requests.format(this.pending);
+  }
+
+  private async admit(context: Context<ServerEnv>): Promise<Response> {
+    const { mostPending, largestBody = LARGEST_BODY } = this.options;
+    // A body that does not state its length has been read by now: the guard had to count it.
+    const stated = context.env.incoming.headers["content-length"];
+    const bytes = stated === undefined ? (await context.req.arrayBuffer()).byteLength : Number(stated);
+    if (this.pending >= mostPending || this.bytesHeld >= LARGEST_BODIES_HELD * largestBody) {
+      context.header("retry-after", RETRY_AFTER);
+      return refuse(context, 429, "overloaded", "Too many requests are waiting. Try again shortly.");
+    }
+    this.pending++;
+    this.bytesHeld += bytes;
+    try {
+      return await answer(context, this.session, this.host);
+    } catch (error) {
+      return this.failed(context, error);
+    } finally {
+      this.pending--;
+      this.bytesHeld -= bytes;
+    }
+  }
+
+  private failed(context: Context, error: unknown): Response {
+    if (!(error instanceof SluicewayError)) {
+      this.options.log({ level: "error", message: `A bug in Sluiceway: ${error}` });
+      return refuse(context, 500, "internal", "This is a bug in Sluiceway. The server's log has more.");
+    }
+    if (error.category === "usage") return refuseWith(context, 422, error);
+    for (const problem of error.problems) this.options.log({ level: "error", ...problem });
+    if (!error.problems[0].retryable) return refuseWith(context, error.category === "grant" ? 403 : 500, error);
+    context.header("retry-after", RETRY_AFTER);
+    return refuseWith(context, 503, error);
+  }
+}

@@ -1,0 +1,75 @@
+import { Batch } from "../../batch/batch.ts";
+import { converter } from "../../batch/convert/index.ts";
+import { childrenOf } from "../../batch/layout.ts";
+import { textsOf } from "../../batch/texts.ts";
+import type { Column, Type } from "../../batch/types.ts";
+import { columnFromValues } from "../../batch/values.ts";
+import { usageError } from "../../support/errors.ts";
+
+/** Every object gets a cell for every key, so objects with keys of their own would multiply. */
+const MOST_CELLS = 50_000_000;
+const TOO_SHORT_TO_MULTIPLY = 16_384;
+/** A number with an exponent or over 15 digits. Text can look like one, which costs only time. */
+const MAY_NOT_FIT_A_FLOAT = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]{0,15}[eE])/;
+const JSON_TYPE: Type = { kind: "json" };
+
+/** One object, or an array of them. */
+export function readJson(text: string): Batch {
+  const value = parse(text);
+  return Array.isArray(value) ? toBatch(value, text) : toBatch([value], `[${text}]`);
+}
+
+export function readJsonLines(text: string): Batch {
+  const lines = text.split("\n").filter((line) => line.trim());
+  const rows = lines.map((line, index) => parse(line, index + 1));
+  return toBatch(rows, `[${lines}]`);
+}
+
+function parse(text: string, line?: number): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw usageError("bad-json", `This is not JSON: ${(error as Error).message}.`, { line });
+  }
+}
+
+function toBatch(rows: unknown[], array: string): Batch {
+  if (array.length > TOO_SHORT_TO_MULTIPLY && cellsOf(rows) > MOST_CELLS) {
+    throw usageError("too-many-keys", "The objects have too many different keys to make a table. Send fewer rows.");
+  }
+  const batch = Batch.fromRows(rows as object[]);
+  return MAY_NOT_FIT_A_FLOAT.test(array) ? withExactNumbers(batch, array) : batch;
+}
+
+function cellsOf(rows: unknown[]): number {
+  const keys = new Set<string>();
+  let objects = 0;
+  for (const pending: unknown[] = [rows]; pending.length > 0; ) {
+    const value = pending.pop();
+    if (typeof value !== "object" || value === null) continue;
+    for (const child of Object.values(value)) pending.push(child);
+    if (Array.isArray(value)) continue;
+    objects++;
+    for (const key of Object.keys(value)) keys.add(key);
+  }
+  return objects * keys.size;
+}
+
+/** `JSON.parse` makes every number a float. The columns where that loses digits are read again from the text. */
+function withExactNumbers({ schema, data }: Batch, array: string): Batch {
+  const item: Type = { kind: "struct", fields: schema.map(({ name }) => ({ name, type: JSON_TYPE })) };
+  const body = columnFromValues({ kind: "text" }, [array]);
+  const { column, failures } = converter(body.type, { kind: "list", item })(body);
+  if (failures.length > 0) throw usageError("bad-json", `The body ${failures[0].reason}.`);
+  const columns = childrenOf(childrenOf(column)[0]).map((raw, index) => exact(raw, data.columns[index] as Column));
+  const fields = schema.map(({ name }, index) => ({ name, type: columns[index].type }));
+  return new Batch(fields, { rows: data.rows, columns });
+}
+
+function exact(raw: Column, parsed: Column): Column {
+  if (parsed.type.kind === "text" || parsed.type.kind === "bool") return parsed;
+  if (!MAY_NOT_FIT_A_FLOAT.test(`[${textsOf(raw, "json")}`)) return parsed;
+  const kinds = parsed.type.kind === "float64" ? (["float64", "int64"] as const) : [];
+  const tries = kinds.map((kind) => converter(JSON_TYPE, { kind }, { exact: true })(raw));
+  return tries.find(({ failures }) => failures.length === 0)?.column ?? raw;
+}
