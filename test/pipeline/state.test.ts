@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
@@ -122,8 +122,11 @@ describe("following", () => {
     folder.write("in/0.csv", "N\n2\n");
     stop = follow(host, folder);
     await eventually(() => expect(written(folder)).toEqual(["1", "2"]));
+    folder.write("in/.next", "n\n3\n");
+    renameSync(folder.at("in/.next"), folder.at("in/a.csv"));
+    await eventually(() => expect(written(folder)).toEqual(["1", "2", "3"]));
     await stop();
-    expect(folder.list("out")).toEqual(["rows-000001.csv", "rows-000002.csv"]);
+    expect(folder.list("out")).toEqual(["rows-000001.csv", "rows-000002.csv", "rows-000003.csv"]);
   });
 
   test("sets aside a file that keeps failing, with none of its rows, until it is mended", async () => {

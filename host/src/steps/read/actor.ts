@@ -62,31 +62,40 @@ function isFinal(parcel: Parcel): boolean {
   return "note" in parcel && (parcel.note as { last?: boolean }).last === true;
 }
 
+/** Which file a name stood for when it was read, and how that file was then. */
+interface ReadFile {
+  identity: string;
+  stamp: string;
+}
+
 /** Reads each file that appears. Checkpoints fall between files, so one that fails leaves no rows behind. */
 export class FollowActor implements Actor {
-  /** The stamp of each file when it was read. */
-  private readonly done: Map<string, string>;
+  private readonly done: Map<string, ReadFile>;
 
   constructor(
     private readonly job: ReadJob & { reader: Reader; watch: FolderWatch; warn(message: string): void },
     private readonly context: ActorContext,
   ) {
-    this.done = new Map(context.state?.saved as [string, string][] | undefined);
+    this.done = new Map(context.state?.saved as [string, ReadFile][] | undefined);
   }
 
   async finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
     const { reader, pass, alignmentOf, watch, warn } = this.job;
     for (; ; await watch.pause(this.context.signal)) {
-      for (const file of await watch.settled()) {
+      const settled = await watch.settled();
+      // A name that is used again after its file was taken away is a new file.
+      for (const path of this.done.keys()) if (!watch.has(path)) this.done.delete(path);
+      for (const file of settled) {
+        const now = { identity: `${file.stats.ino} ${file.stats.birthtimeMs}`, stamp: stamp(file.stats) };
         const before = this.done.get(file.path);
-        if (before === stamp(file.stats)) continue;
-        if (before === undefined) {
+        if (before?.stamp === now.stamp) continue;
+        if (before?.identity === now.identity) {
+          warn(`${file.path} changed after it was read, and is not read again. Put new data in a new file.`);
+        } else {
           const table = await reader.probe(file);
           for await (const [parcel] of pass.parcels(table, alignmentOf(table), this.context)) await send(parcel, turn);
-        } else {
-          warn(`${file.path} changed after it was read, and is not read again. Give new data a new file name.`);
         }
-        this.done.set(file.path, stamp(file.stats));
+        this.done.set(file.path, now);
         await rest();
       }
       await rest();

@@ -33,6 +33,11 @@ export class FolderWatch {
     });
   }
 
+  /** Whether the file was there at the last look, settled or not. */
+  has(path: string): boolean {
+    return this.seen.has(path);
+  }
+
   /** Whether a file at this path could match. A glob is judged by its folder alone. */
   covers(path: string): boolean {
     const [fixed, ...wild] = resolve(this.context.folder, this.pattern).split(/[*?[{]/);
