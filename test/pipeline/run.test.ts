@@ -120,7 +120,7 @@ test("a cancelled run leaves nothing, and the host goes on", async () => {
   const host = await testHost();
   const steps = async (path) => ({ rows: read(path), odd: await awkward({ column: "n" }), out: write("out.csv") });
   const cancel = new AbortController();
-  const onProgress = () => folder.list().length > 2 && cancel.abort();
+  const onProgress = ({ milliseconds }) => milliseconds > 500 && cancel.abort();
   const error = await failureOf(
     host.run({ steps: await steps("in.csv") }, { cwd: folder.path, signal: cancel.signal, onProgress }),
   );

@@ -144,6 +144,20 @@ describe("following", () => {
     await stop();
   });
 
+  test("without --state, a failing file costs none of the rows that wait in an unfinished output", async () => {
+    const folder = folderWith({ "in/a.csv": "n\n1\n", "in/b.csv": "n\nx\n" });
+    const stop = new AbortController();
+    const host = await testHost({
+      ...TUNING,
+      onLog: ({ level }) => level === "error" && setTimeout(() => stop.abort(), 2000),
+    });
+    await host.run(
+      { steps: { ...steps, out: write("out/rows.csv") } },
+      { cwd: folder.path, follow: true, stop: stop.signal },
+    );
+    expect([folder.list("out"), written(folder)]).toEqual([["rows-000001.csv"], ["1"]]);
+  });
+
   test("an endless source stops at a checkpoint and goes on from it", async () => {
     const folder = folderWith();
     const host = await testHost(TUNING);

@@ -1,9 +1,9 @@
 // The one interface behind every step, sandboxed or not. A step configures itself on the main thread
 // and hands the engine a chain of parts: operators, which run on workers, and actors, which do I/O.
-import type { Stats } from "node:fs";
 import type { BatchData, Field, Type } from "../batch/types.ts";
 import type { FormState, Issue, Kind, Manifest, Mode, Properties, Role, WriterOptions } from "../contract/documents.ts";
 import type { PluginAccess } from "./plugin/access.ts";
+import type { Listed } from "./read/listing.ts";
 
 /** Bytes on their way to a parser or from an exporter. */
 export interface Block<Note = unknown> {
@@ -60,14 +60,17 @@ export interface StepContext {
   signal: AbortSignal;
   /** Tells the operator something that fails nothing. */
   warn(message: string): void;
-  /** Keeps out the files that kept failing while the run followed their folder. */
-  setAside?: FileFilter;
+  /** Set when the run follows its input. */
+  followed?: FollowMemory;
   /** The caller's own bytes in place of standard input, and its own list in place of standard output. */
   standard?: { input?: Uint8Array; output?: Uint8Array[] };
 }
 
-export interface FileFilter {
-  admits(file: { path: string; stats: Stats }): boolean;
+export interface FollowMemory {
+  /** The files but for those that kept failing. */
+  admit(step: string, files: Listed[]): Listed[];
+  /** The columns that the step had when the run first began; at that time, those `found`. */
+  columns(step: string, found: Field[]): Field[];
 }
 
 /** How untyped text spells numbers and times, as the step that read it was told. */
@@ -247,7 +250,14 @@ export interface ActorContext {
    * Set when the run keeps checkpoints. `checkpoint` is the number of the last one, from 1, and `saved` this
    * actor's snapshot there. Unless they are `lasting`, no later process will resume from them.
    */
-  state?: { folder: string; checkpoint: number; saved?: unknown; lasting: boolean };
+  state?: {
+    folder: string;
+    checkpoint: number;
+    saved?: unknown;
+    lasting: boolean;
+    /** Names a file outside the folder, before it is made, that must go when the run is given up. */
+    litter(path: string): Promise<void>;
+  };
 }
 
 /** The engine awaits each call before the next, and an actor awaits each `emit`: that bounds the queues. */

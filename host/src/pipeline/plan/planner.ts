@@ -18,7 +18,7 @@ import { readWriter } from "./writer.ts";
 export interface PlanOptions {
   purpose: StepContext["purpose"];
   follow?: boolean;
-  setAside?: StepContext["setAside"];
+  followed?: StepContext["followed"];
   standard?: StepContext["standard"];
   /** Step types to use in place of what these steps say, by step. */
   standIns?: Record<string, StepType>;
@@ -142,7 +142,7 @@ class StepPlanner {
       scratch: () => workplace.scratch(),
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),
-      setAside: options.setAside,
+      followed: options.followed,
       standard: options.standard,
     });
     step.configured = { ...configured, reads: [...checked.files, ...(configured.reads ?? [])] };

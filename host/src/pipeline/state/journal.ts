@@ -1,10 +1,11 @@
 // The stored state of a run. Each file is replaced whole, so a crash leaves the old one or the new one.
 //
 //   run.json            the format's version, the run's name and what it was started with
-//   set-aside.json      the followed files that kept failing, and why
+//   followed.json       with --follow: the columns that the run began with, and the files set aside
+//   run/litter          the hidden files that outputs grow in, a JSON string a line
 //   run/N.checkpoint    the last checkpoint of track N, as MessagePack
 //   run/*               rows that wait for a later track or for the end of their file
-import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { appendFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pack } from "msgpackr/pack";
 import { unpack } from "msgpackr/unpack";
@@ -95,9 +96,13 @@ export class Journal {
     const folder = join(this.folder, "run");
     const path = join(folder, `${number}.checkpoint`);
     const last = await readStored(path, (bytes) => unpack(bytes) as Checkpoint);
+    const litter = (file: string): Promise<void> =>
+      failingAs("keep the run's state", shownPath(folder), () =>
+        appendFile(join(folder, "litter"), `${JSON.stringify(file)}\n`),
+      );
     this.tracks[number] = new TrackJournal(
       path,
-      { folder, checkpoint: last?.number ?? 0, lasting: this.lasting },
+      { folder, checkpoint: last?.number ?? 0, lasting: this.lasting, litter },
       last,
     );
     return this.tracks[number];
@@ -144,7 +149,15 @@ export function resetState(folder: string): Promise<void> {
     );
     if (!marked) return;
     await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify({ format: STATE_FORMAT })));
-    for (const name of ["run", "set-aside.json"]) await rm(join(folder, name), { recursive: true, force: true });
+    const litter = await readStored(join(folder, "run", "litter"), (bytes) =>
+      bytes
+        .toString()
+        .split("\n")
+        .slice(0, -1)
+        .map((line): string => JSON.parse(line)),
+    );
+    for (const path of litter ?? []) await rm(path, { force: true });
+    for (const name of ["run", "followed.json"]) await rm(join(folder, name), { recursive: true, force: true });
   });
 }
 

@@ -13,9 +13,9 @@ import { PipelineRun } from "../run/pipeline-run.ts";
 import type { RunOptions } from "../run.ts";
 import { PluginWatch } from "../swap.ts";
 import { fingerprintOf } from "./fingerprint.ts";
+import { Followed } from "./followed.ts";
 import { Journal, resetState } from "./journal.ts";
 import { lockState } from "./lock.ts";
-import { SetAside } from "./set-aside.ts";
 
 const TRIES_PER_FILE = 3;
 const PAUSE_AFTER_FAILURE = 250;
@@ -30,10 +30,10 @@ export async function runResumable(job: Job, options: RunOptions): Promise<RunSu
   const unlock = lockState(folder);
   try {
     if (options.reset) await resetState(folder);
-    return await new Supervisor(job, options, folder, await SetAside.open(folder)).run();
+    return await new Supervisor(job, options, folder, await Followed.open(folder)).run();
   } finally {
     unlock();
-    if (!lasting) rmSync(folder, { recursive: true, force: true });
+    if (!lasting) await resetState(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
   }
 }
 
@@ -47,7 +47,7 @@ class Supervisor {
     private readonly job: Job,
     private readonly options: RunOptions,
     private readonly folder: string,
-    private readonly setAside: SetAside,
+    private readonly followed: Followed,
   ) {}
 
   async run(): Promise<RunSummary> {
@@ -76,7 +76,7 @@ class Supervisor {
       ...this.job,
       options: { ...this.job.options, signal: AbortSignal.any([planning.signal, ...(signal ? [signal] : [])]) },
     };
-    const options = { purpose: "run", follow, setAside: this.setAside, stateFolder: state && this.folder } as const;
+    const options = { purpose: "run", follow, followed: this.followed, stateFolder: state && this.folder } as const;
     return withPlan(job, options, async (plan, workplace) => {
       stop?.removeEventListener("abort", stopPlanning);
       throwProblems(plan.problems);
@@ -98,12 +98,13 @@ class Supervisor {
       this.log("info", "This run is already complete, so nothing is delivered again. Start over with --reset.");
     else if (journal.resumed && this.attempts === 0) this.log("info", "Resuming from the last checkpoint.");
     this.attempts++;
+    if (this.options.follow) await this.followed.begin();
     return journal;
   }
 
   private async trySwap(watch: PluginWatch, swap: AbortController): Promise<void> {
     const swapped = await watch.changed(
-      { purpose: "validate", follow: true, setAside: this.setAside },
+      { purpose: "validate", follow: true, followed: this.followed },
       (level, message) => this.log(level, message),
     );
     if (swapped.length === 0) return;
@@ -120,17 +121,17 @@ class Supervisor {
       problem.retryable ||
       error.category === "grant" ||
       file === undefined ||
-      !this.setAside.isFollowed(file)
+      !this.followed.has(file)
     )
       throw error;
     const tries = (this.failures.get(file) ?? 0) + 1;
     this.failures.set(file, tries);
     if (tries < TRIES_PER_FILE) return sleep(PAUSE_AFTER_FAILURE);
     this.failures.delete(file);
-    await this.setAside.add(file, formatProblem(problem));
+    await this.followed.setAside(file, formatProblem(problem));
     this.log(
       "error",
-      `Set aside after ${tries} tries, and listed in ${shownPath(this.setAside.path)}: ${formatProblem(problem)}`,
+      `Set aside after ${tries} tries, and listed in ${shownPath(this.followed.path)}: ${formatProblem(problem)}`,
     );
   }
 

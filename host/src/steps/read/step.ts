@@ -68,7 +68,8 @@ async function configure(context: StepContext): Promise<Configured> {
     tables.push(...(await Promise.all(files.slice(at, at + PROBES_AT_ONCE).map((file) => reader.probe(file)))));
   }
   const issues: StepIssue[] = [];
-  const columns = uniteColumns(tables.map((table) => table.columns));
+  const found = uniteColumns(tables.map((table) => table.columns));
+  const columns = [...((watch && context.followed?.columns(context.id, found)) ?? found)];
   const fileColumn = addFileColumn(columns, properties["file-column"], issues);
   const fields = labelFields(columns, properties, issues);
   if (plugin)

@@ -14,7 +14,7 @@ export class FolderWatch {
     private readonly pattern: string,
     /** How long a file must stay unchanged before it counts as written. */
     private readonly settle: number,
-    private readonly context: Pick<StepContext, "folder" | "setAside">,
+    private readonly context: Pick<StepContext, "id" | "folder" | "followed">,
   ) {}
 
   /** All files that have settled, but for those set aside. */
@@ -23,14 +23,13 @@ export class FolderWatch {
     const now = performance.now();
     const before = this.seen;
     this.seen = new Map();
-    return files.filter(({ path, stats }) => {
+    const settled = files.filter(({ path, stats }) => {
       const known = before.get(path);
       const entry = known?.stamp === stamp(stats) ? known : { stamp: stamp(stats), since: now };
       this.seen.set(path, entry);
-      return (
-        entry === known && now - entry.since >= this.settle && (this.context.setAside?.admits({ path, stats }) ?? true)
-      );
+      return entry === known && now - entry.since >= this.settle;
     });
+    return this.context.followed?.admit(this.context.id, settled) ?? settled;
   }
 
   /** Whether the file was there at the last look, settled or not. */

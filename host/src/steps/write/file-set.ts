@@ -127,7 +127,7 @@ export class FileSet<Piece> {
 
   async close(): Promise<void> {
     for (const file of this.all()) {
-      const keep = this.kept.has(file) && this.context.state?.lasting;
+      const keep = this.kept.has(file);
       await file.content?.close(!keep);
       await (keep ? file.output.pause() : file.output.discard());
     }
@@ -156,6 +156,7 @@ export class FileSet<Piece> {
   private async open(file: Omit<SavedFile, "length">, saved?: SavedFile): Promise<File<Piece>> {
     const output = await this.output(file, saved?.length);
     const { state } = this.context;
+    if (output.hidden !== undefined && !saved) await state?.litter(output.hidden);
     const stage = state && join(state.folder, `${file.token}.staged`);
     return { ...file, output, content: await this.openContent(output, file.target, stage, saved?.content) };
   }

@@ -6,6 +6,8 @@ import { failingAs, fileProblem, shownPath, syncFolder, writeFully } from "../..
 
 export interface Output {
   readonly length: number;
+  /** The file that it grows in, unless it is written in place. */
+  readonly hidden?: string;
   append(bytes: Uint8Array): Promise<void>;
   /** Makes what was appended durable. */
   sync(): Promise<void>;
@@ -39,13 +41,17 @@ class OutputFile implements Output {
 
   constructor(
     private readonly target: string,
-    private readonly hidden: string,
+    private readonly path: string,
     public length: number,
     private readonly replaces?: Stats,
   ) {}
 
+  get hidden(): string | undefined {
+    return this.inPlace ? undefined : this.path;
+  }
+
   private get inPlace(): boolean {
-    return this.hidden === this.target;
+    return this.path === this.target;
   }
 
   append(bytes: Uint8Array): Promise<void> {
@@ -59,7 +65,7 @@ class OutputFile implements Output {
     return this.working(async () => {
       if (this.inPlace || this.synced) return;
       await (await this.opened()).datasync();
-      await syncFolder(dirname(this.hidden));
+      await syncFolder(dirname(this.path));
       this.synced = true;
     });
   }
@@ -75,23 +81,23 @@ class OutputFile implements Output {
       await this.pause();
       if (this.inPlace) return;
       // After a crash between the rename and the record of it, there is nothing left to do.
-      if (!this.cut && this.replaces && !(await stat(this.hidden).catch(() => undefined))) return;
-      await rename(this.hidden, this.target);
+      if (!this.cut && this.replaces && !(await stat(this.path).catch(() => undefined))) return;
+      await rename(this.path, this.target);
       await syncFolder(dirname(this.target));
     });
   }
 
   async discard(): Promise<void> {
     await this.pause();
-    if (this.cut && !this.inPlace) await rm(this.hidden, { force: true });
+    if (this.cut && !this.inPlace) await rm(this.path, { force: true });
   }
 
   private async opened(): Promise<FileHandle> {
     if (this.handle) return this.handle;
-    await mkdir(dirname(this.hidden), { recursive: true });
+    await mkdir(dirname(this.path), { recursive: true });
     const flags = constants.O_WRONLY | (this.inPlace ? 0 : constants.O_CREAT | constants.O_NOFOLLOW);
     // A file that was private stays so when it is replaced.
-    this.handle = await open(this.hidden, flags, (this.replaces?.mode ?? 0o666) & 0o777);
+    this.handle = await open(this.path, flags, (this.replaces?.mode ?? 0o666) & 0o777);
     if (!this.cut && !this.inPlace) {
       this.cut = true;
       if ((await this.handle.stat()).size < this.length) {

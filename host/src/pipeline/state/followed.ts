@@ -1,0 +1,61 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Field } from "../../batch/types.ts";
+import { type Listed, stamp } from "../../steps/read/listing.ts";
+import type { FollowMemory } from "../../steps/step.ts";
+import { readStored, replaceFile } from "./journal.ts";
+
+interface Stored {
+  /** Files that kept failing. Each is left where it is, and tried again once it changes. */
+  setAside: Record<string, { stamp: string; reason: string }>;
+  /** The columns that each step began with, since the file that gave them may be gone. */
+  columns: Record<string, Field[]>;
+}
+
+/** What a run knows of the folders that it follows, across restarts. */
+export class Followed implements FollowMemory {
+  /** The files at each step's last look. */
+  private readonly seen = new Map<string, Set<string>>();
+  private readonly proposed: Stored["columns"] = {};
+
+  private constructor(
+    readonly path: string,
+    private readonly stored: Stored,
+  ) {}
+
+  static async open(folder: string): Promise<Followed> {
+    const path = join(folder, "followed.json");
+    const stored = await readStored(path, (bytes) => JSON.parse(bytes.toString()) as Stored);
+    return new Followed(path, stored ?? { setAside: {}, columns: {} });
+  }
+
+  admit(step: string, files: Listed[]): Listed[] {
+    this.seen.set(step, new Set(files.map(({ path }) => path)));
+    return files.filter(({ path, stats }) => this.stored.setAside[path]?.stamp !== stamp(stats));
+  }
+
+  columns(step: string, found: Field[]): Field[] {
+    this.proposed[step] = found;
+    return Object.hasOwn(this.stored.columns, step) ? this.stored.columns[step] : found;
+  }
+
+  /** The plan has proved right, so its columns hold from now on. */
+  async begin(): Promise<void> {
+    this.stored.columns = { ...this.proposed, ...this.stored.columns };
+    await this.save();
+  }
+
+  has(file: string): boolean {
+    return [...this.seen.values()].some((paths) => paths.has(resolve(file)));
+  }
+
+  async setAside(file: string, reason: string): Promise<void> {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    this.stored.setAside[resolve(file)] = { stamp: stats ? stamp(stats) : "gone", reason };
+    await this.save();
+  }
+
+  private save(): Promise<void> {
+    return replaceFile(this.path, Buffer.from(`${JSON.stringify(this.stored, null, 2)}\n`));
+  }
+}
