@@ -51,12 +51,12 @@ export interface StepContext {
   scan(parts: Part[], each: (parcel: Parcel) => void): Promise<void>;
   /**
    * Reads an input through once, and gives the type that each of its untyped columns takes with
-   * nothing lost. It gives none where the input cannot be read twice.
+   * nothing lost, or `only` those at these indexes. It gives none where the input cannot be read twice.
    */
-  inferTypes(input: string): Promise<(Type | undefined)[]>;
+  inferTypes(input: string, only?: readonly number[]): Promise<(Type | undefined)[]>;
   /** A folder of the run's own, removed when it ends. */
   scratch(): string;
-  /** Aborts when the caller no longer wants the plan. */
+  /** Aborts when the plan is no longer wanted: its call was cancelled or has ended. */
   signal: AbortSignal;
   /** Tells the operator something that fails nothing. */
   warn(message: string): void;

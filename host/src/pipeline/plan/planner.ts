@@ -138,7 +138,7 @@ class StepPlanner {
       follow: options.follow === true,
       plugins: this.plugins,
       scan: (parts, each) => scan(step.id, parts, each, workplace),
-      inferTypes: (input) => inferInput(step.inputs[input], workplace, options.purpose),
+      inferTypes: (input, only) => inferInput(step.inputs[input], workplace, options.purpose, only),
       scratch: () => workplace.scratch(),
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),

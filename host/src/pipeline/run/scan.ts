@@ -58,12 +58,14 @@ export async function inferInput(
   link: Link,
   workplace: Workplace,
   purpose: StepContext["purpose"],
+  only?: readonly number[],
 ): Promise<(Type | undefined)[]> {
   const upstream = withUpstream([link.step]);
   if (upstream.some(({ configured, problems }) => configured.once || configured.endless || problems.length > 0))
     return [];
   const { guessTypes } = await import("../../steps/guess.ts");
-  return guessTypes(fieldsOf(link), async (part, needs, each) => {
+  const fields = fieldsOf(link).map((field, index) => (only && !only.includes(index) ? {} : field));
+  return guessTypes(fields, async (part, needs, each) => {
     let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;
     const counted = (parcel: Parcel): void => {
       each(parcel);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -49,7 +50,10 @@ export interface WorkplaceSetup {
 /** What one pipeline has while it is planned and run: threads of its own, its capabilities and a scratch folder. */
 export class Workplace {
   readonly hub: Hub;
-  readonly signal: AbortSignal;
+  private readonly ending = new AbortController();
+  private readonly end = (): void => this.ending.abort();
+  /** Aborts when the caller cancels, and once the workplace is closed. */
+  readonly signal = this.ending.signal;
   private readonly seats: Thread[] = [];
   private readonly taken = new Set<Thread>();
   private readonly kept = new Set<Closable>();
@@ -65,7 +69,9 @@ export class Workplace {
       (path) => path !== undefined,
     );
     this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder });
-    this.signal = setup.signal;
+    setMaxListeners(0, this.signal);
+    if (setup.signal.aborted) this.end();
+    setup.signal.addEventListener("abort", this.end);
   }
 
   /** One of the threads that the pipeline's stages share. */
@@ -147,6 +153,8 @@ export class Workplace {
   }
 
   async close(): Promise<void> {
+    this.setup.signal.removeEventListener("abort", this.end);
+    this.end();
     await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
     for (const thread of [...this.taken].reverse()) this.site.pool.give(thread);
     this.taken.clear();

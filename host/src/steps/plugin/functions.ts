@@ -26,7 +26,7 @@ export class PluginFunction {
   private readonly encoder = new BatchEncoder();
 
   constructor(
-    private readonly guest: Guest,
+    private readonly guest: Pick<Guest, "call">,
     readonly signature: FunctionSignature,
   ) {}
 

@@ -109,7 +109,12 @@ async function configure(context: StepContext): Promise<Configured> {
 
 async function findFiles(context: StepContext): Promise<{ files: Source[]; watch?: FolderWatch }> {
   const pattern = context.properties.path as string;
-  if (pattern === STANDARD) return { files: [context.standard?.input] };
+  if (pattern === STANDARD) {
+    const own = context.standard?.input;
+    // A read that still waits would keep Node alive.
+    if (!own) context.signal.addEventListener("abort", () => process.stdin.destroy());
+    return { files: [own] };
+  }
   const { files, many } = await listFiles(pattern, context.folder);
   if (many && context.follow) {
     const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);
