@@ -8,7 +8,7 @@ export function escapeText(text: string): string {
   });
 }
 
-export function unescapeText(text: string): string {
+function unescapeText(text: string): string {
   if (!text.includes("_x")) return text;
   return text
     .replace(/_x([\da-fA-F]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
