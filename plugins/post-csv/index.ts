@@ -38,12 +38,8 @@ class PostCsv extends Sink {
       "text/csv; charset=utf-8",
     );
     if (this.hasToken) request.secretHeader("authorization", "token", "Bearer ");
-    if (batch.key !== "") request.header("idempotency-key", batch.key);
-    // One more try inside the call lets the host honour Retry-After.
-    request.repeatable = batch.key !== "";
-    request.retries = 1;
-
-    const response = request.send();
+    // The key lets the receiver spot a batch that comes again, after `retry` or a crash.
+    const response = request.header("idempotency-key", batch.key).send();
     const refusal = response.refusal;
     if (refusal) refusal.raise();
     else if (response.ok) Log.count("batches");

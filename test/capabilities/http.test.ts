@@ -130,6 +130,18 @@ describe("retries and time-outs", () => {
     expect(api.requests[1].at - api.requests[0].at).toBeGreaterThan(990);
   });
 
+  test("Retry-After also holds back the next call", async () => {
+    const api = await server((_, response) => response.writeHead(503, { "retry-after": "1" }).end());
+    await (await site()).probe([`repeat 2 http.send GET ${api.origin}`], { http: [rule(api)] });
+    expect(api.requests[1].at - api.requests[0].at).toBeGreaterThan(990);
+  });
+
+  test("a Retry-After of over a minute is left to the plugin", async () => {
+    const api = await server((_, response) => response.writeHead(503, { "retry-after": "3600" }).end("later"));
+    const results = await (await site()).probe([`http.send GET ${api.origin} retries - 5`], { http: [rule(api)] });
+    expect([results, api.requests.length]).toEqual([["503 later"], 1]);
+  });
+
   test.each([
     ["-", 1],
     ["repeatable", 2],

@@ -65,6 +65,12 @@ test("a revealed secret appears in no log, error, summary, state or audit line",
   );
 });
 
+test("a preview does not show a revealed secret", async () => {
+  const here = await site();
+  const shown = await here.host.preview(here.probing(["settings.get key"], { reveal: ["key"] }), { step: "probe" });
+  expect(shown.toRows()[0].result).toBe("*".repeat(SECRET.length));
+});
+
 test("environment values go by name, and one that is a secret stays one", async () => {
   const names = ["REGION", "*", "API_KEY", "UNSET", "constructor"];
   const results = await (await site()).probe(

@@ -1,5 +1,6 @@
 // The main thread's side of the capabilities. It holds the grants and the secrets, and checks every call.
-import type { Manifest, Value } from "../contract/documents.ts";
+import type { BatchData, Column } from "../batch/types.ts";
+import type { Manifest } from "../contract/documents.ts";
 import type { Grant } from "../grants/grant.ts";
 import type { Problem } from "../support/errors.ts";
 import type { HttpClient } from "./http/client.ts";
@@ -11,7 +12,7 @@ import { PathGuard } from "./hub/paths.ts";
 import { Secrets, secretFiles } from "./hub/secrets.ts";
 import { Service, type Shared } from "./hub/service.ts";
 import { resolveSettings } from "./hub/settings.ts";
-import { StepFacts } from "./hub/step-facts.ts";
+import { StepFacts, type StepReport } from "./hub/step-facts.ts";
 import { type Access, type HostCall, LEVELS } from "./link.ts";
 import { settle } from "./refusal.ts";
 
@@ -85,7 +86,20 @@ export class Hub {
     return this.shared.secrets.redact(text);
   }
 
-  report(step: string): { counters?: Record<string, number>; published?: Record<string, Value> } {
+  /** For a preview: the batch with stars in place of each secret that a plugin was allowed to see. */
+  redactBatch(batch: BatchData): BatchData {
+    const starred = (column: Column): Column => ({
+      ...column,
+      children: column.children?.map(starred),
+      values:
+        column.offsets && column.values
+          ? this.admitted.reduce((bytes, { revealed }) => revealed.starOut(bytes), column.values)
+          : column.values,
+    });
+    return { ...batch, columns: batch.columns.map((column) => column && starred(column)) };
+  }
+
+  report(step: string): StepReport {
     return this.shared.steps.get(step)?.report() ?? {};
   }
 

@@ -74,11 +74,9 @@ export class HttpClient {
 
   private async exchange({ plugin, signal, receiver }: Call, outgoing: Outgoing): Promise<HttpResponse> {
     const { rule } = outgoing;
-    if (rule.interval) {
-      const pacer = this.pacers.get(rule) ?? new Pacer();
-      this.pacers.set(rule, pacer);
-      await pacer.turn(rule.interval, signal);
-    }
+    const pacer = this.pacers.get(rule) ?? new Pacer(rule.interval);
+    this.pacers.set(rule, pacer);
+    await pacer.turn(signal);
     signal.throwIfAborted();
     plugin.allow(outgoing.use);
     // Not AbortSignal.any, which on Node 20 leaves something behind on the long-lived signal for each use.
@@ -87,7 +85,9 @@ export class HttpClient {
     const timer = setTimeout(() => ending.abort(new Error("it took over 10 minutes")), LONGEST_EXCHANGE_MS);
     signal.addEventListener("abort", cancel);
     try {
-      return await receiver.receive(await this.transport.exchange(outgoing, ending.signal));
+      const response = await receiver.receive(await this.transport.exchange(outgoing, ending.signal));
+      pacer.heed(response);
+      return response;
     } catch (error) {
       throw explain(plugin, outgoing, error);
     } finally {

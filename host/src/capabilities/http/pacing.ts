@@ -28,15 +28,29 @@ export class Slots {
   }
 }
 
-/** Spaces the starts of requests evenly. There is no burst: a server's own limiter may not allow one. */
+/** Spaces the starts of one rule's requests evenly. There is no burst: a server's own limiter may not allow one. */
 export class Pacer {
+  private readonly interval: number;
   private next = 0;
+  private heldUntil = 0;
 
-  async turn(interval: number, signal: AbortSignal): Promise<void> {
-    const now = performance.now();
-    const start = Math.max(now, this.next);
-    this.next = start + interval;
-    if (start > now) await pause(start - now, signal);
+  constructor(interval = 0) {
+    this.interval = interval;
+  }
+
+  async turn(signal: AbortSignal): Promise<void> {
+    do {
+      const now = performance.now();
+      const start = Math.max(now, this.next, this.heldUntil);
+      this.next = start + this.interval;
+      if (start > now) await pause(start - now, signal);
+    } while (performance.now() < this.heldUntil);
+  }
+
+  /** A server that asks one request to wait means them all, also those of other workers and later calls. */
+  heed(response: HttpResponse): void {
+    const asked = Math.min(retryAfter(response), LONGEST_BACKOFF_MS);
+    if (asked > 0) this.heldUntil = Math.max(this.heldUntil, performance.now() + asked);
   }
 }
 
@@ -45,12 +59,15 @@ export async function pause(milliseconds: number, signal: AbortSignal): Promise<
   await sleep(Math.ceil(milliseconds), undefined, { signal }).catch(() => signal.throwIfAborted());
 }
 
-/** Milliseconds to wait before trying again, or undefined if it is no use. Without a response, the connection failed. */
+/** Milliseconds to back off before trying again, or undefined if it is no use. Without a response, the connection failed. */
 export function retryDelay(attempt: number, response?: HttpResponse): number | undefined {
   if (response && !PASSING_STATUSES.includes(response.status)) return undefined;
-  const asked = (response && headerOf(response, "retry-after")?.trim()) ?? "";
-  const told = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
-  const backoff = FIRST_BACKOFF_MS * 2 ** attempt * (1 + Math.random());
-  const delay = Number.isNaN(told) ? backoff : Math.max(told, backoff);
-  return delay <= LONGEST_BACKOFF_MS ? delay : undefined;
+  if (response && retryAfter(response) > LONGEST_BACKOFF_MS) return undefined;
+  return FIRST_BACKOFF_MS * 2 ** attempt * (1 + Math.random());
+}
+
+/** Milliseconds that a busy server asks for, in seconds or as a date; otherwise 0. */
+function retryAfter(response: HttpResponse): number {
+  const asked = (PASSING_STATUSES.includes(response.status) && headerOf(response, "retry-after")?.trim()) || "";
+  return (/^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0;
 }

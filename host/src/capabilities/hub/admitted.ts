@@ -11,8 +11,8 @@ import type { Settings } from "./settings.ts";
 import type { StepFacts } from "./step-facts.ts";
 
 const MOST_WARNINGS = 10;
-/** Every denial is audited, so their number must have an end. */
-const MOST_DENIALS = 10_000;
+/** Every denial is audited, so a plugin must not be able to fill the disk with them. */
+const MOST_DENIALS_A_MINUTE = 10_000;
 
 interface Parts {
   step: string;
@@ -35,7 +35,7 @@ export class Admitted {
   private readonly folder: string;
   private readonly warned = new Set<string>();
   private waits: AbortController | undefined;
-  private denials = 0;
+  private lately = { since: Number.NEGATIVE_INFINITY, denials: 0 };
 
   constructor({ step, grant, settings, facts, journal, folder }: Parts) {
     this.step = step;
@@ -85,9 +85,13 @@ export class Admitted {
 
   /** Records a denial and returns it, to be thrown. `tried` follows "tried to"; without a remedy it says why, too. */
   deny(use: Use, tried: string, remedy?: Additions): Refused {
-    if (++this.denials > MOST_DENIALS) {
-      throw runError("too-many-denials", `Plugin "${this.grant.use}" was denied over ${MOST_DENIALS} times.`);
+    const now = performance.now();
+    if (now - this.lately.since > 60_000) this.lately = { since: now, denials: 0 };
+    if (++this.lately.denials > MOST_DENIALS_A_MINUTE) {
+      const message = `Plugin "${this.grant.use}" was denied over ${MOST_DENIALS_A_MINUTE} times in a minute.`;
+      throw runError("too-many-denials", message);
     }
+    this.facts.denied++;
     this.audit("denied", use);
     const problem = denialProblem(this.grant, tried, remedy);
     if (this.warn(problem.message, problem.detail)) {

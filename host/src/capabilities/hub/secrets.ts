@@ -33,6 +33,18 @@ export class Secrets {
     return this.spellings.some((spelling) => buffer.includes(spelling));
   }
 
+  /** Keeps the length, so that a column's offsets still hold. */
+  starOut(bytes: Uint8Array): Uint8Array {
+    if (!this.foundIn(bytes)) return bytes;
+    const copy = Buffer.from(bytes);
+    for (const spelling of this.spellings) {
+      const size = Buffer.byteLength(spelling);
+      for (let at = copy.indexOf(spelling); at >= 0; at = copy.indexOf(spelling, at + size))
+        copy.fill("*", at, at + size);
+    }
+    return copy;
+  }
+
   redactBytes(bytes: Uint8Array): Uint8Array {
     const spellings = this.spellings.map((spelling) => Buffer.from(spelling).toString("latin1"));
     return Buffer.from(blank(Buffer.from(bytes).toString("latin1"), spellings), "latin1");

@@ -5,9 +5,17 @@ import { Refused } from "../refusal.ts";
 
 const MOST_NAMES = 64;
 
+export interface StepReport {
+  counters?: Record<string, number>;
+  published?: Record<string, Value>;
+  denials?: number;
+}
+
 /** What the plugins and instances of one step add up to. */
 export class StepFacts {
+  /** The first few distinct denials, and the number of them all. */
   readonly denials: Problem[] = [];
+  denied = 0;
   readonly published = new Map<string, { bytes: Uint8Array; value: Value }>();
   private readonly counters = new Map<string, BigInt64Array>();
   private disk: BigInt64Array | undefined;
@@ -35,10 +43,11 @@ export class StepFacts {
     }
   }
 
-  report(): { counters?: Record<string, number>; published?: Record<string, Value> } {
+  report(): StepReport {
     const counters = [...this.counters].map(([name, count]) => [name, Number(Atomics.load(count, 0))]);
     const published = [...this.published].map(([name, { value }]) => [name, value]);
     return {
+      ...(this.denied > 0 && { denials: this.denied }),
       ...(counters.length > 0 && { counters: Object.fromEntries(counters) }),
       ...(published.length > 0 && { published: Object.fromEntries(published) }),
     };
