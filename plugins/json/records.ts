@@ -58,6 +58,11 @@ export class Records {
     return this.tape.root;
   }
 
+  /** It has the keys of the record before, with the notes that were made on them. */
+  get repeats(): bool {
+    return this.tape.repeats;
+  }
+
   /** Moves to the next sound record. Once it returns false, the chunk knows what was consumed. */
   next(): bool {
     while (this.advance()) {
@@ -68,6 +73,7 @@ export class Records {
         this.count++;
         return true;
       }
+      this.tape.forget();
     }
     const rest = this.bytes.slice(this.chunk.consumed);
     const advice = "If the rows are in an array within it, name that with `table`.";
@@ -77,6 +83,7 @@ export class Records {
 
   reject(code: string, message: string): void {
     this.chunk.reject(this.line, code, message, this.root.source);
+    this.tape.forget();
   }
 
   private advance(): bool {
@@ -115,6 +122,7 @@ export class Records {
     this.note(this.line, "bad-json", problem);
     this.chunk.reject(this.line, "bad-json", problem, readable(record));
     this.tape.position = end;
+    this.tape.forget();
     return true;
   }
 

@@ -36,12 +36,13 @@ export class Shape {
     return columns;
   }
 
+  /** With `noted`, each key's `note` already has its field. */
   @inline
-  add(token: JsonToken): void {
+  add(token: JsonToken, noted: bool): void {
     this.kinds |= token.kind;
     this.whole = max(this.whole, <i32>token.whole);
     this.scale = max(this.scale, <i32>token.scale);
-    if (token.kind >= JsonKind.Array) this.addContent(token);
+    if (token.kind >= JsonKind.Array) this.addContent(token, noted);
   }
 
   /** Takes in what `toValue` wrote. */
@@ -66,22 +67,25 @@ export class Shape {
     return note;
   }
 
-  private addContent(token: JsonToken): void {
+  private addContent(token: JsonToken, noted: bool): void {
     if (this.depth === DEEPEST_TYPE) this.kinds = ANYTHING;
     if (this.kinds === ANYTHING && this.depth > 0) return;
     const end = token.after;
     if (token.kind === JsonKind.Array) {
       const items = this.item();
-      for (let item = token.following; item !== end; item = item.after) items.add(item);
+      for (let item = token.following; item !== end; item = item.after) items.add(item, noted);
       return;
     }
     const keys = this.known();
     let field = -1;
     for (let key = token.following; key !== end; key = key.following.after) {
-      field = keys.find(key, field + 1);
-      if (field < 0) field = this.addField(key.string);
+      if (!noted) {
+        field = keys.find(key, field + 1);
+        key.note = field < 0 ? this.addField(key.string) : field;
+      }
+      field = key.note;
       if (field < 0) return;
-      unchecked(this.fields[field]).add(key.following);
+      unchecked(this.fields[field]).add(key.following, noted);
     }
   }
 

@@ -58,12 +58,12 @@ export class Target {
     else if (builder) this.integers = <Int64Builder>builder;
   }
 
-  /** Whether the type holds the value with nothing lost. It notes each key's field on the tape. */
+  /** Whether the type holds the value with nothing lost. It notes each key's field, unless that is `noted`. */
   @inline
-  accepts(token: JsonToken): bool {
+  accepts(token: JsonToken, noted: bool): bool {
     if (!(token.kind & this.kinds) || <i32>token.whole > this.mostWhole || <i32>token.scale > this.mostScale)
       return false;
-    return token.kind < JsonKind.Array || this.kinds === ANYTHING || this.acceptsContent(token);
+    return token.kind < JsonKind.Array || this.kinds === ANYTHING || this.acceptsContent(token, noted);
   }
 
   @inline
@@ -82,14 +82,24 @@ export class Target {
     }
   }
 
-  private acceptsContent(token: JsonToken): bool {
+  private acceptsContent(token: JsonToken, noted: bool): bool {
     const end = token.after;
     const keys = this.keys;
     if (!keys) {
       for (let item = token.following; item !== end; item = item.after)
-        if (!this.children[0].accepts(item)) return false;
+        if (!this.children[0].accepts(item, noted)) return false;
       return true;
     }
+    if (!noted && !this.noteFields(token, keys)) return false;
+    for (let key = token.following; key !== end; key = key.following.after) {
+      if (key.note !== REPEATED && !unchecked(this.children[key.note]).accepts(key.following, noted)) return false;
+    }
+    return true;
+  }
+
+  /** Returns false when a key has no field. */
+  private noteFields(token: JsonToken, keys: Keys): bool {
+    const end = token.after;
     const object = ++this.objects;
     let repeats = false;
     let field = -1;
@@ -97,7 +107,6 @@ export class Target {
       field = keys.find(key, field + 1);
       if (field < 0) return false;
       const child = unchecked(this.children[field]);
-      if (!child.accepts(key.following)) return false;
       repeats = repeats || child.metIn === object;
       child.metIn = object;
       key.note = field;

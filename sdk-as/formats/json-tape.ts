@@ -1,57 +1,48 @@
 // Checks one JSON value and lists its tokens, so that a record is known to be sound before any of it is used.
-import { Bytes, Text } from "../values/text";
+// Most records differ from the one before only in their scalars. For those, all that lies between the scalars
+// is compared in one go, and the tokens are brought up to date where they are.
+import { Simd } from "../values/simd";
+import { Bytes } from "../values/text";
 import { Writer } from "../values/writer";
-import {
-  BACKSLASH,
-  CLOSE_BRACE,
-  CLOSE_BRACKET,
-  COLON,
-  COMMA,
-  CR,
-  LF,
-  MINUS,
-  OPEN_BRACE,
-  OPEN_BRACKET,
-  PLUS,
-  POINT,
-  QUOTE,
-  SPACE,
-  TAB,
-  ZERO,
-} from "./ascii";
-import { escapeSize, LONE_SURROGATE } from "./json-escapes";
+import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "./ascii";
+import { JsonScanner } from "./json-scanner";
 import { JsonKind, JsonToken } from "./json-token";
 
 export const MOST_NESTING = 200;
-const TRUE: u32 = 0x65757274;
-const ALSE: u32 = 0x65736c61;
-const NULL: u32 = 0x6c6c756e;
-/** An exponent this large puts a number outside every decimal type. */
-const FAR: i32 = 9999;
+/** Each try at a repeat that fails doubles the pause before the next, up to this many values. */
+const LONGEST_PAUSE = 64;
+
+enum Event {
+  Scalar,
+  Open,
+  Close,
+}
+
+/** A scalar or a bracket of the value that was last read in full, and the bytes that led up to it. */
+@unmanaged
+class Landmark {
+  event: Event = Event.Scalar;
+  /** The token's offset on the tape. */
+  token: i32 = 0;
+  lead: usize = 0;
+  leadSize: usize = 0;
+}
 
 @final
-export class JsonTape {
-  /** Where reading goes on. After a fault, where that is: the length, if the bytes ended too soon. */
-  position: i32 = 0;
-  /** Line ends passed so far. */
-  line: i32 = 0;
-  /** The byte that lines are counted by. */
-  lineEnd: u8 = LF;
-  /** Line ends are white space. */
-  spansLines: bool = true;
-  /** The last value has an escape for half of a character. */
-  hasLoneSurrogate: bool = false;
+export class JsonTape extends JsonScanner {
   tooDeep: bool = false;
-  private base: usize = 0;
-  private end: usize = 0;
+  /** The last value has the keys and brackets of the one before, so its keys still have their notes. */
+  repeats: bool = false;
   private tokens: Writer = new Writer();
+  private landmarks: Writer = new Writer();
+  /** Line ends within the value that the landmarks are of. */
+  private lines: i32 = 0;
+  private pause: i32 = 0;
+  private nextPause: i32 = 0;
 
-  /** The bytes are used until the call ends. */
   open(bytes: Bytes): void {
-    this.base = bytes.start;
-    this.end = bytes.end;
-    this.position = 0;
-    this.line = 0;
+    super.open(bytes);
+    this.forget();
   }
 
   /** The first token of the last value. Tokens are good until the next is read. */
@@ -59,60 +50,98 @@ export class JsonTape {
     return changetype<JsonToken>(this.tokens.start);
   }
 
-  /** Moves past white space and returns the byte there, or -1 at the end. */
-  peek(acrossLines: bool): i32 {
-    const at = this.pastSpace(this.base + this.position, acrossLines);
-    this.position = <i32>(at - this.base);
-    return at < this.end ? <i32>load<u8>(at) : -1;
+  /** The next value will be read in full. */
+  forget(): void {
+    this.landmarks.clear();
   }
 
   /** Reads the value at `position`, and returns whether it is sound. */
   read(): bool {
-    const tokens = this.tokens.clear();
-    const end = this.end;
+    this.hasLoneSurrogate = false;
+    this.tooDeep = false;
+    const tries = this.landmarks.length > 0 && --this.pause < 0;
+    this.repeats = tries && this.readRepeat();
+    if (tries) {
+      this.pause = this.repeats ? 0 : this.nextPause;
+      this.nextPause = this.repeats ? this.nextPause >> 1 : min(this.nextPause * 2 + 1, LONGEST_PAUSE);
+    }
+    if (this.repeats) return true;
+    const line = this.line;
+    const sound = this.readInFull();
+    this.lines = this.line - line;
+    if (!sound) this.forget();
+    return sound;
+  }
+
+  private readRepeat(): bool {
+    const tokens = this.tokens.start;
+    const last = this.landmarks.start + this.landmarks.length;
     let at = this.base + this.position;
+    for (let next = this.landmarks.start; next < last; next += offsetof<Landmark>()) {
+      const landmark = changetype<Landmark>(next);
+      const token = changetype<JsonToken>(tokens + landmark.token);
+      const size = landmark.leadSize;
+      if (size > this.end - at || Simd.commonPrefix(at, landmark.lead, size) !== size) return false;
+      at += size;
+      if (landmark.event === Event.Scalar) {
+        at = this.scalar(token, at);
+        if (token.kind === JsonKind.Fault) return false;
+      } else if (landmark.event === Event.Open) token.start = at - 1;
+      else token.end = at;
+    }
+    this.position = <i32>(at - this.base);
+    this.line += this.lines;
+    return true;
+  }
+
+  private readInFull(): bool {
+    const tokens = this.tokens.clear();
+    let at = this.base + this.position;
+    let lead = at;
     // While a container is open, its `end` holds the offset of the container around it.
     let open = -1;
     let depth = 0;
     let inObject = false;
-    this.hasLoneSurrogate = false;
-    this.tooDeep = false;
+    this.forget();
     while (true) {
       let token = changetype<JsonToken>(tokens.reserve(2 * JsonToken.SIZE));
       if (inObject) {
         if (this.byteAt(at) !== QUOTE) break;
         at = this.string(token, at);
         if (token.kind === JsonKind.Fault) break;
-        if (this.byteAt(at) !== COLON) at = this.pastSpace(at, this.spansLines);
+        at = this.pastAnySpace(at);
         if (this.byteAt(at) !== COLON) break;
         at = this.pastAnySpace(at + 1);
         tokens.length += JsonToken.SIZE;
         token = token.following;
       }
       const first = this.byteAt(at);
+      const offset = tokens.length;
       tokens.length += JsonToken.SIZE;
-      if (first === QUOTE) {
-        at = this.string(token, at);
-      } else if ((first | 0x20) === OPEN_BRACE) {
+      if (first === OPEN_BRACE || first === OPEN_BRACKET) {
         this.tooDeep = ++depth > MOST_NESTING;
         if (this.tooDeep) break;
-        inObject = first !== OPEN_BRACKET;
+        inObject = first === OPEN_BRACE;
         token.set(inObject ? JsonKind.Object : JsonKind.Array, at, open);
-        open = tokens.length - JsonToken.SIZE;
-        at = this.pastAnySpace(at + 1);
+        open = offset;
+        lead = this.mark(Event.Open, offset, lead, ++at);
+        at = this.pastAnySpace(at);
         if (this.byteAt(at) !== (inObject ? CLOSE_BRACE : CLOSE_BRACKET)) continue;
       } else {
-        at = first > 0x39 ? this.word(token, at) : this.number(token, at);
+        this.mark(Event.Scalar, offset, lead, at);
+        at = this.scalar(token, at);
+        lead = at;
+        if (token.kind === JsonKind.Fault) break;
       }
-      if (token.kind === JsonKind.Fault) break;
 
       while (depth > 0) {
         at = this.pastAnySpace(at);
         if (this.byteAt(at) !== (inObject ? CLOSE_BRACE : CLOSE_BRACKET)) break;
+        lead = this.mark(Event.Close, open, lead, ++at);
         const closed = changetype<JsonToken>(tokens.start + open);
         closed.span = tokens.length - open;
         open = <i32>closed.end;
-        closed.end = ++at;
+        closed.end = at;
         inObject = --depth > 0 && changetype<JsonToken>(tokens.start + open).kind === JsonKind.Object;
       }
       if (depth === 0) {
@@ -122,117 +151,17 @@ export class JsonTape {
       if (this.byteAt(at) !== COMMA) break;
       at = this.pastAnySpace(at + 1);
     }
-    this.position = <i32>(min(at, end) - this.base);
+    this.position = <i32>(min(at, this.end) - this.base);
     return false;
   }
 
-  /** 0 past the end. */
   @inline
-  private byteAt(at: usize): u32 {
-    return select<u32>(load<u8>(at), 0, at < this.end);
+  private mark(event: Event, token: i32, lead: usize, end: usize): usize {
+    const landmark = changetype<Landmark>(this.landmarks.extend(<i32>offsetof<Landmark>()));
+    landmark.event = event;
+    landmark.token = token;
+    landmark.lead = lead;
+    landmark.leadSize = end - lead;
+    return end;
   }
-
-  @inline
-  private pastAnySpace(at: usize): usize {
-    return load<u8>(at) > SPACE ? at : this.pastSpace(at, this.spansLines);
-  }
-
-  private pastSpace(at: usize, acrossLines: bool): usize {
-    for (; at < this.end; at++) {
-      const byte = load<u8>(at);
-      if (byte === SPACE || byte === TAB) continue;
-      if (!acrossLines || (byte !== LF && byte !== CR)) break;
-      this.line += i32(byte === this.lineEnd);
-    }
-    return at;
-  }
-
-  @inline
-  private string(token: JsonToken, start: usize): usize {
-    const end = this.end;
-    let at = start + 1;
-    token.set(JsonKind.Fault, start, start);
-    while (at < end) {
-      const bytes = v128.load(at);
-      const marks = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(BACKSLASH)));
-      const stops = i8x16.bitmask(v128.or(marks, i8x16.lt_u(bytes, i8x16.splat(SPACE))));
-      if (!stops) {
-        at += 16;
-        continue;
-      }
-      at += ctz(stops);
-      const byte = this.byteAt(at);
-      if (byte === QUOTE) {
-        token.kind = JsonKind.String;
-        token.end = ++at;
-        break;
-      }
-      if (byte !== BACKSLASH) break;
-      const size = escapeSize(at, end);
-      if (size === 0) break;
-      if (size === LONE_SURROGATE) this.hasLoneSurrogate = true;
-      token.encoded = true;
-      at += abs(size);
-    }
-    return at;
-  }
-
-  private word(token: JsonToken, start: usize): usize {
-    const isFalse = load<u8>(start) === 0x66;
-    const letters = load<u32>(start + usize(isFalse));
-    const end = start + 4 + usize(isFalse);
-    const known = end <= this.end && (isFalse ? letters === ALSE : letters === TRUE || letters === NULL);
-    token.set(!known ? JsonKind.Fault : letters === NULL ? JsonKind.Null : JsonKind.Bool, start, end);
-    return known || end > this.end ? end : start;
-  }
-
-  @inline
-  private number(token: JsonToken, start: usize): usize {
-    const digits = start + usize(this.byteAt(start) === MINUS);
-    let at = this.pastDigits(digits);
-    const whole = <i32>(at - digits);
-    let sound = whole === 1 || (whole > 1 && load<u8>(digits) !== ZERO);
-    let scale = 0;
-    if (sound && this.byteAt(at) === POINT) {
-      const fraction = at + 1;
-      at = this.pastDigits(fraction);
-      scale = <i32>(at - fraction);
-      sound = scale > 0;
-    }
-    token.set(sound ? JsonKind.Decimal : JsonKind.Fault, start, at);
-    token.setDigits(whole, scale);
-    if (!sound) return at;
-    if ((this.byteAt(at) | 0x20) === 0x65) return this.exponent(token, whole, scale);
-    if (scale === 0 && (whole < 19 || fitsInt64(token.source))) token.kind = JsonKind.Integer;
-    return at;
-  }
-
-  private exponent(token: JsonToken, whole: i32, scale: i32): usize {
-    const sign = this.byteAt(token.end + 1);
-    const digits = token.end + 1 + usize(sign === MINUS || sign === PLUS);
-    token.end = this.pastDigits(digits);
-    if (token.end <= digits) token.kind = JsonKind.Fault;
-    let exponent = 0;
-    for (let at = digits; at < token.end; at++) exponent = min(exponent * 10 + <i32>(load<u8>(at) - ZERO), FAR);
-    if (sign === MINUS) exponent = -exponent;
-    token.setDigits(max(whole + exponent, 0), max(scale - exponent, 0));
-    token.encoded = true;
-    return token.end;
-  }
-
-  @inline
-  private pastDigits(at: usize): usize {
-    let run: usize;
-    do {
-      const others = i8x16.gt_u(i8x16.sub(v128.load(at), i8x16.splat(ZERO)), i8x16.splat(9));
-      run = ctz(i8x16.bitmask(others) | 0x10000);
-      at += run;
-    } while (run === 16 && at < this.end);
-    return min(at, this.end);
-  }
-}
-
-function fitsInt64(number: Text): bool {
-  const limit = Text.from(number.startsWith("-") ? "-9223372036854775808" : "9223372036854775807");
-  return number.length === limit.length && number.compare(limit) <= 0;
 }
