@@ -80,7 +80,7 @@ export function childColumn(column: Column, path: readonly number[]): Column {
 }
 
 /** The same column, also null in the rows that `validity` does not set. */
-function nullWhere(column: Column, validity: Uint8Array | undefined): Column {
+export function nullWhere(column: Column, validity: Uint8Array | undefined): Column {
   if (!validity) return column;
   const both = allocate(bitBytes(column.length));
   for (let at = 0; at < both.length; at++) both[at] = validity[at] & (column.validity ? column.validity[at] : 0xff);
