@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { server } from "../support/server.ts";
 import { SECRET, site } from "./support.ts";
 
@@ -105,7 +106,8 @@ describe("addresses", () => {
     const calls = [`http.send GET ${named.origin}/open/`, `http.send GET ${named.origin}/`];
     const results = await here.probe(calls, { http: [rule(named, { path: "/open/", private: true }), rule(named)] });
     expect([reasons(results), api.requests.length]).toEqual([["200", "denied"], 1]);
-    expect(here.logs[0].detail).toContain("private: true");
+    const [added] = Object.values(parse(here.logs[0].detail).plugins);
+    expect(await here.probe(calls.slice(1), { http: [rule(named), ...added.http] })).toEqual(["200 hello"]);
   });
 
   test("the operator's proxy is used, after the same check", async () => {

@@ -1,5 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Batch } from "../../host/src/index.ts";
+import { testHost } from "../support/run.ts";
 import { server } from "../support/server.ts";
 import { PROBE, SECRET, site } from "./support.ts";
 
@@ -69,6 +71,16 @@ test("a preview does not show a revealed secret", async () => {
   const here = await site();
   const shown = await here.host.preview(here.probing(["settings.get key"], { reveal: ["key"] }), { step: "probe" });
   expect(shown.toRows()[0].result).toBe("*".repeat(SECRET.length));
+});
+
+test("a session's answer does not hold a revealed secret", async () => {
+  const host = await testHost({
+    env: { KEY: SECRET },
+    grants: { plugins: { [PROBE]: { digest: "any", reveal: ["key"] } } },
+  });
+  const session = await host.open(PROBE, { settings: { key: { env: "KEY" } } });
+  const { out } = await session.process(Batch.fromRows([{ call: "settings.get\x1fkey" }]));
+  expect(out.toRows()[0].result).toBe("*".repeat(SECRET.length));
 });
 
 test("environment values go by name, and one that is a secret stays one", async () => {

@@ -71,3 +71,16 @@ test("a plugin that needs a grant to configure itself is granted in rounds", asy
   });
   expect(here.read("grants.yaml")).toMatch(/\n {4}env: \[REGION\]\n {4}read: \[\.\/maps\]\n$/);
 });
+
+test("whoever grants a secret need not hold it", async () => {
+  const settings = "settings: { post-csv: { token: { env: NOT_SET_HERE } } }\n";
+  const here = project({ "in.csv": "a\n1\n", "p.yaml": settings + pipelineOf("post-csv", "https://api.example.test") });
+  expect(await here.sluiceway("grant", "p.yaml", "--yes")).toMatchObject({ status: 0 });
+  expect(here.read("grants.yaml")).toContain("secrets: [token]");
+});
+
+test("a pipeline that cannot be read is not taken to need nothing", async () => {
+  const here = project({ "p.yaml": pipelineOf("post-csv", "https://api.example.test") });
+  expect(await here.sluiceway("grant", "p.yaml", "--yes")).toMatchObject({ stderr: expect.stringContaining("in.csv") });
+  expect(here.files()).toEqual(["p.yaml"]);
+});

@@ -1,8 +1,8 @@
 // The main thread's side of the capabilities. It holds the grants and the secrets, and checks every call.
 import type { BatchData, Column } from "../batch/types.ts";
-import type { Manifest } from "../contract/documents.ts";
+import type { Manifest, Setting } from "../contract/documents.ts";
 import type { Grant } from "../grants/grant.ts";
-import type { Problem } from "../support/errors.ts";
+import { type Problem, throwProblems } from "../support/errors.ts";
 import type { HttpClient } from "./http/client.ts";
 import { Admitted } from "./hub/admitted.ts";
 import { Caches } from "./hub/caches.ts";
@@ -57,10 +57,8 @@ export class Hub {
     problems: Problem[];
   } {
     const { step, use, grant, manifest, settings: given = {} } = plugin;
-    const { setup, secrets, journal, steps, paths } = this.shared;
-    const { settings, problems } = resolveSettings(use, manifest.settings ?? [], given, setup);
-    for (const { secret, value } of settings.values()) if (secret && value) secrets.add(value);
-    paths.hide(secretFiles(given, setup.folder));
+    const { setup, journal, steps } = this.shared;
+    const { settings, problems } = this.resolve(use, manifest.settings ?? [], given);
     const facts = steps.get(step) ?? new StepFacts();
     steps.set(step, facts);
     const admitted = new Admitted({ step, grant, settings, facts, journal, folder: setup.folder });
@@ -75,6 +73,13 @@ export class Hub {
     return { access, problems };
   }
 
+  /** A host step's secret, given as `{ env }` or `{ file }`. It is guarded like a plugin's. */
+  secret(step: string, name: string, given: unknown): string | undefined {
+    const { settings, problems } = this.resolve(step, [{ name, kind: "secret" }], { [name]: given });
+    throwProblems(problems);
+    return settings.get(name)?.value;
+  }
+
   /** Answers what the imports pass to `askHost` and `tellHost`. */
   handle(message: unknown): Promise<unknown> {
     const { access, instance, name, args } = message as HostCall;
@@ -86,14 +91,16 @@ export class Hub {
     return this.shared.secrets.redact(text);
   }
 
-  /** For a preview: the batch with stars in place of each secret that a plugin was allowed to see. */
+  /** For rows that are shown or served: the batch with stars in place of each secret that a plugin was allowed to see. */
   redactBatch(batch: BatchData): BatchData {
+    const knowing = this.admitted.filter(({ grant }) => grant.reveal.length > 0);
+    if (knowing.length === 0) return batch;
     const starred = (column: Column): Column => ({
       ...column,
       children: column.children?.map(starred),
       values:
         column.offsets && column.values
-          ? this.admitted.reduce((bytes, { revealed }) => revealed.starOut(bytes), column.values)
+          ? knowing.reduce((bytes, { revealed }) => revealed.starOut(bytes), column.values)
           : column.values,
     });
     return { ...batch, columns: batch.columns.map((column) => column && starred(column)) };
@@ -123,6 +130,18 @@ export class Hub {
     } finally {
       this.shared.journal.close();
     }
+  }
+
+  private resolve(
+    owner: string,
+    declared: Setting[],
+    given: Record<string, unknown>,
+  ): ReturnType<typeof resolveSettings> {
+    const { setup, secrets, paths } = this.shared;
+    const resolved = resolveSettings(owner, declared, given, setup);
+    for (const { secret, value } of resolved.settings.values()) if (secret && value) secrets.add(value);
+    paths.hide(secretFiles(given, setup.folder));
+    return resolved;
   }
 
   private end(admitted: Admitted): void {

@@ -1,7 +1,7 @@
 // How a capability says no. A refusal is the plugin's to handle; any other error makes it trap.
 import { fileProblem } from "../support/files.ts";
 
-export type Reason = "denied" | "invalid" | "missing" | "limit" | "unavailable" | "failed";
+type Reason = "denied" | "invalid" | "missing" | "limit" | "unavailable" | "failed";
 
 export interface Refusal {
   reason: Reason;

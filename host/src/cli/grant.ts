@@ -29,8 +29,9 @@ export async function grant(pipeline: string, options: GrantOptions): Promise<vo
       const plugins = plan.steps.flatMap((step) => step.plugins);
       const reviews = reviewRequests(grants, plugins, folder, { optional: !options.requiredOnly });
       if (reviews.length === 0 || round === MOST_ROUNDS) {
-        // A step with a problem may not have said what it needs.
-        throwProblems(plan.problems);
+        // A step that is not complete may not have said what it needs. What else is wrong is for `validate` to say.
+        const heardAll = plan.steps.length > 0 && plan.steps.every(({ complete }) => complete);
+        throwProblems(plan.problems.filter(({ category }) => !heardAll || category === "grant"));
         if (round === 0) say("There is nothing to grant.");
         return;
       }

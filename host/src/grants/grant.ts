@@ -24,7 +24,7 @@ export interface Permissions {
   reveal: string[];
 }
 
-export interface ColumnRules {
+interface ColumnRules {
   allow?: string[];
   deny: string[];
   place: Place;

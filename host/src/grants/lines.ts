@@ -33,7 +33,7 @@ function remarks({ optional, reason }: Omit<NamedRequest, "name">): string {
 }
 
 /** An item under `http`, as written. */
-export interface HttpLine {
+interface HttpLine {
   origin: string;
   methods: string[];
   path?: string;

@@ -43,7 +43,10 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
     const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows });
     for (const { noted } of tallies.values())
       if (noted) workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
-    return toBatch(fields, kept);
+    return toBatch(
+      fields,
+      kept.map((batch) => workplace.hub.redactBatch(batch)),
+    );
   });
 }
 

@@ -60,6 +60,8 @@ export interface StepContext {
   signal: AbortSignal;
   /** Tells the operator something that fails nothing. */
   warn(message: string): void;
+  /** The value of a secret given as `{ env }` or `{ file }`. From then on, messages and plugins are kept from it. */
+  secret(name: string, given: unknown): string | undefined;
   /** Set when the run follows its input. */
   followed?: FollowMemory;
   /** The caller's own bytes in place of standard input, and its own list in place of standard output. */

@@ -28,7 +28,7 @@ export interface HttpResponse {
   body: Uint8Array;
 }
 
-export interface StandInResponse {
+interface StandInResponse {
   /** By default 200. */
   status?: number;
   headers?: Record<string, string>;

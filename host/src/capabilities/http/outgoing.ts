@@ -22,6 +22,8 @@ export interface Outgoing {
   body: Uint8Array;
   options: HttpOptions;
   rule: HttpRule;
+  /** Some rule that matches says `private`. */
+  allowPrivate: boolean;
   use: Use;
   secrets: Secrets;
 }
@@ -45,7 +47,8 @@ export function authorise(plugin: Admitted, request: HttpRequest, readOnly: bool
     ...(secrets.length > 0 && { secrets }),
   };
   const values = new Map(secrets.map((name) => [name, secretOf(plugin, name)]));
-  const rule = ruleFor(plugin.grant.http, { origin, method, path, secrets });
+  const target = { origin, method, path, secrets };
+  const rule = ruleFor(plugin.grant.http, target);
   if (!rule) {
     // A path often holds a cell's value, so it is named only where the grant already goes by paths.
     const byPath = plugin.grant.http.some((other) => coversOrigin(other.origin, origin) && other.path !== "/");
@@ -66,7 +69,8 @@ export function authorise(plugin: Admitted, request: HttpRequest, readOnly: bool
   headers["user-agent"] ??= "sluiceway";
   headers["accept-encoding"] = "gzip, deflate, br";
   url.hash = "";
-  return { method, url, headers, body, options, rule, use, secrets: new Secrets(values.values()) };
+  const allowPrivate = plugin.grant.http.some((other) => other.private && ruleFor([other], target));
+  return { method, url, headers, body, options, rule, allowPrivate, use, secrets: new Secrets(values.values()) };
 }
 
 function secretOf(plugin: Admitted, name: string): string {

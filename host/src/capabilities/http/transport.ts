@@ -32,7 +32,7 @@ export class Transport {
   }
 
   async exchange(outgoing: Outgoing, signal: AbortSignal): Promise<RawResponse> {
-    const { method, url, headers, body, options, rule } = outgoing;
+    const { method, url, headers, body, options, allowPrivate } = outgoing;
     if (this.setup.http) {
       const answer = await this.setup.http({ method, url: url.href, headers: { ...headers }, body });
       return { status: answer.status ?? 200, headers: answer.headers ?? {}, body: [Buffer.from(answer.body ?? "")] };
@@ -40,7 +40,7 @@ export class Transport {
     const proxied = !isThisMachine(url.hostname) && Boolean(this.proxies().httpProxy || this.proxies().httpsProxy);
     if (proxied && !isAddress(url.hostname)) {
       // The proxy dials, so this look-up is only a first check. Many networks behind one resolve no public name.
-      await addressesOf(url.hostname, rule.private, this.resolver).catch((error) => {
+      await addressesOf(url.hostname, allowPrivate, this.resolver).catch((error) => {
         if (error instanceof NotPublic) throw error;
       });
     }
@@ -65,12 +65,12 @@ export class Transport {
   }
 
   /** A connection that a `private` rule opened is never lent to a rule without it. */
-  private agentFor({ options, rule }: Outgoing, proxied: boolean): Dispatcher {
+  private agentFor({ options, allowPrivate }: Outgoing, proxied: boolean): Dispatcher {
     const seconds = Math.min(Math.ceil(options.connectTimeout / 1000) || CONNECT_SECONDS.usual, CONNECT_SECONDS.most);
-    const key = `${rule.private} ${proxied} ${seconds}`;
+    const key = `${allowPrivate} ${proxied} ${seconds}`;
     const known = this.agents.get(key);
     if (known) return known;
-    const connect = { timeout: seconds * 1000, lookup: this.checkedLookup(rule.private), autoSelectFamily: true };
+    const connect = { timeout: seconds * 1000, lookup: this.checkedLookup(allowPrivate), autoSelectFamily: true };
     const agent = proxied ? this.proxyAgent(connect) : new Agent({ connect });
     this.agents.set(key, agent);
     return agent;

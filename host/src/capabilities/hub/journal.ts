@@ -9,7 +9,7 @@ import type { Secrets } from "./secrets.ts";
 const AUDIT_VERSION = 1;
 const LONGEST_LINE = 2000;
 
-export interface Author {
+interface Author {
   step: string;
   plugin: string;
 }

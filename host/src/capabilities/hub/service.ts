@@ -67,7 +67,7 @@ export class Service {
   }
 
   hasSetting(name: string): boolean {
-    return this.plugin.settings.get(name)?.value !== undefined;
+    return this.plugin.settings.get(name)?.isSet === true;
   }
 
   setting(name: string): string | undefined {

@@ -6,8 +6,11 @@ import { isMapping, isScalar } from "../../support/plain.ts";
 import { readTextFile } from "../../support/yaml.ts";
 import type { HubSetup } from "./options.ts";
 
-/** Each setting that the manifest declares. */
-export type Settings = ReadonlyMap<string, { secret: boolean; value: string | undefined }>;
+/**
+ * Each setting that the manifest declares. One whose source is missing here still `isSet`, so that the plugin
+ * makes the same requests for whoever grants them without holding the secret.
+ */
+export type Settings = ReadonlyMap<string, { secret: boolean; value: string | undefined; isSet: boolean }>;
 
 export function resolveSettings(
   use: string,
@@ -24,19 +27,15 @@ export function resolveSettings(
     });
   const settings = new Map(
     declared.map((setting) => {
+      const source = Object.hasOwn(given, setting.name) ? given[setting.name] : undefined;
       let value: string | undefined;
       try {
-        value = valueOfSetting(
-          use,
-          setting,
-          Object.hasOwn(given, setting.name) ? given[setting.name] : undefined,
-          setup,
-        );
+        value = valueOfSetting(use, setting, source, setup);
       } catch (error) {
         if (!(error instanceof SluicewayError)) throw error;
         problems.push(...error.at({ property: setting.name }).problems);
       }
-      return [setting.name, { secret: setting.kind === "secret", value }];
+      return [setting.name, { secret: setting.kind === "secret", value, isSet: (source ?? value) !== undefined }];
     }),
   );
   return { settings, problems };

@@ -142,6 +142,7 @@ class StepPlanner {
       scratch: () => workplace.scratch(),
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),
+      secret: (name, given) => workplace.hub.secret(step.id, name, given),
       followed: options.followed,
       standard: options.standard,
     });

@@ -16,7 +16,6 @@ export function summarize(
   const given = Object.fromEntries(ports.map((port) => [port, rowsOut[port] ?? 0]));
   const met = Object.values(given).reduce((sum, rows) => sum + rows, rejected + empty);
   const { found } = step.configured;
-  const denials = hub.denials(step.id).length;
   return {
     id: step.id,
     use: step.definition.use,
@@ -28,7 +27,6 @@ export function summarize(
     empty,
     milliseconds,
     ...(memory && { memory }),
-    ...(denials > 0 && { denials }),
     ...(found && Object.keys(found).length > 0 && { found }),
     ...hub.report(step.id),
   };

@@ -164,7 +164,9 @@ export class Circuit {
       if (Object.hasOwn(answers, answer.name)) continue;
       answers[answer.name] = assembleAnswer(
         answer,
-        collected.flatMap((piece) => piece.get(answer.name) ?? []),
+        collected
+          .flatMap((piece) => piece.get(answer.name) ?? [])
+          .map((batch) => this.workplace.hub.redactBatch(batch)),
         given,
       );
     }
