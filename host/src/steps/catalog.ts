@@ -6,4 +6,6 @@ export const HOST_STEPS: Record<string, () => Promise<StepType>> = {
   write: async () => (await import("./write/step.ts")).write,
   cast: async () => (await import("./cast.ts")).cast,
   "wasi-command": async () => (await import("./wasi-command/step.ts")).wasiCommand,
+  "postgres-read": async () => (await import("./postgres/read.ts")).postgresRead,
+  "postgres-write": async () => (await import("./postgres/write.ts")).postgresWrite,
 };
