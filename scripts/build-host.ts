@@ -1,36 +1,95 @@
-import { rmSync } from "node:fs";
-import { build } from "esbuild";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { type BuildOptions, build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
+/** ES modules, which share chunks and load them as needed. */
 const ENTRY_POINTS = {
   index: "host/src/index.ts",
-  cli: "host/src/cli/main.ts",
-  worker: "host/src/pipeline/worker.ts",
   "build-worker": "host/src/toolkit/build-worker.ts",
   "parquet-worker": "host/src/steps/formats/parquet/worker.ts",
 };
 
-/**
- * Bundles the host, because loading its modules one by one would take longer than a small run.
- * Gives the files that went into the bundle.
- */
+/** What every run waits for. Each is one file, started by a small launcher from recorded bytecode. */
+const PROGRAMS = { cli: "host/src/cli/main.ts", worker: "host/src/pipeline/worker.ts" };
+
+const COMMON = {
+  bundle: true,
+  metafile: true,
+  platform: "node",
+  target: "node20.19",
+  external: Object.entries(manifest).flatMap(([key, names]) =>
+    /^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : [],
+  ),
+} satisfies BuildOptions;
+
+/** Bundles the host, and gives the files that went into it. */
 export async function buildHost(): Promise<string[]> {
-  rmSync("dist/chunks", { recursive: true, force: true });
-  const { metafile } = await build({
+  const metafiles = (await Promise.all([buildModules(), buildPrograms()])).map(({ metafile }) => metafile);
+  const made = metafiles.flatMap(({ outputs }) => Object.keys(outputs));
+  for (const file of readdirSync("dist/chunks").map((name) => `dist/chunks/${name}`)) {
+    if (!made.some((output) => file.startsWith(output))) rmSync(file);
+  }
+  return metafiles.flatMap(({ inputs }) => Object.keys(inputs));
+}
+
+/** Runs the example once, so that the launchers can record the bytecode of all that a usual run needs. */
+export function recordBytecode(): void {
+  const records = readdirSync("dist/chunks").filter((name) => name.endsWith(`.${process.versions.v8}.bytecode`));
+  if (records.length === Object.keys(PROGRAMS).length) return;
+  const out = mkdtempSync(join(tmpdir(), "sluiceway-build-"));
+  const args = [
+    manifest.bin.sluiceway,
+    "run",
+    "examples/rides/pipeline.yaml",
+    "--workers",
+    "1",
+    "--param",
+    `out=${out}`,
+  ];
+  execFileSync(process.execPath, args, { env: { ...process.env, SLUICEWAY_RECORD_BYTECODE: "1" }, stdio: "pipe" });
+  rmSync(out, { recursive: true });
+}
+
+function buildModules() {
+  return build({
+    ...COMMON,
     entryPoints: ENTRY_POINTS,
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
-    bundle: true,
     splitting: true,
-    metafile: true,
     format: "esm",
-    platform: "node",
-    target: "node20.19",
-    external: Object.entries(manifest).flatMap(([key, names]) =>
-      /^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : [],
-    ),
     // The CommonJS libraries in the bundle require Node's own modules.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   });
-  return Object.keys(metafile.inputs);
+}
+
+async function buildPrograms() {
+  const result = await build({
+    ...COMMON,
+    // To `require` msgpackr would load its native add-on, which must never see a plugin's bytes.
+    external: COMMON.external.filter((name) => name !== "msgpackr"),
+    entryPoints: PROGRAMS,
+    outdir: "dist/chunks",
+    // V8 checks only the length of the source against a record, so the name must tell versions apart.
+    entryNames: "[name]-[hash]",
+    format: "cjs",
+    banner: { js: '(function (require, importModule, bundleUrl) { "use strict";' },
+    footer: { js: "})" },
+    define: { "import.meta.url": "bundleUrl" },
+    write: false,
+  });
+  mkdirSync("dist/chunks", { recursive: true });
+  for (const { path, text } of result.outputFiles) {
+    // A script cannot `import()`, so its launcher does that for it.
+    writeFileSync(path, text.replace(/\bimport\((?=")/g, "importModule("));
+    const contents = `#!/usr/bin/env node
+      import { launch } from "./host/src/support/launch.ts";
+      launch(new URL("chunks/${basename(path)}", import.meta.url));`;
+    const outfile = `dist/${basename(path).split("-")[0]}.js`;
+    await build({ ...COMMON, stdin: { contents, resolveDir: "." }, format: "esm", outfile });
+  }
+  return result;
 }

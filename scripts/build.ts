@@ -1,6 +1,6 @@
 // `npm run build` makes all of dist/. `npm run build -- mask csv` makes the host and only those plugins.
 import { execFileSync } from "node:child_process";
-import { buildHost } from "./build-host.ts";
+import { buildHost, recordBytecode } from "./build-host.ts";
 import { buildNotices } from "./build-notices.ts";
 import { buildPlugins } from "./build-plugins.ts";
 import { buildSchemas } from "./build-schemas.ts";
@@ -10,6 +10,7 @@ const plugins = process.argv.slice(2);
 const bundledFiles = await buildHost();
 await buildPlugins(plugins);
 if (plugins.length === 0) {
+  recordBytecode();
   buildNotices(bundledFiles);
   await buildSchemas();
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {

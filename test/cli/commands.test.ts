@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { CLI, project } from "../support/cli.ts";
@@ -161,4 +162,17 @@ test("control characters in names never reach the terminal", async () => {
     expect(stdout + stderr).toContain("u001b]0;title");
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]/u);
   }
+});
+
+test("a plain run loads no package from outside the bundle, and so no native add-on", async () => {
+  const job = example();
+  writeFileSync(
+    join(job.folder, "spy.cjs"),
+    'process.on("exit", () => console.log(Object.keys(require.cache).join("\\n")));',
+  );
+  const { status, stdout } = await job.start(process.execPath, ["--require", "./spy.cjs", CLI, "run", "pipeline.yaml"])
+    .ended;
+  expect(status).toBe(0);
+  expect(stdout).toContain("spy.cjs");
+  expect(stdout).not.toContain("node_modules");
 });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { program } from "./commands.ts";
 import { reportFailure } from "./failure.ts";
 

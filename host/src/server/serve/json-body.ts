@@ -7,7 +7,7 @@ import { columnFromValues } from "../../batch/values.ts";
 import { usageError } from "../../support/errors.ts";
 
 /** Every object gets a cell for every key, so objects with keys of their own would multiply. */
-const MOST_CELLS = 50_000_000;
+const MOST_CELLS = 10_000_000;
 const TOO_SHORT_TO_MULTIPLY = 16_384;
 /** A number with an exponent or over 15 digits. Text can look like one, which costs only time. */
 const MAY_NOT_FIT_A_FLOAT = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]{0,15}[eE])/;
