@@ -110,8 +110,7 @@ function describe(layout: Layout, sample: Sample, given: Given, bytes: Bytes): L
   if (!allowsColumns(width) || !headerIsSound(sample, given, skip + 1)) return layout;
 
   index.syntax.skipSpaces = skipSpaces;
-  const names: string[] = [];
-  for (let column = 0; column < width; column++) names.push(given.header ? sample.name(column) : "");
+  const names = given.header ? sample.names(width) : new Array<string>(width).fill("");
   layout.columns = distinctNames(names).map<Field>((name: string) => new Field(name, Type.text, true));
   layout.access = Access.Split;
   if (given.header) {

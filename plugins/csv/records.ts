@@ -16,16 +16,22 @@ import {
 /** How many records in a row must look right before a boundary is believed. */
 const CONVINCING_RECORDS = 4;
 const MOST_CANDIDATES = 256;
+/** More errors than this from one chunk would not fit in memory. */
+const MOST_RAGGED = 100_000;
 const FIRST_LOOK_BYTES = 2048;
 const UNCLOSED =
   "A quote opens in this row and is not closed. Close it, or set `quote: none` if quotes are plain text.";
 const STRAY = "Text follows the closing quote of a field. Double the quotes within it, or set `quote: none`.";
+const KEEP_TRAILING = "To keep a last column with no name, set `trailing-delimiter: false`.";
+const CHECK_LAYOUT = "Correct the row, or set `delimiter` or `skip` if the header was misread.";
 
 export class Records {
   private index: CsvIndex = new CsvIndex(new CsvSyntax());
   private rows: CsvRows = new CsvRows(this.index);
   private columns: i32 = 0;
   private trailing: bool = false;
+  /** By width. A wrong delimiter rejects every row, and a message for each would fill the memory. */
+  private raggedMessages: Map<i32, string> = new Map<i32, string>();
 
   constructor(private keepEmpty: bool) {}
 
@@ -62,7 +68,10 @@ export class Records {
     const columns = this.columns;
     const skipsEmpty = !this.keepEmpty && columns > 1;
     this.rows.clear();
+    this.raggedMessages.clear();
     let fault = 0;
+    let ragged = 0;
+    let firstRagged = 0;
     for (let record = 0; record < index.records; record++) {
       const line = index.line(record);
       if (fault < index.faults.length && index.faults[fault] < index.end(record)) {
@@ -84,6 +93,12 @@ export class Records {
         chunk.add(line);
         this.rows.addNulls();
       } else {
+        if (ragged++ === 0) firstRagged = record;
+        if (ragged > MOST_RAGGED) {
+          const message = `${this.ragged(index.width(firstRagged))} Over ${MOST_RAGGED} rows after it are ragged too.`;
+          rejectRest(chunk, index.line(firstRagged), "ragged-row", message, index.text(firstRagged));
+          return;
+        }
         chunk.reject(line, "ragged-row", this.ragged(index.width(record)), index.text(record));
       }
     }
@@ -133,9 +148,11 @@ export class Records {
   }
 
   private ragged(width: i32): string {
-    const facts = `The row has ${width} ${width === 1 ? "field" : "fields"} where the table has ${this.columns}.`;
-    if (this.trailing && width > this.columns)
-      return `${facts} To keep a last column with no name, set \`trailing-delimiter: false\`.`;
-    return `${facts} Correct the row, or set \`delimiter\` or \`skip\` if the header was misread.`;
+    if (!this.raggedMessages.has(width)) {
+      const advice = this.trailing && width > this.columns ? KEEP_TRAILING : CHECK_LAYOUT;
+      const fields = width === 1 ? "field" : "fields";
+      this.raggedMessages.set(width, `The row has ${width} ${fields} where the table has ${this.columns}. ${advice}`);
+    }
+    return this.raggedMessages.get(width);
   }
 }

@@ -54,8 +54,11 @@ export class Sample {
     return this.records.length;
   }
 
-  name(column: i32): string {
-    return column < this.width ? new CsvRows(this.index).cell(this.header, column).toString() : "";
+  names(count: i32): string[] {
+    const rows = new CsvRows(this.index);
+    const names: string[] = [];
+    for (let column = 0; column < count; column++) names.push(rows.cell(this.header, column).toString());
+    return names;
   }
 
   hasFault(record: i32): bool {

@@ -84,13 +84,13 @@ class JsonParser extends Parser {
     const records = this.measure(sample, shape);
     // Only a live input has a head this short, and no survey will follow.
     layout.more = records.count === 0 && !head.whole && head.bytes.length < SAMPLE_BYTES;
-    if (records.count === 0 && head.whole && records.faultLine >= 0) {
+    if (records.count === 0 && !layout.more && records.faultLine >= 0) {
       fail(records.faultCode, `No record can be read. Line ${layout.lines + records.faultLine + 1}: ${records.fault}`);
     }
     layout.survey = !head.whole;
-    if (records.count === 1 && head.whole && this.framing < Framing.Array)
-      findTable(this.tape, sample.bytes, null, layout.tables);
-    const start = Value.list().push(layout.start).push(layout.lines).push(layout.found);
+    const isOneValue = records.count === i32(head.whole) && this.framing < Framing.Array;
+    if (isOneValue) findTable(this.tape, sample.bytes, null, layout.tables);
+    const start = Value.list().push(layout.start).push(layout.lines).push(layout.found).push(layout.tables);
     layout.state
       .set("framing", <i32>this.framing)
       .set("lineEnd", this.tape.lineEnd)
@@ -140,6 +140,7 @@ class JsonParser extends Parser {
     layout.start = <i32>start[0].integer;
     layout.lines = <i32>start[1].integer;
     layout.found = start[2];
+    layout.tables = start[3].strings;
     layout.state.set("framing", <i32>this.framing).set("lineEnd", this.tape.lineEnd);
     return described(layout, shape);
   }

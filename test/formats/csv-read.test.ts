@@ -133,3 +133,8 @@ test("a field of several megabytes is read, and the limits on records and column
   await expect(read("a.csv", `a,b\n1,"${"x".repeat(2 ** 26)}`)).rejects.toThrow("32 MiB");
   expect(await outcome(read("a.csv", `${"a,".repeat(20_000)}a\n`))).toBe("too-many-columns");
 });
+
+test("a file in which every short row is ragged reports the first", async () => {
+  const run = convert(saved("a.csv", `a,b\n${"1\n".repeat(600_000)}`), "b.csv");
+  await expect(run).rejects.toMatchObject({ code: "ragged-row", problems: [{ line: 2 }] });
+});

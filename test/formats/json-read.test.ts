@@ -178,3 +178,19 @@ test("the usual slips are named", async () => {
   const causes = ["NaN or Infinity", "comments", "double quotes", "No comma"];
   expect(errors.map(({ message }) => message)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
 });
+
+test.each([1, 20_000])("a file that is one object shows its array of %i items as a table", async (length) => {
+  const { rows, found } = await read("a.json", JSON.stringify({ count: length, data: Array(length).fill({ a: 1 }) }));
+  expect([rows.length, found?.tables]).toEqual([1, ["data"]]);
+});
+
+test("records with the same keys are each read for their own values", async () => {
+  const scalar = fc.constantFrom(null, true, -1.5, 7, "", 'a"b', [], [1], { x: 1 });
+  const record = fc.record({ a: scalar, inner: fc.record({ b: fc.option(fc.nat()), c: fc.tuple(scalar) }) });
+  const rows = fc.sample(record, { numRuns: 3000, seed: 4 });
+  for (const spell of SPELLINGS) expect((await read("a.json", spell(rows))).rows).toEqual(rows);
+});
+
+test("a large file that is no JSON is refused at its first line", async () => {
+  await expect(read("a.json", "a,b\n".repeat(500_000))).rejects.toThrow("Line 1: The JSON is not valid");
+});
