@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { read, table, write } from "../pipeline/steps.ts";
+import { CLI, project } from "../support/cli.ts";
 import { folderWith, testHost } from "../support/run.ts";
 
 const CSV = table(
@@ -22,13 +23,15 @@ function seeded(seed) {
 }
 
 /** Resolves to whether the run was killed: around a step of a commit, at a write, or just after some time. */
-async function doomedRun(folder, pipeline, random) {
-  const fate = [
-    { operations: ["rename"], nth: 1 + random(6) },
-    { operations: ["datasync", "sync", "truncate", "rm"], nth: 1 + random(40) },
-    { operations: ["write"], nth: 1 + random(150) },
-    { operations: [], milliseconds: 100 + random(500) },
-  ][random(4)];
+async function doomedRun(folder, pipeline, random, chosen?) {
+  const fate =
+    chosen ??
+    [
+      { operations: ["rename"], nth: 1 + random(6) },
+      { operations: ["datasync", "sync", "truncate", "rm"], nth: 1 + random(40) },
+      { operations: ["write"], nth: 1 + random(150) },
+      { operations: [], milliseconds: 100 + random(500) },
+    ][random(4)];
   const plan = JSON.stringify({ pipeline, workers: 1 + random(2), after: random(2) === 1, ...fate });
   const child = spawn(process.execPath, [packagePath("test/integration/crash/doomed-run.mjs"), plan], {
     cwd: folder.path,
@@ -96,6 +99,8 @@ test("an HTTP sink that is killed, dropped and answered 500 loses no row, and a 
     "grants.yaml": JSON.stringify({ plugins: { "post-csv": { http: [{ origin: url, methods: ["POST"] }] } } }),
   });
   const random = seeded(11);
+  // Killed as it is about to store a checkpoint, it has sent rows that the next run must send again.
+  expect(await doomedRun(folder, "p.yaml", random, { operations: ["rename"], nth: 3, after: false })).toBe(true);
   while (await doomedRun(folder, "p.yaml", random));
 
   const ids = [...bodies.values()].flatMap((body) =>
@@ -107,4 +112,16 @@ test("an HTTP sink that is killed, dropped and answered 500 loses no row, and a 
   );
   expect(ids).toEqual([...Array(20_000).keys()]);
   expect(repeats).toBeGreaterThan(0);
+});
+
+test("a run that fills the disk shows no output, and resumes once there is room", async () => {
+  const steps = { rows: read("in.csv"), out: write("small/out.csv") };
+  const job = project({ "in.csv": CSV, "p.yaml": JSON.stringify({ steps }) });
+  const run = '"$0" "$1" run p.yaml --state state -q; echo $?; ls small';
+  // The small file system lives in a mount namespace of its own, and goes with it.
+  const script = `mkdir small; mount -t tmpfs -o size=700k tmpfs small; ${run}; mount -o remount,size=8m small; ${run}; cmp in.csv small/out.csv`;
+  const { status, stdout, stderr } = await job.start("unshare", ["--mount", "sh", "-c", script, process.execPath, CLI])
+    .ended;
+  expect([status, stdout]).toEqual([0, "1\n0\nout.csv\n"]);
+  expect(stderr).toContain("the disk is full");
 });

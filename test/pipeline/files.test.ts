@@ -28,8 +28,8 @@ describe("several files", () => {
     for (const path of ["in", "in/*.csv"]) {
       const folder = await converted(files, read(path, { "file-column": "file" }), write("out.jsonl"));
       expect(folder.rows("out.jsonl")).toEqual([
-        { id: "1", name: "Al", extra: null, file: folder.at("in/a.csv") },
-        { id: null, name: "Bo", extra: "1", file: folder.at("in/b.CSV") },
+        { id: "1", name: "Al", extra: null, file: "in/a.csv" },
+        { id: null, name: "Bo", extra: "1", file: "in/b.CSV" },
       ]);
     }
   });
@@ -68,7 +68,7 @@ describe("gzip", () => {
       read("in.csv.gz"),
       write("out.csv"),
     );
-    expect((await failureOf(running)).problems).toMatchObject([{ code: "bad-gzip", file: folder.at("in.csv.gz") }]);
+    expect((await failureOf(running)).problems).toMatchObject([{ code: "bad-gzip", file: "in.csv.gz" }]);
     expect(folder.list()).toEqual(["in.csv.gz"]);
   });
 });

@@ -80,9 +80,7 @@ test("an unread rejection stops the run with its place, and leaves the old outpu
   const folder = folderWith({ "in.csv": "id,n\n1,2\n2,two\n", "out.csv": "old" });
   const steps = { rows: read("in.csv"), typed: cast({ n: "int32" }), out: write("out.csv") };
   const error = await failureOf((await testHost()).run({ steps }, { cwd: folder.path }));
-  expect(error.problems).toMatchObject([
-    { category: "run", step: "typed", file: folder.at("in.csv"), line: 3, column: "n" },
-  ]);
+  expect(error.problems).toMatchObject([{ category: "run", step: "typed", file: "in.csv", line: 3, column: "n" }]);
   expect(error.message).toMatch(/"two".*typed\.errors.*on-error: discard/);
   expect([folder.list(), folder.read("out.csv")]).toEqual([["in.csv", "out.csv"], "old"]);
 });

@@ -44,8 +44,8 @@ export async function syncFolder(folder: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** A path as short as it can be shown: from the working folder when it is inside it. */
-export function shownPath(path: string): string {
-  const inside = relative(process.cwd(), path);
+/** A path as short as it can be shown: from `folder` when it is inside it. */
+export function shownPath(path: string, folder = process.cwd()): string {
+  const inside = relative(folder, path);
   return inside.startsWith("..") || inside === "" ? path : inside;
 }

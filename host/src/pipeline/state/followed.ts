@@ -1,5 +1,4 @@
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Field } from "../../batch/types.ts";
 import { type Listed, stamp } from "../../steps/read/listing.ts";
 import type { FollowMemory } from "../../steps/step.ts";
@@ -15,7 +14,7 @@ interface Stored {
 /** What a run knows of the folders that it follows, across restarts. */
 export class Followed implements FollowMemory {
   /** The files at each step's last look. */
-  private readonly seen = new Map<string, Set<string>>();
+  private readonly seen = new Map<string, Listed[]>();
   private readonly proposed: Stored["columns"] = {};
 
   private constructor(
@@ -30,7 +29,7 @@ export class Followed implements FollowMemory {
   }
 
   admit(step: string, files: Listed[]): Listed[] {
-    this.seen.set(step, new Set(files.map(({ path }) => path)));
+    this.seen.set(step, files);
     return files.filter(({ path, stats }) => this.stored.setAside[path]?.stamp !== stamp(stats));
   }
 
@@ -45,13 +44,13 @@ export class Followed implements FollowMemory {
     await this.save();
   }
 
-  has(file: string): boolean {
-    return [...this.seen.values()].some((paths) => paths.has(resolve(file)));
+  /** The followed file that a message names. */
+  find(name: string | undefined): Listed | undefined {
+    return [...this.seen.values()].flat().find((file) => file.name === name);
   }
 
-  async setAside(file: string, reason: string): Promise<void> {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    this.stored.setAside[resolve(file)] = { stamp: stats ? stamp(stats) : "gone", reason };
+  async setAside({ path, stats }: Listed, reason: string): Promise<void> {
+    this.stored.setAside[path] = { stamp: stamp(stats), reason };
     await this.save();
   }
 

@@ -115,19 +115,12 @@ class Supervisor {
   /** Throws unless the fault lies with one of the files that the run follows. */
   private async recover(error: SluicewayError): Promise<void> {
     const [problem] = error.problems;
-    const { file } = problem;
-    if (
-      !this.options.follow ||
-      problem.retryable ||
-      error.category === "grant" ||
-      file === undefined ||
-      !this.followed.has(file)
-    )
-      throw error;
-    const tries = (this.failures.get(file) ?? 0) + 1;
-    this.failures.set(file, tries);
+    const file = this.followed.find(problem.file);
+    if (!file || problem.retryable || error.category === "grant") throw error;
+    const tries = (this.failures.get(file.path) ?? 0) + 1;
+    this.failures.set(file.path, tries);
     if (tries < TRIES_PER_FILE) return sleep(PAUSE_AFTER_FAILURE);
-    this.failures.delete(file);
+    this.failures.delete(file.path);
     await this.followed.setAside(file, formatProblem(problem));
     this.log(
       "error",

@@ -90,7 +90,7 @@ export class FollowActor implements Actor {
         const before = this.done.get(file.path);
         if (before?.stamp === now.stamp) continue;
         if (before?.identity === now.identity) {
-          warn(`${file.path} changed after it was read, and is not read again. Put new data in a new file.`);
+          warn(`${file.name} changed after it was read, and is not read again. Put new data in a new file.`);
         } else {
           const table = await reader.probe(file);
           for await (const [parcel] of pass.parcels(table, alignmentOf(table), this.context)) await send(parcel, turn);

@@ -2,7 +2,7 @@ import { closeSync, createReadStream, openSync, readSync, type Stats, statSync }
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { runError } from "../../support/errors.ts";
-import { failingAs, fileProblem, shownPath } from "../../support/files.ts";
+import { failingAs, fileProblem } from "../../support/files.ts";
 import { splitName } from "../file-names.ts";
 import type { Listed } from "./listing.ts";
 
@@ -32,7 +32,7 @@ export class Input {
   ) {
     const file = source instanceof Uint8Array ? undefined : source;
     this.file = file;
-    this.name = file ? shownPath(file.path) : source ? "input" : "standard input";
+    this.name = file?.name ?? (source ? "input" : "standard input");
     this.zipped = file !== undefined && splitName(file.path).zipped;
     if (file?.stats.isFile() && !this.zipped && !encoding) this.direct = file;
   }
@@ -68,7 +68,7 @@ export class Input {
     if (!this.direct) {
       const path = join(scratch(), `input-${++copies}`);
       await failingAs(`keep a copy of ${this.name}`, path, () => writeFile(path, this.bytes(), { mode: 0o600 }));
-      this.direct = { path, stats: statSync(path) };
+      this.direct = { path, name: this.name, stats: statSync(path) };
     }
     return this.direct.path;
   }

@@ -9,6 +9,8 @@ const NOT_DATA = ["**/_*", "**/~$*", "**/*.{tmp,part,partial,crdownload}"];
 
 export interface Listed {
   path: string;
+  /** As rows and messages name it: from the pipeline's folder, so that no result depends on the working one. */
+  name: string;
   stats: Stats;
 }
 
@@ -17,7 +19,7 @@ export async function listFiles(pattern: string, folder: string): Promise<{ file
   const path = resolve(folder, pattern);
   // A file may have brackets in its name, so what exists is never taken as a glob.
   const stats = inspect(path, /[*?[{]/.test(pattern));
-  if (stats && !stats.isDirectory()) return { files: [{ path, stats }], many: false };
+  if (stats && !stats.isDirectory()) return { files: [{ path, name: shownPath(path, folder), stats }], many: false };
   const { glob } = await import("tinyglobby");
   const options = { cwd: stats ? path : folder, caseSensitiveMatch: false, expandDirectories: false };
   const names = await glob(stats ? "**" : pattern, { ...options, ignore: stats ? NOT_DATA : [] });
@@ -26,7 +28,7 @@ export async function listFiles(pattern: string, folder: string): Promise<{ file
   const files = names.sort().flatMap((name) => {
     const file = resolve(options.cwd, name);
     const found = inspect(file, true);
-    return found?.isFile() ? [{ path: file, stats: found }] : [];
+    return found?.isFile() ? [{ path: file, name: shownPath(file, folder), stats: found }] : [];
   });
   return { files, many: true };
 }
