@@ -9,6 +9,7 @@ import manifest from "../package.json" with { type: "json" };
 const ENTRY_POINTS = {
   index: "host/src/index.ts",
   "build-worker": "host/src/toolkit/build-worker.ts",
+  "sql-worker": "host/src/steps/sql/worker.ts",
   "parquet-worker": "host/src/steps/formats/parquet/worker.ts",
 };
 

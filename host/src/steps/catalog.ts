@@ -6,6 +6,7 @@ export const HOST_STEPS: Record<string, () => Promise<StepType>> = {
   write: async () => (await import("./write/step.ts")).write,
   cast: async () => (await import("./cast.ts")).cast,
   "wasi-command": async () => (await import("./wasi-command/step.ts")).wasiCommand,
+  sql: async () => (await import("./sql/step.ts")).sql,
   "postgres-read": async () => (await import("./postgres/read.ts")).postgresRead,
   "postgres-write": async () => (await import("./postgres/write.ts")).postgresWrite,
 };

@@ -1,9 +1,8 @@
 // What the steps that talk to other systems share: optional drivers, passwords and patience.
 import { setTimeout as sleep } from "node:timers/promises";
-import { resolveSettings } from "../capabilities/hub/settings.ts";
 import type { Property } from "../contract/documents.ts";
 import { backOff } from "../support/back-off.ts";
-import { throwProblems, usageError } from "../support/errors.ts";
+import { usageError } from "../support/errors.ts";
 import type { ActorContext, StepContext } from "./step.ts";
 
 export type Patience = Pick<ActorContext, "retries" | "signal">;
@@ -21,14 +20,6 @@ export const PASSWORD: Property = {
     { name: "file", kind: "text", label: "File" },
   ],
 };
-
-export function passwordOf({ id, properties, folder }: StepContext): string | undefined {
-  const given = { password: properties.password };
-  const setup = { folder, readOnly: true, protectedPaths: [] };
-  const { settings, problems } = resolveSettings(id, [{ name: "password", kind: "secret" }], given, setup);
-  throwProblems(problems);
-  return settings.get("password")?.value;
-}
 
 /** Awaits the import of a package that is not installed with Sluiceway. */
 export function optionalDriver<Driver>(loading: Promise<Driver>, packages: string): Promise<Driver> {

@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type { Client, ClientConfig, DatabaseError, QueryArrayResult } from "pg";
 import type { Property } from "../../contract/documents.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
-import { optionalDriver, PASSWORD, type Patience, passwordOf, retrying } from "../connector.ts";
+import { optionalDriver, PASSWORD, type Patience, retrying } from "../connector.ts";
 import type { StepContext } from "../step.ts";
 
 const CONNECT_TIMEOUT = 10_000;
@@ -47,7 +47,7 @@ export function serverOf(context: StepContext): Server {
       "the password must not stand in `url`. Give it as `password: { env: NAME }` or `{ file: PATH }`.",
     );
   const name = `${url.host}${url.pathname}`;
-  const password = passwordOf(context);
+  const password = context.secret("password", context.properties.password);
   if (password !== undefined) url.searchParams.set("password", password);
   const config = {
     connectionString: url.href,
