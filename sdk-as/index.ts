@@ -25,6 +25,7 @@ export {
   StructColumn,
   TextColumn,
 } from "./columns/column";
+export { packRows } from "./columns/pack";
 export { Field, Type } from "./columns/type";
 export { Exporter, exporter } from "./kinds/exporter";
 export { Accumulator, Call, functions } from "./kinds/function";

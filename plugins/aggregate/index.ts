@@ -5,6 +5,7 @@ import {
   Input,
   KeyIndex,
   Mode,
+  packRows,
   plugin,
   Reader,
   Text,
@@ -42,7 +43,6 @@ class Aggregate extends Transform {
   private keyBuilders: Builder[] = by.value.map<Builder>((name: string) => step.output.make(step.input.field(name)));
   private measures: Measure[] = [];
   private keys: KeyIndex = new KeyIndex();
-  private key: Writer = new Writer();
   private groupOfRow: i32[] = [];
   private nextPlace: i64 = 0;
   /** How many groups `drain` or `finish` has handed over. */
@@ -67,11 +67,8 @@ class Aggregate extends Transform {
     this.nextPlace = place + batch.rows;
     const groups = this.groupOfRow;
     groups.length = batch.rows;
-    for (let row = 0; row < batch.rows; row++) {
-      const key = this.key.clear();
-      for (let index = 0; index < this.keyColumns.length; index++) this.keyColumns[index].pack(row, key, true);
-      groups[row] = this.groupFor(key.toText(), place + row);
-    }
+    const keys = packRows(this.keyColumns, batch.rows, true);
+    for (let row = 0; row < batch.rows; row++) groups[row] = this.groupFor(keys[row], place + row);
     for (let index = 0; index < this.measures.length; index++) this.measures[index].add(groups, place);
   }
 

@@ -1,18 +1,17 @@
 import {
   Batch,
   Builder,
-  Bytes,
   Column,
   Field,
   Input,
   Mode,
+  packRows,
   plugin,
   Reader,
   Text,
   Transform,
   Type,
   transform,
-  Writer,
 } from "sluiceway/sdk";
 import { Store } from "./store";
 
@@ -83,18 +82,6 @@ class Lookup extends Transform {
       }
     }
   }
-}
-
-/** Each row's cells as one run of bytes, whatever their types. */
-function packRows(columns: Column[], rows: i32, asKeys: bool): Bytes[] {
-  const packed = new Array<Bytes>(rows);
-  const cells = new Writer();
-  for (let row = 0; row < rows; row++) {
-    for (let index = 0; index < columns.length; index++) columns[index].pack(row, cells, asKeys);
-    packed[row] = cells.toText();
-    cells.clear();
-  }
-  return packed;
 }
 
 /** The type in which the host should give both sides, so that 7 matches 7.00 and a date matches its text. */

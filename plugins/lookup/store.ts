@@ -12,7 +12,7 @@ export class Store {
   private held: i32 = 0;
   private overflow: RowIndex | null = null;
 
-  add(keys: Bytes[], values: Bytes[]): void {
+  add(keys: StaticArray<Bytes>, values: StaticArray<Bytes>): void {
     if (this.held > MOST_HELD) {
       this.addToHost(keys, values);
       return;
@@ -24,7 +24,7 @@ export class Store {
     }
   }
 
-  find(keys: Bytes[]): Array<Bytes | null> {
+  find(keys: StaticArray<Bytes>): Array<Bytes | null> {
     const found = new Array<Bytes | null>(keys.length);
     const elsewhere = new Items();
     const places: i32[] = [];
@@ -46,7 +46,7 @@ export class Store {
     return found;
   }
 
-  private addToHost(keys: Bytes[], values: Bytes[]): void {
+  private addToHost(keys: StaticArray<Bytes>, values: StaticArray<Bytes>): void {
     if (!this.overflow) this.overflow = new RowIndex();
     const known = this.find(keys);
     const newKeys = new Items();

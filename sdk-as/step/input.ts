@@ -45,7 +45,8 @@ export class Input extends Port {
 
   /** Any numeric or text column, exactly. */
   number(name: string): DecimalColumn {
-    return <DecimalColumn>this.read(name, Type.number);
+    const type = this.field(name).type;
+    return <DecimalColumn>this.read(name, type.kind === "decimal" ? type : Type.number);
   }
 
   bool(name: string): BoolColumn {

@@ -18,10 +18,15 @@ const GLUE: Record<string, string> = {
 };
 
 // The allocator traps without a word when memory cannot grow, and the host must be able to name the limit.
-asc.libraryFiles["rt/tlsf"] = asc.libraryFiles["rt/tlsf"].replace(
-  "< 0) unreachable();",
-  '< 0) abort("out of memory");',
-);
+amendLibrary("rt/tlsf", "< 0) unreachable();", '< 0) abort("out of memory");');
+// The optimiser inlines nothing that can abort, so every checked array access would be a call.
+for (const file of ["array", "staticarray"]) {
+  for (const access of ['@operator("[]") ', '@operator("[]=") ']) amendLibrary(file, access, `@inline ${access}`);
+}
+
+function amendLibrary(file: string, old: string, replacement: string): void {
+  asc.libraryFiles[file] = asc.libraryFiles[file].replace(old, replacement);
+}
 
 export interface Compiled {
   core: Uint8Array;
