@@ -11,7 +11,7 @@ steps:
     with: { path: ledger.sections, format: ./sections/plugin.wasm, table: customers }
   sales:
     use: read
-    with: { path: ledger.sections, format: ./sections/plugin.wasm, table: sales }
+    with: { path: ledger.sections, format: ./sections/plugin.wasm, table: sales, tags: { amount: [money] } }
   shares:
     use: ./share/plugin.wasm
     with: { column: amount }

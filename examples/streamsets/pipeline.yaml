@@ -45,9 +45,10 @@ steps:
     with: { path: ../rides/*.csv, format: whole-file }
   summed:
     use: ./checksum/plugin.wasm
+    with: { facts: [crc32, lines] }
   listed:
     use: select
-    with: { columns: [name, size, crc32] }
+    with: { columns: [name, size, crc32, lines] }
   checksums:
     use: write
     with: { path: "${out}/checksums.csv" }

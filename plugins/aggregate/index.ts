@@ -33,7 +33,7 @@ step.plugins("functions", "Plugins whose aggregate functions `fn` may name.");
 const PAGE = 8192;
 
 /**
- * For each group, the place of its first row in the input: the batch's order, then the row. Results are
+ * For each group, the place of its first row in the input: `batch.order + row`. Results are
  * ordered by it, so they are the same however the rows were shared out.
  */
 let places: i64[] = [];
@@ -44,7 +44,6 @@ class Aggregate extends Transform {
   private measures: Measure[] = [];
   private keys: KeyIndex = new KeyIndex();
   private groupOfRow: i32[] = [];
-  private nextPlace: i64 = 0;
   /** How many groups `drain` or `finish` has handed over. */
   private done: i32 = 0;
   private sorted: i32[] = [];
@@ -62,14 +61,11 @@ class Aggregate extends Transform {
   }
 
   process(batch: Batch, _input: Input): void {
-    // The host may send the rows of one order in several calls.
-    const place = this.nextPlace >> 32 === batch.order ? this.nextPlace : batch.order << 32;
-    this.nextPlace = place + batch.rows;
     const groups = this.groupOfRow;
     groups.length = batch.rows;
     const keys = packRows(this.keyColumns, batch.rows, true);
-    for (let row = 0; row < batch.rows; row++) groups[row] = this.groupFor(keys[row], place + row);
-    for (let index = 0; index < this.measures.length; index++) this.measures[index].add(groups, place);
+    for (let row = 0; row < batch.rows; row++) groups[row] = this.groupFor(keys[row], batch.order + row);
+    for (let index = 0; index < this.measures.length; index++) this.measures[index].add(groups, batch.order);
   }
 
   drain(piece: Writer): void {

@@ -6,7 +6,7 @@ import { Buffers, Column } from "./column";
 @final
 export class Batch {
   rows: i32 = 0;
-  /** Rises from batch to batch, so that partial states can tell which row came first. */
+  /** `order + row` rises from row to row of the input, with gaps, so partial states can tell which came first. */
   order: i64 = 0;
   /** How many rows the input had before these. Only for a step that sets `rowNumbers`. */
   first: i64 = 0;

@@ -64,6 +64,10 @@ row("Step properties and the column chooser", async () => {
   const { named, problems } = await invoiceForm({ amount: "amuont", taxed: "perhaps" });
   expect(named.amount).toMatchObject({ kind: "column", required: true, group: "Columns", order: 1 });
   expect(problems.map(({ property }) => property)).toEqual(["amount", "taxed"]);
+  const shares = { use: aperture.path("share/plugin.wasm"), with: { column: "city" } };
+  expect(await host.validate({ steps: { people, shares } })).toMatchObject([
+    { message: expect.stringMatching(/money/) },
+  ]);
 });
 
 row("Custom chooser; labels, defaults and disabled state worked out live", async () => {
@@ -120,11 +124,9 @@ row("A cell's value by row number, and its style", async () => {
 
 row("Interactive mode", async () => {
   logged.length = 0;
-  const numbers = { use: "generate", with: { rows: 2 } };
-  const steps = { numbers, shares: { use: aperture.path("share/plugin.wasm"), with: { column: "id" } } };
-  await host.preview({ steps });
+  await host.preview(aperture.pipeline, { step: "shares" });
   expect(logged).toEqual([expect.stringMatching(/preview/)]);
-  await host.run({ steps });
+  await host.run(aperture.pipeline);
   expect(logged).toHaveLength(1);
 });
 
@@ -220,7 +222,11 @@ row("Field paths", () => {
 row("Whole file format", () => {
   const gzipped = gzipSync(RIDES);
   const crc32 = gzipped.readUInt32LE(gzipped.length - 8);
-  expect(streamsets.lines("out/checksums.csv")).toEqual(["name,size,crc32", `rides.csv,${RIDES.length},${crc32}`]);
+  const lines = RIDES.toString().split("\n").length - 1;
+  expect(streamsets.lines("out/checksums.csv")).toEqual([
+    "name,size,crc32,lines",
+    `rides.csv,${RIDES.length},${crc32},${lines}`,
+  ]);
 });
 
 row("Stage metrics", () => {

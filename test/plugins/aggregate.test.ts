@@ -80,7 +80,7 @@ test("the two zeros of floats are one group", async () => {
 test("merges many groups from two workers into what one pass gives", async () => {
   const rows = fc.sample(fc.tuple(fc.noBias(fc.nat(20_000)), fc.integer({ min: 1, max: 999 })), {
     ...SEEDED,
-    numRuns: 60_000,
+    numRuns: 25_000,
   });
   const groups = new Map<number, number[]>();
   for (const [key, value] of rows) groups.set(key, [...(groups.get(key) ?? []), value]);

@@ -27,7 +27,7 @@ plugin({
 });
 
 const step = transform<Share>(Mode.Stateless);
-const column = step.column("column", "The amounts.").required();
+const column = step.column("column", "The amounts: a column tagged `money`.").tagged("money").required();
 const large = step.decimal("large", "A share above this is marked.").default(Decimal.of(50)).min(0).max(100);
 
 class Share extends Transform {
