@@ -27,8 +27,7 @@ export class OutputReader implements Actor {
     const { path, program, reader, pass } = this.output;
     const stats = statSync(path);
     if (stats.size === 0) return;
-    const table = await reader.probe({ path, name: path, stats });
-    Object.assign(table.input, { name: `output of ${program}` });
+    const table = await reader.probe({ path, name: `output of ${program}`, stats });
     for await (const [parcel] of pass.parcels(table, this.align(table.columns), this.context))
       await turn.emit("out", parcel);
   }
