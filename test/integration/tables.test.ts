@@ -4,6 +4,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
 import { Batch } from "../../host/src/batch/batch.ts";
 import type { Column } from "../../host/src/batch/types.ts";
+import { columnTexts } from "../../host/src/steps/conversion.ts";
 import { sampleTable } from "../batch/arbitraries.ts";
 import { folder, readTable, writeTable } from "../tables/files.ts";
 
@@ -31,6 +32,18 @@ test.each([
   const target = join(folder, `theirs.${theirs}`);
   python("copy", await writeTable(`ours.${ours}`, batch, { compression }), target, codec);
   expect((await readTable(target)).rows).toEqual(rows);
+});
+
+test("INT96 timestamps keep their nanoseconds, or else their far years", async () => {
+  const path = join(folder, "int96.parquet");
+  python("int96", path);
+  const { schema, batches } = await readTable(path);
+  expect(batches[0].columns.map(columnTexts)).toEqual([
+    ["1970-01-01T00:00:01.000000001", null],
+    ["9999-12-31T00:00:00", "0001-01-01T00:00:00.000001"],
+    ['{"n":1,"times":["9999-12-31T00:00:00"]}', null],
+  ]);
+  expect(schema.slice(0, 2).map(({ type }) => type.unit)).toEqual(["ns", "us"]);
 });
 
 test("Arrow's other encodings are read", async () => {

@@ -55,6 +55,17 @@ def encodings(target):
     write(pa.table(columns), target)
 
 
+def int96(target):
+    """Timestamps as Spark stores them, some beyond what 64 bits of nanoseconds hold."""
+    never = datetime.datetime(9999, 12, 31)
+    columns = {
+        "near": pa.array([1_000_000_001, None], pa.timestamp("ns")),
+        "far": pa.array([never, datetime.datetime(1, 1, 1, 0, 0, 0, 1)]),
+        "inside": pa.array([{"n": 1, "times": [never]}, None]),
+    }
+    pq.write_table(pa.table(columns), target, use_deprecated_int96_timestamps=True, store_schema=False)
+
+
 def dictionaries(target):
     """A stream whose dictionary grows, and is then replaced."""
     batches = [

@@ -1,6 +1,7 @@
 import { type Field as ArrowField, Type as ArrowType, tableFromIPC } from "@uwdata/flechette";
 import { decodeArrow } from "../../../batch/arrow/decode.ts";
-import type { BatchData, Schema } from "../../../batch/types.ts";
+import { isValid } from "../../../batch/layout.ts";
+import type { BatchData, Column, Schema } from "../../../batch/types.ts";
 import { runError } from "../../../support/errors.ts";
 import type { BatchSize, StoredTable } from "../format.ts";
 import { resized, unreadable } from "../stored.ts";
@@ -9,23 +10,55 @@ import type { Opened } from "./worker.ts";
 
 /** Each message from the thread repeats the schema, so it should not be small. */
 const FEWEST_ROWS = 256;
+/** Microseconds either side of 1970 that 64 bits of nanoseconds can hold. */
+const NANOSECOND_RANGE = 2n ** 63n / 1000n - 1n;
+const SCAN_SIZE = { batchRows: 65_536, batchBytes: 16 * 2 ** 20 };
+
+interface Opening {
+  open: string;
+  coarse: number[];
+}
 
 export async function probe(path: string): Promise<StoredTable> {
+  let opening: Opening = { open: path, coarse: [] };
+  let table = await describe(opening);
+  if (table.int96.length > 0) {
+    opening = { open: path, coarse: await beyondNanoseconds({ open: path, coarse: table.int96 }) };
+    table = await describe(opening);
+  }
+  const { schema, rows } = table;
+  return { schema, rows, read: (wanted, size) => resized(batches(opening, schema, wanted, size), path, size) };
+}
+
+async function describe(opening: Opening): Promise<Omit<Opened, "schema"> & { schema: Schema }> {
   const lease = new Lease();
   try {
-    const opened = await lease.ask<Opened>({ open: path });
+    const opened = await lease.ask<Opened>(opening);
     await lease.ask({ close: true });
-    const { schema } = decodeArrow(opened.schema);
-    return {
-      schema,
-      rows: opened.rows,
-      read: (wanted, size) => resized(batches(path, schema, wanted, size), path, size),
-    };
+    return { ...opened, schema: decodeArrow(opened.schema).schema };
   } catch (error) {
-    throw notParquet(error, path);
+    throw notParquet(error, opening.open);
   } finally {
     lease.release();
   }
+}
+
+/** Reads the coarse columns, and gives those that must stay so. The others can keep their nanoseconds. */
+async function beyondNanoseconds(opening: Opening): Promise<number[]> {
+  const isBeyond = (column: Column): boolean => {
+    const { type, values, length, children = [] } = column;
+    if (type.kind !== "timestamp" || type.unit !== "us" || !values) return children.some(isBeyond);
+    const times = new BigInt64Array(values.buffer, values.byteOffset, length);
+    return times.some(
+      (time, row) => (time > NANOSECOND_RANGE || time < -NANOSECOND_RANGE) && isValid(column.validity, row),
+    );
+  };
+  const found = new Set<number>();
+  for await (const { columns } of batches(opening, (await describe(opening)).schema, opening.coarse, SCAN_SIZE)) {
+    for (const index of opening.coarse) if (!found.has(index) && isBeyond(columns[index] as Column)) found.add(index);
+    if (found.size === opening.coarse.length) break;
+  }
+  return [...found];
 }
 
 function notParquet(error: unknown, path: string): Error {
@@ -33,14 +66,14 @@ function notParquet(error: unknown, path: string): Error {
 }
 
 async function* batches(
-  path: string,
+  opening: Opening,
   schema: Schema,
   wanted: readonly number[],
   size: BatchSize,
 ): AsyncIterable<BatchData> {
   const lease = new Lease();
   try {
-    const { rows, bytes, schema: stored } = await lease.ask<Opened>({ open: path });
+    const { rows, bytes, schema: stored } = await lease.ask<Opened>(opening);
     refuseIntervals(stored, wanted);
     const chosen = projection(schema, wanted);
     const columns = chosen.length < schema.length ? chosen.map((index) => schema[index].name) : undefined;
@@ -60,7 +93,7 @@ async function* batches(
     }
     if (seen !== rows) throw new RangeError(`it has ${seen} of its ${rows} rows`);
   } catch (error) {
-    throw notParquet(error, path);
+    throw notParquet(error, opening.open);
   } finally {
     // A reader that stops early has no use for a failure in the batches that were read ahead.
     await Promise.allSettled([lease.ask({ close: true })]);

@@ -1,6 +1,5 @@
 // The thread on which parquet-wasm turns Parquet into Arrow IPC and back. It is a thread of its own because the
 // library computes for long stretches, and because a damaged file can make it panic, which nothing can catch.
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import {
   Compression,
   EnabledStatistics,
@@ -11,11 +10,14 @@ import {
   WriterPropertiesBuilder,
 } from "parquet-wasm/node";
 import { serve } from "../../../sandbox/port.ts";
+import { ParquetBytes } from "./bytes.ts";
+import { askForMicroseconds, int96Columns } from "./int96.ts";
 
 export type Codec = "snappy" | "zstd" | "gzip" | "none";
 
 export type Request =
-  | { open: string }
+  /** `coarse` lists the columns whose INT96 timestamps are to be read as microseconds. */
+  | { open: string; coarse: number[] }
   | { start: { columns?: string[]; batchSize: number } }
   | { next: true }
   | { close: true }
@@ -27,6 +29,8 @@ export interface Opened {
   rows: number;
   /** Before compression. */
   bytes: number;
+  /** The columns that hold INT96 timestamps. */
+  int96: number[];
 }
 
 const CODECS = {
@@ -48,23 +52,25 @@ class Reader {
   private batches: ReadableStreamDefaultReader<RecordBatch> | undefined;
 
   private constructor(
-    private readonly descriptor: number,
+    private readonly bytes: ParquetBytes,
     private readonly file: ParquetFile,
+    private readonly int96: number[],
   ) {}
 
-  static async open(path: string): Promise<Reader> {
-    const descriptor = openSync(path, "r");
-    // The library asks a Blob for no more than this, and Node's own file Blob gets sizes over 4 GiB wrong.
-    const blob = {
-      size: fstatSync(descriptor).size,
-      slice: (start: number, end: number) => ({ arrayBuffer: async () => readRange(descriptor, start, end) }),
-    };
-    return new Reader(descriptor, await ParquetFile.fromFile(blob as Blob));
+  static async open(path: string, coarse: number[]): Promise<Reader> {
+    const bytes = new ParquetBytes(path);
+    const file = await ParquetFile.fromFile(bytes.blob);
+    const schema = file.schema().intoIPCStream();
+    const int96 = int96Columns(bytes, schema);
+    if (coarse.length === 0) return new Reader(bytes, file, int96);
+    file.free();
+    askForMicroseconds(bytes, schema, coarse);
+    return new Reader(bytes, await ParquetFile.fromFile(bytes.blob), int96);
   }
 
   describe(): Opened {
     const metadata = this.file.metadata();
-    const opened = { schema: this.file.schema().intoIPCStream(), rows: 0, bytes: 0 };
+    const opened = { schema: this.file.schema().intoIPCStream(), rows: 0, bytes: 0, int96: this.int96 };
     for (const group of metadata.rowGroups()) {
       opened.rows += group.numRows();
       opened.bytes += group.totalByteSize();
@@ -85,14 +91,8 @@ class Reader {
   async close(): Promise<void> {
     await this.batches?.cancel();
     this.file.free();
-    closeSync(this.descriptor);
+    this.bytes.close();
   }
-}
-
-function readRange(descriptor: number, start: number, end: number): ArrayBuffer {
-  const bytes = new Uint8Array(end - start);
-  const size = readSync(descriptor, bytes, 0, bytes.length, start);
-  return size < bytes.length ? bytes.buffer.slice(0, size) : bytes.buffer;
 }
 
 class Writer {
@@ -143,7 +143,7 @@ const writers = new Map<number, Writer>();
 async function answer(request: Request): Promise<Opened | Uint8Array | Uint8Array[] | undefined> {
   if ("next" in request) return reader?.next();
   if ("open" in request) {
-    reader = await Reader.open(request.open);
+    reader = await Reader.open(request.open, request.coarse);
     return reader.describe();
   }
   if ("writer" in request) {
