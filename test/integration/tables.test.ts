@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
 import { Batch } from "../../host/src/batch/batch.ts";
+import { textsOf } from "../../host/src/batch/texts.ts";
 import type { Column } from "../../host/src/batch/types.ts";
-import { columnTexts } from "../../host/src/steps/conversion.ts";
 import { sampleTable } from "../batch/arbitraries.ts";
 import { folder, readTable, writeTable } from "../tables/files.ts";
 
@@ -38,7 +38,7 @@ test("INT96 timestamps keep their nanoseconds, or else their far years", async (
   const path = join(folder, "int96.parquet");
   python("int96", path);
   const { schema, batches } = await readTable(path);
-  expect(batches[0].columns.map(columnTexts)).toEqual([
+  expect(batches[0].columns.map((column) => textsOf(column))).toEqual([
     ["1970-01-01T00:00:01.000000001", null],
     ["9999-12-31T00:00:00", "0001-01-01T00:00:00.000001"],
     ['{"n":1,"times":["9999-12-31T00:00:00"]}', null],

@@ -2,8 +2,8 @@ import type { ConvertOptions } from "../batch/convert/conversion.ts";
 import { converter } from "../batch/convert/index.ts";
 import { sameType } from "../batch/schema.ts";
 import { takeColumn } from "../batch/select.ts";
+import { textsOf } from "../batch/texts.ts";
 import type { Column, Type } from "../batch/types.ts";
-import { columnToValues } from "../batch/values.ts";
 import type { Rejections } from "./rejections.ts";
 
 const LONGEST_QUOTE = 60;
@@ -26,19 +26,13 @@ export function prepareConversion({ name, from, to, options }: Conversion, sensi
     const { column, failures } = convert(source);
     if (failures.length > 0) {
       const rows = Int32Array.from(failures, ({ row }) => row);
-      const texts = sensitive ? [] : columnTexts(takeColumn(source, rows));
+      const texts = sensitive ? [] : textsOf(takeColumn(source, rows));
       failures.forEach(({ row, reason }, index) => {
         rejections.add(row, { code: "not-convertible", column: name, message: `${quote(texts[index])} ${reason}` });
       });
     }
     return source.styles ? { ...column, styles: source.styles } : column;
   };
-}
-
-/** The values as a text file would show them. */
-export function columnTexts(column: Column): (string | null)[] {
-  const text = column.type.kind === "text" ? column : converter(column.type, { kind: "text" })(column).column;
-  return columnToValues(text) as (string | null)[];
 }
 
 function quote(text: string | null | undefined): string {

@@ -1,9 +1,10 @@
 import { BatchEncoder } from "../../batch/codec.ts";
 import { takeColumn } from "../../batch/select.ts";
+import { textsOf } from "../../batch/texts.ts";
 import type { BatchData, Column } from "../../batch/types.ts";
 import type { BatchHeader, Reply } from "../../contract/documents.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import { type Conversion, type Convert, columnTexts, prepareConversion } from "../conversion.ts";
+import { type Conversion, type Convert, prepareConversion } from "../conversion.ts";
 import { columnAt, Rejections, takeRows } from "../rejections.ts";
 import type { Guest } from "./guest.ts";
 import { rejectedRows, type Sent, sentCount } from "./replies.ts";
@@ -115,11 +116,11 @@ export class Feeder {
 
   private sensitiveTexts({ input, batch }: Offer, rows: Int32Array | undefined): (string | null)[][] {
     const columns = this.feeds[input].needs.filter((need) => need.sensitive).map(({ path }) => columnAt(batch, path));
-    return columns.map((column) => columnTexts(rows ? takeColumn(column, rows) : column));
+    return columns.map((column) => textsOf(rows ? takeColumn(column, rows) : column));
   }
 
   private lendFiles<Result>(columns: Column[], work: (columns: Column[]) => Result): Result {
-    const paths = columns.map((column) => (column.type.kind === "file" ? columnTexts(column) : undefined));
+    const paths = columns.map((column) => (column.type.kind === "file" ? textsOf(column) : undefined));
     const present = paths.flatMap((column) => column?.filter((path) => path !== null) ?? []);
     return this.guest.lending(present, (handles) => {
       let next = 0;

@@ -1,9 +1,10 @@
 // Spells values as PostgreSQL reads them, where that differs from how a text file has them.
+
 import { converter } from "../../batch/convert/index.ts";
 import { asBuffer, childrenOf, isValid, offsetsOf, valuesOf } from "../../batch/layout.ts";
+import { textsOf } from "../../batch/texts.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
-import { columnTexts } from "../conversion.ts";
 
 const TEXT: Type = { kind: "text" };
 const [ZERO, NINE] = Buffer.from("09");
@@ -20,7 +21,7 @@ export function literals(column: Column, refuse: Refuse): Column {
   const text = converter(type, TEXT)(column).column;
   const bytes = asBuffer(valuesOf(text));
   const check = (isBad: (value: string) => boolean, reason: string): void => {
-    for (const [row, value] of columnTexts(text).entries()) if (value !== null && isBad(value)) refuse(row, reason);
+    for (const [row, value] of textsOf(text).entries()) if (value !== null && isBad(value)) refuse(row, reason);
   };
   if (bytes.includes(0) || (type.kind === "json" && bytes.includes("\\u0000")))
     check(
@@ -43,7 +44,7 @@ function hex(column: Column): Column {
 function arrays(column: Column, refuse: Refuse): Column {
   const offsets = offsetsOf(column);
   const reasons = new Map<number, string>();
-  const items = columnTexts(literals(childrenOf(column)[0], (item, reason) => reasons.set(item, reason)));
+  const items = textsOf(literals(childrenOf(column)[0], (item, reason) => reasons.set(item, reason)));
   return spelled(column, (row) => {
     const quoted = items.slice(offsets[row], offsets[row + 1]).map((item, at) => {
       const reason = reasons.get(offsets[row] + at);
@@ -66,7 +67,7 @@ function hasFarYears(text: Column): boolean {
 
 /** ISO 8601's year 0 is 1 BC. */
 function withEras(text: Column): Column {
-  const values = columnTexts(text);
+  const values = textsOf(text);
   return spelled(text, (row) => {
     const [, digits, rest] = /^([+-]?\d+)(.*)/.exec(values[row] ?? "") ?? [];
     const year = Number(digits);

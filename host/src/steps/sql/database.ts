@@ -1,9 +1,10 @@
 import type { Appender, Connection, Database as Handle, LogicalType, Result } from "@duckdb/node-bindings";
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
 import { batchBytes, concatBatches, sliceColumn } from "../../batch/select.ts";
+import { textsOf } from "../../batch/texts.ts";
 import type { BatchData, Field, Type } from "../../batch/types.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
-import { type Convert, columnTexts, prepareConversion } from "../conversion.ts";
+import { type Convert, prepareConversion } from "../conversion.ts";
 import { columnAt, Rejections } from "../rejections.ts";
 import { duckdb } from "./bindings.ts";
 import { type SqlFunction, sqlFunction } from "./functions.ts";
@@ -222,7 +223,7 @@ export class Database implements Omit<Requests, "open"> {
     const chunk = await duckdb.fetch_chunk(await this.run(text, values));
     const size = chunk ? duckdb.data_chunk_get_size(chunk) : 0;
     return chunk && size > 0
-      ? (columnTexts(readVector(duckdb.data_chunk_get_vector(chunk, 0), { kind: "text" }, size)) as string[])
+      ? (textsOf(readVector(duckdb.data_chunk_get_vector(chunk, 0), { kind: "text" }, size)) as string[])
       : [];
   }
 

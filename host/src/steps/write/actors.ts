@@ -1,11 +1,11 @@
 import { createReadStream } from "node:fs";
 import { basename } from "node:path";
 import { takeBatch } from "../../batch/select.ts";
+import { textsOf } from "../../batch/texts.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
 import type { Properties } from "../../contract/documents.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, shownPath } from "../../support/files.ts";
-import { columnTexts } from "../conversion.ts";
 import type { HostFormat } from "../formats/index.ts";
 import { columnAt } from "../rejections.ts";
 import type { Actor, ActorContext, Block } from "../step.ts";
@@ -61,7 +61,7 @@ export async function tableFiles(
 export async function copiedFiles(layout: Layout, column: number, context: ActorContext): Promise<Actor> {
   const files = await byteFiles(layout, { head: [], separator: [], foot: [] }, context);
   return fileActor(files, undefined, async (parcel) => {
-    for (const path of columnTexts(columnAt(parcel as BatchData, [column]))) {
+    for (const path of textsOf(columnAt(parcel as BatchData, [column]))) {
       if (path === null) continue;
       const [name, file] = [basename(path), shownPath(path)];
       if (files.has(name))

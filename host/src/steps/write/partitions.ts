@@ -1,5 +1,5 @@
+import { textsOf } from "../../batch/texts.ts";
 import type { BatchData } from "../../batch/types.ts";
-import { columnTexts } from "../conversion.ts";
 import { columnAt, rowRange } from "../rejections.ts";
 
 /** The `partition-by` columns. */
@@ -18,7 +18,7 @@ export function partitions(
   if (by.length === 0) return rows?.length === 0 ? [] : [["", rows]];
   const columns = by.map(({ name, path }) => {
     const folders = new Map<string | null, string>();
-    return columnTexts(columnAt(batch, path)).map((text) => {
+    return textsOf(columnAt(batch, path)).map((text) => {
       const folder = folders.get(text) ?? folderName(name, text);
       folders.set(text, folder);
       return folder;
