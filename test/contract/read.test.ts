@@ -17,6 +17,7 @@ const manifest = {
   kinds: {
     transform: {
       properties: [
+        { name: "types", kind: "map", value: { kind: "text" }, every: true },
         { name: "column", kind: "column", many: true, required: true },
         { name: "rules", kind: "list", item: { kind: "record", fields: [{ name: "to", kind: "number", min: "0.5" }] } },
       ],

@@ -54,7 +54,7 @@ test("a file that is no component gets one sentence and status 2", async () => {
 
 test("a limit on address space is named as the cause", async () => {
   const { status, stderr } = await project({ "a.csv": "a\n1\n" }).shell(
-    "ulimit -v 6000000; sluiceway convert a.csv b.csv",
+    "ulimit -v 6000000; sluiceway convert a.csv - --in format=csv",
   );
   expect(stderr).toContain("lift any `ulimit -v`");
   expect(status).not.toBe(0);

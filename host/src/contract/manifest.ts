@@ -34,7 +34,7 @@ function propertyKinds<Shared extends v.ObjectEntries>(shared: Shared) {
     v.object({ ...shared, kind: v.literal("file") }),
     v.object({ ...shared, kind: v.literal("functions") }),
     v.object({ ...shared, kind: v.literal("list"), item: v.lazy(() => propertyType) }),
-    v.object({ ...shared, kind: v.literal("map"), value: v.lazy(() => propertyType) }),
+    v.object({ ...shared, kind: v.literal("map"), value: v.lazy(() => propertyType), every: flag }),
     v.object({ ...shared, kind: v.literal("record"), fields: v.lazy(() => properties) }),
   ] as const;
 }

@@ -9,7 +9,7 @@ const LONGEST_MESSAGE = 2000;
 const OUT_OF_MEMORY = /out of memory|memory allocation of \d+ bytes failed|allocation too large/i;
 
 /** What the host knows about an instance when it fails. */
-export interface Circumstances {
+interface Circumstances {
   owner: Owner;
   memoryLimit: number;
   lastWords?: string;
