@@ -53,7 +53,7 @@ export class Workplace {
   private readonly ending = new AbortController();
   private readonly end = (): void => this.ending.abort();
   /** Aborts when the caller cancels, and once the workplace is closed. */
-  readonly signal = this.ending.signal;
+  readonly signal: AbortSignal = this.ending.signal;
   private readonly seats: Thread[] = [];
   private readonly taken = new Set<Thread>();
   private readonly kept = new Set<Closable>();
