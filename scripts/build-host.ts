@@ -8,6 +8,7 @@ import manifest from "../package.json" with { type: "json" };
 /** ES modules, which share chunks and load them as needed. */
 const ENTRY_POINTS = {
   index: "host/src/index.ts",
+  testing: "host/src/toolkit/testing/index.ts",
   "build-worker": "host/src/toolkit/build-worker.ts",
   "sql-worker": "host/src/steps/sql/worker.ts",
   "parquet-worker": "host/src/steps/formats/parquet/worker.ts",

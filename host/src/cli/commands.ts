@@ -1,6 +1,7 @@
 // Every command's name, options and help. What a command does is in a module of its own.
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { KINDS } from "../contract/documents.ts";
 import { EXIT_STATUS } from "./failure.ts";
 import { lazy, listens, movesData, pairs, takesPipeline, wholeNumber } from "./options.ts";
 
@@ -72,6 +73,38 @@ listens(movesData(takesPipeline(program.command("serve"))), 8080)
   .option("--max-pending <count>", "requests that may wait; more get 429", wholeNumber(1, 100_000), 256)
   .option("--max-body <MiB>", "the largest request", wholeNumber(1, 256), 16)
   .action(lazy(() => import("./serve.ts"), "serve"));
+
+program.commandsGroup("Writing a plugin:");
+
+function buildsPlugin(command: Command): Command {
+  return command
+    .argument("[folder]", "the plugin's folder", ".")
+    .option("--debug", "leave out optimisation, for full stacks and for stepping through it");
+}
+
+program
+  .command("new")
+  .description("make a working plugin, with test cases and a pipeline")
+  .argument("<folder>", "a new or empty folder, which names the plugin")
+  .addOption(new Option("--kind <kind>", "what it does").choices(KINDS).default("transform"))
+  .addOption(new Option("--lang <language>", "AssemblyScript or Rust").choices(["as", "rust"]).default("as"))
+  .action(lazy(() => import("./authoring.ts"), "create"));
+
+buildsPlugin(program.command("build"))
+  .description("compile a plugin to plugin.wasm in its folder")
+  .action(lazy(() => import("./authoring.ts"), "build"));
+
+buildsPlugin(program.command("test"))
+  .description("build a plugin, then run its cases.yaml and the conformance checks")
+  .action(lazy(() => import("./authoring.ts"), "test"));
+
+buildsPlugin(program.command("dev"))
+  .description("build a plugin and preview its pipeline at every save")
+  .option("--pipeline <file>", "the pipeline (default: pipeline.yaml in the folder)")
+  .option("-p, --param <name=value>", "set a parameter (repeatable)", pairs)
+  .option("--step <id[.port]>", "the step (default: the last that gives rows)")
+  .option("--rows <count>", "how many rows", wholeNumber(1, 1_000_000), 10)
+  .action(lazy(() => import("./authoring.ts"), "dev"));
 
 program.commandsGroup("Plugins:");
 

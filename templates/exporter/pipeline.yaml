@@ -1,0 +1,7 @@
+steps:
+  people:
+    use: read
+    with: { path: people.csv }
+  out:
+    use: write
+    with: { path: out/people.html, format: ./plugin.wasm }

@@ -1,0 +1,7 @@
+steps:
+  settings:
+    use: read
+    with: { path: settings.pairs, format: ./plugin.wasm }
+  out:
+    use: write
+    with: { path: out/settings.csv }

@@ -1,0 +1,5 @@
+plugins:
+  ./plugin.wasm:
+    # While developing. Afterwards, put in the digest that `sluiceway build` prints.
+    digest: any
+    write: [./out]
