@@ -35,6 +35,7 @@ async function serving(files, options = {}) {
   const logs = [];
   const server = await servePipeline(host, join(job.folder, "p.yaml"), {
     mostPending: 256,
+    batching: true,
     log: (entry) => logs.push(entry),
     ...options,
   });

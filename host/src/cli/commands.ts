@@ -26,7 +26,7 @@ program.commandsGroup("Pipelines:");
 listens(movesData(takesPipeline(program.command("run"))))
   .description("run a pipeline, and account for every row")
   .option("--state <folder>", "keep checkpoints and caches there, and resume from them")
-  .option("--reset", "forget what the state folder holds and start over")
+  .option("--reset", "forget the checkpoints and start over; caches stay")
   .option("--follow", "keep running as more input arrives")
   .option("--retries <count>", "how often to repeat work that may succeed later", wholeNumber(0, 10_000))
   .option("--json", "print the summary and any problems as JSON")
@@ -72,6 +72,7 @@ listens(movesData(takesPipeline(program.command("serve"))), 8080)
   .option("--input <step>", "the source that requests stand in for (default: the first step)")
   .option("--max-pending <count>", "requests that may wait; more get 429", wholeNumber(1, 100_000), 256)
   .option("--max-body <MiB>", "the largest request", wholeNumber(1, 256), 16)
+  .option("--no-batching", "never put the rows of two requests into one batch")
   .action(lazy(() => import("./serve.ts"), "serve"));
 
 program.commandsGroup("Writing a plugin:");

@@ -8,6 +8,7 @@ interface ServeFlags extends PipelineOptions, ListenFlags {
   input?: string;
   maxPending: number;
   maxBody: number;
+  batching: boolean;
 }
 
 export async function serve(pipeline: string, flags: ServeFlags): Promise<void> {
@@ -18,6 +19,7 @@ export async function serve(pipeline: string, flags: ServeFlags): Promise<void> 
       ...listenOptions(flags),
       ...limits,
       input: flags.input,
+      batching: flags.batching,
       log,
     });
     const signal = untilSignal();

@@ -89,7 +89,7 @@ export function assembleAnswer(
     const styles = made.columns[index]?.styles;
     return styles ? { ...column, styles } : column;
   });
-  const whole = { rows: rows.length, columns };
+  const whole = { rows: rows.length, columns, origin: { firstLine: 1, lines: rows } };
   return toBatch(fields, [
     name === ERRORS
       ? takeBatch(

@@ -47,6 +47,19 @@ export class Circuit {
     return this.stages.some((stage) => !stage.stateless && stage.nodes.some(({ planned }) => planned.kind !== "sink"));
   }
 
+  /** Each row's result depends on that row alone, and doing the work again changes nothing. */
+  get repeatable(): boolean {
+    return this.stages.every(({ nodes }) =>
+      nodes.every(
+        ({ part, planned: { id, kind, configured } }) =>
+          part.mode === "stateless" &&
+          !part.rowNumbers &&
+          kind !== "sink" &&
+          (!configured.once || id === this.wiring.input),
+      ),
+    );
+  }
+
   /** A failed call leaves it unfit for the next. */
   get fragile(): boolean {
     return (

@@ -29,6 +29,8 @@ export interface Session {
   /** The counts of all calls so far. */
   summary(): RunSummary;
   close(): Promise<void>;
+  /** @internal Whether calls with this schema are known to be such that they can be joined, and made again. */
+  isRepeatable(schema: Schema): boolean;
 }
 
 export interface SessionSetup {
@@ -98,6 +100,10 @@ export class OpenSession implements Session {
       this.retire(held);
       return circuit.finish();
     });
+  }
+
+  isRepeatable(schema: Schema): boolean {
+    return this.held(schema).ready?.repeatable === true;
   }
 
   summary(): RunSummary {

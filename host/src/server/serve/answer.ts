@@ -6,24 +6,41 @@ import type { Outputs, Session } from "../../pipeline/session/session.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { refuse, type ServerEnv } from "../guard.ts";
+import type { Batcher } from "./batcher.ts";
 import { FORMATS, type Format } from "./formats.ts";
 
 const MOST_ROWS = 1_000_000;
+const JSON_TYPE = "application/json";
 const MEDIA_TYPES = [...FORMATS.keys()];
 
-/** Runs one request's rows through the pipeline. No two requests share a batch, so no answer can cross. */
-export async function answer(context: Context<ServerEnv>, session: Session, host: Host): Promise<Response> {
-  const { headers } = context.env.incoming;
-  const sent = headers["content-type"]?.split(";")[0].trim().toLowerCase() ?? "";
+export interface Backend {
+  host: Host;
+  session: Session;
+  batcher?: Batcher;
+}
+
+/** Runs one request's rows through the pipeline. */
+export async function answer(context: Context<ServerEnv>, { host, session, batcher }: Backend): Promise<Response> {
+  const { incoming } = context.env;
+  const sent = incoming.headers["content-type"]?.split(";")[0].trim().toLowerCase() ?? "";
   const format = FORMATS.get(sent);
   if (!format) return refuse(context, 415, "unknown-format", `Set Content-Type to one of: ${MEDIA_TYPES.join(", ")}.`);
+  const { accept = sent } = incoming.headers;
+  const type =
+    accept === sent || accept === "*/*"
+      ? sent
+      : accepts(context, { header: "Accept", supports: MEDIA_TYPES, default: sent });
+  const port = context.req.query("port");
 
   let batch: Batch;
   try {
-    batch = await format.read(new Uint8Array(await context.req.arrayBuffer()), host);
+    const body = await context.req.bytes();
+    const shared = sent === JSON_TYPE && type === JSON_TYPE && port === undefined && (await batcher?.answer(body));
+    if (shared) return respond(type, shared.body, shared.rejected);
+    batch = await format.read(body, host);
   } catch (error) {
     if (error instanceof SluicewayError) return refuseWith(context, 400, error);
-    if (!context.env.incoming.complete) return refuse(context, 400, "cut-short", "The body did not arrive whole.");
+    if (!incoming.complete) return refuse(context, 400, "cut-short", "The body did not arrive whole.");
     throw error;
   }
   if (batch.length > MOST_ROWS) return refuse(context, 413, "too-many-rows", `Send ${MOST_ROWS} rows at most.`);
@@ -31,20 +48,19 @@ export async function answer(context: Context<ServerEnv>, session: Session, host
   // An empty array names no columns, which is no reason to say that some are missing.
   const isEmpty = batch.length === 0 && batch.schema.length === 0;
   const outputs: Outputs = isEmpty ? { out: batch, errors: batch } : await session.process(batch);
+  const chosen = port === undefined || isEmpty ? (outputs.out ?? Batch.fromRows([])) : tableOn(port, outputs);
+  return respond(type, await (FORMATS.get(type) as Format).write(outputs, chosen, host), outputs.errors.length);
+}
 
-  const port = context.req.query("port");
-  if (port !== undefined && !isEmpty && (port === "errors" || !Object.hasOwn(outputs, port))) {
-    const ports = Object.keys(outputs).filter((name) => name !== "errors");
-    throw usageError("unknown-port", `The pipeline answers on no port "${port}". ${suggest(port, ports)}`);
-  }
-  const type = accepts(context, { header: "Accept", supports: MEDIA_TYPES, default: sent });
-  const body = await (FORMATS.get(type) as Format).write(outputs, outputs[port ?? "out"] ?? Batch.fromRows([]), host);
-  return new Response(body, {
-    headers: {
-      "content-type": type === "text/csv" ? `${type}; charset=utf-8` : type,
-      "sluiceway-rejected": String(outputs.errors.length),
-    },
-  });
+function tableOn(port: string, outputs: Outputs): Batch {
+  const ports = Object.keys(outputs).filter((name) => name !== "errors");
+  if (ports.includes(port)) return outputs[port];
+  throw usageError("unknown-port", `The pipeline answers on no port "${port}". ${suggest(port, ports)}`);
+}
+
+function respond(type: string, body: string | Uint8Array, rejected: number): Response {
+  const charset = type === "text/csv" ? "; charset=utf-8" : "";
+  return new Response(body, { headers: { "content-type": type + charset, "sluiceway-rejected": String(rejected) } });
 }
 
 /** Tells the client what went wrong, but not where the server keeps its files. */

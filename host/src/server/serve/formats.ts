@@ -54,7 +54,7 @@ function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
 
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
-function decode(body: Uint8Array): string {
+export function decode(body: Uint8Array): string {
   try {
     return decoder.decode(body);
   } catch {
@@ -62,9 +62,20 @@ function decode(body: Uint8Array): string {
   }
 }
 
-function writeJson({ errors, ...ports }: Outputs): string {
-  const tables = Object.entries(ports).map(([port, batch]) => `${JSON.stringify(port)}:[${jsonRows(batch)}],`);
-  return `{${tables.join("")}"errors":[${reasons(errors)}]}`;
+function writeJson(outputs: Outputs): string {
+  return jsonAnswer(jsonTables(outputs));
+}
+
+/** Each port's rows as JSON, and last the reasons for the rejected ones. */
+export function jsonTables({ errors, ...ports }: Outputs): [port: string, rows: string[]][] {
+  return [
+    ...Object.entries(ports).map(([port, batch]): [string, string[]] => [port, jsonRows(batch)]),
+    ["errors", reasons(errors)],
+  ];
+}
+
+export function jsonAnswer(tables: [port: string, rows: string[]][]): string {
+  return `{${tables.map(([port, rows]) => `${JSON.stringify(port)}:[${rows}]`)}}`;
 }
 
 /** An answer says why each row was rejected, and never repeats the row: no step may have masked it yet. */
@@ -72,8 +83,8 @@ function reasonColumn(errors: Batch): Column {
   return columnsOf(errors)[errors.schema.length - 1];
 }
 
-function reasons(errors: Batch): (string | null)[] {
-  return errors.length > 0 ? textsOf(reasonColumn(errors), "json") : [];
+function reasons(errors: Batch): string[] {
+  return errors.length > 0 ? (textsOf(reasonColumn(errors), "json") as string[]) : [];
 }
 
 /** Adds a row for each rejected one, which has a value only in a further column. */

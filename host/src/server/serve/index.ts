@@ -2,12 +2,12 @@ import { basename } from "node:path";
 import type { Context, Handler } from "hono";
 import type { Host } from "../../host.ts";
 import type { OpenPipelineOptions } from "../../pipeline/session/open.ts";
-import type { Session } from "../../pipeline/session/session.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import { LARGEST_BODY, refuse, type ServerEnv } from "../guard.ts";
 import { type Listening, type ListenOptions, listen } from "../listen.ts";
 import { METRICS_TYPE, RequestMetrics, stepMetrics } from "../metrics.ts";
-import { answer, refuseWith } from "./answer.ts";
+import { answer, type Backend, refuseWith } from "./answer.ts";
+import { Batcher } from "./batcher.ts";
 import { openApi } from "./openapi.ts";
 
 /** Bodies in flight may add up to this many of the largest. */
@@ -19,6 +19,8 @@ const RETRY_AFTER = "1";
 export interface ServeOptions extends OpenPipelineOptions, Omit<ListenOptions, "isPublic"> {
   /** Requests that may wait for an answer. Further ones get 429. */
   mostPending: number;
+  /** Small requests that arrive together may share a batch. */
+  batching: boolean;
   log(entry: { level: string; message: string }): void;
 }
 
@@ -26,7 +28,10 @@ export interface ServeOptions extends OpenPipelineOptions, Omit<ListenOptions, "
 export async function servePipeline(host: Host, pipeline: string, options: ServeOptions): Promise<Listening> {
   const { params, grants, input } = options;
   const session = await host.openPipeline(pipeline, { params, grants, input });
-  const endpoint = new Endpoint(host, session, options);
+  const endpoint = new Endpoint(
+    { host, session, batcher: options.batching ? new Batcher(session) : undefined },
+    options,
+  );
   const describe = async () => {
     const signal = AbortSignal.timeout(EXPLAIN_TIME);
     const plan = await host.explain(pipeline, { params, grants, signal }).catch(() => ({ steps: [] }));
@@ -56,8 +61,7 @@ class Endpoint {
   private bytesHeld = 0;
 
   constructor(
-    private readonly host: Host,
-    private readonly session: Session,
+    private readonly backend: Backend,
     private readonly options: ServeOptions,
   ) {}
 
@@ -69,7 +73,7 @@ class Endpoint {
   };
 
   metrics(): string {
-    return stepMetrics(this.session.summary().steps) + this.requests.format(this.pending);
+    return stepMetrics(this.backend.session.summary().steps) + this.requests.format(this.pending);
   }
 
   private async admit(context: Context<ServerEnv>): Promise<Response> {
@@ -84,7 +88,7 @@ class Endpoint {
     this.pending++;
     this.bytesHeld += bytes;
     try {
-      return await answer(context, this.session, this.host);
+      return await answer(context, this.backend);
     } catch (error) {
       return this.failed(context, error);
     } finally {

@@ -10,13 +10,22 @@ import { usageError } from "../../support/errors.ts";
 const MOST_CELLS = 10_000_000;
 const TOO_SHORT_TO_MULTIPLY = 16_384;
 /** A number with an exponent or over 15 digits. Text can look like one, which costs only time. */
-const MAY_NOT_FIT_A_FLOAT = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]{0,15}[eE])/;
+const LONG_NUMBER = /[:,[]\s*(-?\d(?:[\d.]{15}|[\d.]{0,15}[eE])[\d.eE+-]*)/g;
 const JSON_TYPE: Type = { kind: "json" };
 
 /** One object, or an array of them. */
 export function readJson(text: string): Batch {
   const value = parse(text);
   return Array.isArray(value) ? toBatch(value, text) : toBatch([value], `[${text}]`);
+}
+
+/** Whether `JSON.parse` is sure to keep the value of every number in the text. */
+export function fitsFloats(json: string): boolean {
+  LONG_NUMBER.lastIndex = 0;
+  for (let match = LONG_NUMBER.exec(json); match; match = LONG_NUMBER.exec(json)) {
+    if (String(Number(match[1])) !== match[1]) return false;
+  }
+  return true;
 }
 
 export function readJsonLines(text: string): Batch {
@@ -38,7 +47,7 @@ function toBatch(rows: unknown[], array: string): Batch {
     throw usageError("too-many-keys", "The objects have too many different keys to make a table. Send fewer rows.");
   }
   const batch = Batch.fromRows(rows as object[]);
-  return MAY_NOT_FIT_A_FLOAT.test(array) ? withExactNumbers(batch, array) : batch;
+  return fitsFloats(array) ? batch : withExactNumbers(batch, array);
 }
 
 function cellsOf(rows: unknown[]): number {
@@ -68,7 +77,7 @@ function withExactNumbers({ schema, data }: Batch, array: string): Batch {
 
 function exact(raw: Column, parsed: Column): Column {
   if (parsed.type.kind === "text" || parsed.type.kind === "bool") return parsed;
-  if (!MAY_NOT_FIT_A_FLOAT.test(`[${textsOf(raw, "json")}`)) return parsed;
+  if (fitsFloats(`[${textsOf(raw, "json")}`)) return parsed;
   const kinds = parsed.type.kind === "float64" ? (["float64", "int64"] as const) : [];
   const tries = kinds.map((kind) => converter(JSON_TYPE, { kind }, { exact: true })(raw));
   return tries.find(({ failures }) => failures.length === 0)?.column ?? raw;
