@@ -17,7 +17,10 @@ export default defineCase({
     const input = join(bench.folder, "rides.jsonl");
     await bench.sluiceway(["convert", csv, input]);
     const back = `read_json('${input}', format = 'newline_delimited', columns = ${COLUMNS})`;
-    await compareConversion(bench, { name: "JSON Lines to CSV", rows, input, scan: back, to: "csv", atLeast: 1 });
+    const job = { rows, input, scan: back, to: "csv", atLeast: 1 };
+    await compareConversion(bench, { ...job, name: "JSON Lines to CSV" });
+    // DuckDB is told the columns, so this is the run in which both read the file once.
+    await compareConversion(bench, { ...job, name: "JSON Lines to CSV, no survey", flags: ["--in", "survey=false"] });
     rmSync(input);
 
     const [small, large] = [await peaks(bench, bench.scaled(200_000)), await peaks(bench, bench.scaled(2_000_000))];

@@ -11,6 +11,8 @@ export interface Conversion {
   scan: string;
   /** The output's extension. */
   to: string;
+  /** Further arguments of `convert`. */
+  flags?: string[];
   atLeast: number;
 }
 
@@ -19,14 +21,17 @@ export function textColumns(names: string[]): string {
   return `{${names.map((name) => `${name}: 'VARCHAR'`).join(", ")}}`;
 }
 
-export async function compareConversion(bench: Bench, { name, rows, input, scan, to, atLeast }: Conversion) {
+export async function compareConversion(
+  bench: Bench,
+  { name, rows, input, scan, to, flags = [], atLeast }: Conversion,
+) {
   const output = (contender: string) => join(bench.folder, `${contender}.${to}`);
   const remove = (contender: string) => rmSync(output(contender), { force: true });
   await bench.compare({
     name,
     rows,
     contenders: {
-      Sluiceway: () => bench.sluiceway(["convert", input, output("Sluiceway")]),
+      Sluiceway: () => bench.sluiceway(["convert", input, output("Sluiceway"), ...flags]),
       DuckDB: () => bench.duckdb(`COPY (FROM ${scan}) TO '${output("DuckDB")}'`),
     },
     prepare: remove,

@@ -51,7 +51,7 @@ plugin({
 /** In the order of `Framing`. */
 const LAYOUTS = ["lines", "values", "array"];
 const NO_OBJECT = "The record is not an object, as the others are.";
-const NO_FIT = "The record has a field, or a type of value, that the records read before the run began did not have.";
+const NO_FIT = "The record has a key or a type of value that the first records lack. Read a file, with `survey` on.";
 
 const reading = parser<JsonParser>({ extensions: ["jsonl", "ndjson", "json", "geojson"], text: true });
 const layoutName = reading
@@ -61,6 +61,10 @@ const tableName = reading
   .text("table", "In a file that is one object: the key whose array holds the records.")
   .reshapes();
 const raw = reading.texts("raw", "Keys whose values keep type json, as they were written.").reshapes();
+const survey = reading
+  .boolean("survey", "Finds the columns from the whole file. Without it, from the first 64 KiB.")
+  .default(true)
+  .reshapes();
 
 class JsonParser extends Parser {
   private tape: JsonTape = new JsonTape();
@@ -87,7 +91,7 @@ class JsonParser extends Parser {
     if (records.count === 0 && !layout.more && records.faultLine >= 0) {
       fail(records.faultCode, `No record can be read. Line ${layout.lines + records.faultLine + 1}: ${records.fault}`);
     }
-    layout.survey = !head.whole;
+    layout.survey = survey.value && !head.whole;
     const isOneValue = records.count === i32(head.whole) && this.framing < Framing.Array;
     if (isOneValue) findTable(this.tape, sample.bytes, null, layout.tables);
     const start = Value.list().push(layout.start).push(layout.lines).push(layout.found).push(layout.tables);
@@ -103,9 +107,10 @@ class JsonParser extends Parser {
     this.framing = <Framing>table.state.get("framing").integer;
     this.tape.lineEnd = <u8>table.state.get("lineEnd").integer;
     this.hasKeys = table.state.get("hasKeys").bool;
-    if (this.hasKeys || table.columns.length === 0)
-      this.target = new Target(Type.struct(table.columns), null, table.builders);
-    else this.target = new Target(table.columns[0].type, table.builders[0]);
+    const isLoneValue = !this.hasKeys && table.columns.length > 0;
+    this.target = isLoneValue
+      ? new Target(table.columns[0].type, table.builders[0])
+      : new Target(Type.struct(table.columns), null, table.builders);
   }
 
   boundary(window: Bytes): i32 {

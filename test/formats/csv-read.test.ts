@@ -82,7 +82,7 @@ test("exactly the rows that are not UTF-8 are rejected, naming `encoding`", asyn
     0xf4,
     0xf5,
   );
-  const samples = fc.sample(fc.tuple(fc.nat(20), fc.array(edges, { minLength: 2, maxLength: 4 })), {
+  const samples = fc.sample(fc.tuple(fc.nat(70), fc.array(edges, { minLength: 2, maxLength: 4 })), {
     numRuns: 8000,
     seed: 3,
   });

@@ -194,3 +194,10 @@ test("records with the same keys are each read for their own values", async () =
 test("a large file that is no JSON is refused at its first line", async () => {
   await expect(read("a.json", "a,b\n".repeat(500_000))).rejects.toThrow("Line 1: The JSON is not valid");
 });
+
+test("without a survey, a late key or a longer fraction rejects its record, and is never dropped or rounded", async () => {
+  const content = `${'{"a":1.5}\n'.repeat(40_000)}{"a":1,"b":2}\n{"a":1.25}\n{"a":1.25}\n{"a":2}\n`;
+  const { rows, errors } = await read("a.jsonl", content, { survey: false });
+  expect([rows.length, rows.at(-1)]).toEqual([40_001, { a: 2 }]);
+  expect(errors.map(({ code }) => code)).toEqual(Array(3).fill("new-shape"));
+});
