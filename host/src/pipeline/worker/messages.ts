@@ -43,7 +43,10 @@ export interface Outcome {
 
 export function pack(parcel: Parcel, transfer: ArrayBuffer[]): Packed {
   if (isBatch(parcel)) return owned(packBatch(parcel), transfer);
-  return parcel.bytes.length === 0 ? parcel : { ...parcel, bytes: owned(parcel.bytes, transfer) };
+  const { buffer, length } = parcel.bytes;
+  return length === 0 || buffer instanceof SharedArrayBuffer
+    ? parcel
+    : { ...parcel, bytes: owned(parcel.bytes, transfer) };
 }
 
 export function unpack(packed: Packed): Parcel {

@@ -12,6 +12,7 @@ import type { Actor, ActorContext, Block } from "../step.ts";
 import { ByteContent, type Bytes, type Frame, TableContent } from "./content.ts";
 import type { ExportNote } from "./export.ts";
 import { FileSet, type Layout } from "./file-set.ts";
+import { giveBack } from "./lending.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
 
 export interface Destination extends Layout {
@@ -27,6 +28,7 @@ export async function exportedFiles(destination: Destination, context: ActorCont
     if (note.role === "rows" || note.role === "tail")
       await (await files.file(note.partition ?? "")).add({ bytes, rows: note.role === "rows" });
     else frame[note.role].push(bytes);
+    giveBack(bytes);
     // A stateful exporter gives its head only once, so the next checkpoint must hold it.
     if (note.role === "head" && isSingle(destination)) await files.file("");
   });

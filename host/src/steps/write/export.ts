@@ -3,6 +3,7 @@ import { readReply } from "../../contract/read.ts";
 import { Guest } from "../plugin/guest.ts";
 import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
 import type { Operator, OperatorContext, Turn } from "../step.ts";
+import { Lender } from "./lending.ts";
 import { type Packing, packer } from "./packing.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
 
@@ -24,6 +25,7 @@ export async function createExporter(spec: ExportSpec, context: OperatorContext)
 }
 
 class ExportOperator extends PluginOperator<ExportSpec> {
+  private readonly lender = new Lender();
   private resumed = false;
 
   constructor(
@@ -55,7 +57,7 @@ class ExportOperator extends PluginOperator<ExportSpec> {
       const bytes = this.guarded(() => {
         const { order, first } = turn;
         const written = this.feeder.send(offer, rows, { order, first }, (encoded) =>
-          this.guest.call<{ bytes: Uint8Array; reply: Uint8Array }>("exporter", "write", encoded),
+          this.guest.borrow<{ bytes: Uint8Array; reply: Uint8Array }>("exporter", "write", encoded),
         );
         if (written.reply.length > 0)
           this.feeder.noteErrors(offer, { input: turn.input, batch, rows }, readReply(written.reply));
@@ -83,6 +85,8 @@ class ExportOperator extends PluginOperator<ExportSpec> {
 
   private send(turn: Turn, bytes: Uint8Array, note: ExportNote): void {
     const first = note.role === "head";
-    if (first || bytes.length > 0) turn.emit("out", { bytes: this.pack(bytes, first), note });
+    if (!first && bytes.length === 0) return;
+    const packed = this.pack(bytes, first);
+    turn.emit("out", { bytes: note.role === "rows" ? this.lender.lend(packed) : packed, note });
   }
 }

@@ -124,7 +124,7 @@ export class StandardOutput implements Output {
 
   async append(bytes: Uint8Array): Promise<void> {
     this.length += bytes.length;
-    if (this.collect?.push(bytes)) return;
+    if (this.collect?.push(bytes.slice())) return;
     // The callback gets the error too; without a listener the event would end the process.
     process.stdout.off("error", ignore).on("error", ignore);
     return new Promise<void>((resolve, reject) => {
