@@ -32,8 +32,14 @@ function rises(offsets: Int32Array): boolean {
   const count = offsets.length;
   let signs = 0;
   let last = 0;
+  // The odd ones go first: code after the long loop would be compiled before it had ever run, and thrown away.
+  const fromZero = offsets[0] === 0;
   let at = 0;
-  for (; at + 3 < count; at += 4) {
+  for (; at < count % 4; at++) {
+    signs |= offsets[at] | (offsets[at] - last);
+    last = offsets[at];
+  }
+  for (; at < count; at += 4) {
     const a = offsets[at];
     const b = offsets[at + 1];
     const c = offsets[at + 2];
@@ -41,11 +47,7 @@ function rises(offsets: Int32Array): boolean {
     signs |= a | b | c | d | (a - last) | (b - a) | (c - b) | (d - c);
     last = d;
   }
-  for (; at < count; at++) {
-    signs |= offsets[at] | (offsets[at] - last);
-    last = offsets[at];
-  }
-  return offsets[0] === 0 && signs >= 0;
+  return fromZero && signs >= 0;
 }
 
 function textFault(column: Column): string | undefined {
