@@ -43,7 +43,9 @@ function addFile(number: number): void {
 
 /** Checks and removes the finished outputs, and the inputs whose rows have all come. */
 function collect(): void {
-  for (const name of readdirSync(at("out")).filter((file) => !file.startsWith(".")).sort()) {
+  for (const name of readdirSync(at("out"))
+    .filter((file) => !file.startsWith("."))
+    .sort()) {
     const lines = readFileSync(at("out", name), "utf8").split("\n").slice(1, -1);
     rmSync(at("out", name));
     if (name.startsWith("trapped")) trapped += lines.length;
@@ -74,4 +76,6 @@ run.kill("SIGTERM");
 assert.deepEqual(await once(run, "exit"), [0, null]);
 collect();
 assert.deepEqual([[...arrived.keys()], trapped], [[], counts.traps]);
-console.log(`${counts.rows} rows of ${counts.files} files came once each; ${counts.traps} rows trapped, and ${counts.hangs} files hung.`);
+console.log(
+  `${counts.rows} rows of ${counts.files} files came once each; ${counts.traps} rows trapped, and ${counts.hangs} files hung.`,
+);

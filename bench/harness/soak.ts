@@ -32,7 +32,9 @@ export function watchMemory(pid: number): () => void {
   const sampler = setInterval(async () => memory.push((await memoryOf(pid, "VmRSS")) ?? Number.NaN), 500).unref();
   return () => {
     clearInterval(sampler);
-    const quarters = [0, 1, 2, 3].map((index) => quantile(memory.slice((memory.length * index) / 4, (memory.length * (index + 1)) / 4), 0.5));
+    const quarters = [0, 1, 2, 3].map((index) =>
+      quantile(memory.slice((memory.length * index) / 4, (memory.length * (index + 1)) / 4), 0.5),
+    );
     console.log(`Median MiB in each quarter: ${quarters.map(Math.round).join(", ")}.`);
     assert(quarters[3] <= quarters[1] * MOST_GROWTH, "Memory grew.");
   };
