@@ -17,14 +17,17 @@ const ENTRY_POINTS = {
 /** What every run waits for. Each is one file, started by a small launcher from recorded bytecode. */
 const PROGRAMS = { cli: "host/src/cli/main.ts", worker: "host/src/pipeline/worker.ts" };
 
+/** Bundled although they are installed: they load faster so, and `require("msgpackr")` would load its native add-on. */
+const BUNDLED_DEPENDENCIES = ["msgpackr", "valibot"];
+
 const COMMON = {
   bundle: true,
   metafile: true,
   platform: "node",
   target: "node20.19",
-  external: Object.entries(manifest).flatMap(([key, names]) =>
-    /^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : [],
-  ),
+  external: Object.entries(manifest)
+    .flatMap(([key, names]) => (/^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : []))
+    .filter((name) => !BUNDLED_DEPENDENCIES.includes(name)),
 } satisfies BuildOptions;
 
 /** Bundles the host, and gives the files that went into it. */
@@ -71,8 +74,6 @@ function buildModules() {
 async function buildPrograms() {
   const result = await build({
     ...COMMON,
-    // To `require` msgpackr would load its native add-on, which must never see a plugin's bytes.
-    external: COMMON.external.filter((name) => name !== "msgpackr"),
     entryPoints: PROGRAMS,
     outdir: "dist/chunks",
     // V8 checks only the length of the source against a record, so the name must tell versions apart.

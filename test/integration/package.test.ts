@@ -5,6 +5,7 @@ import { packagePath } from "../../host/src/support/paths.ts";
 import { exec, installPackage } from "../support/package.ts";
 
 const PROGRAM = `import { Batch, createHost } from "sluiceway";
+import type {} from "sluiceway/testing";
 
 const host = await createHost();
 const mask = await host.open("mask", { with: { columns: ["card"] } });

@@ -10,7 +10,7 @@ import { OpenSession, type SessionSetup } from "./session.ts";
 
 const CALLER = "input";
 
-export interface OpenOptions extends Pick<PipelineOptions, "grants" | "cwd" | "steps"> {
+export interface OpenOptions extends Omit<PipelineOptions, "params" | "signal"> {
   with?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   writer?: Record<string, unknown>;
