@@ -122,7 +122,8 @@ function isFormula(start: usize, end: usize): bool {
   while (start < end && load<u8>(start) === SPACE) start++;
   if (start === end) return false;
   const first = load<u8>(start);
-  if (first !== PLUS && first !== MINUS) return first === 0x3d || first === 0x40 || first === TAB || first === CR;
+  if (first !== PLUS && first !== MINUS)
+    return first === 0x3d || first === 0x40 || first === TAB || first === CR || first === LF;
   let at = start + 1;
   while (at < end && (isDigit(load<u8>(at)) || load<u8>(at) === POINT || load<u8>(at) === COMMA)) at++;
   if (at > start + 1 && at + 1 < end && (load<u8>(at) | 0x20) === 0x65) {

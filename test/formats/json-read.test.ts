@@ -201,3 +201,12 @@ test("without a survey, a late key or a longer fraction rejects its record, and 
   expect([rows.length, rows.at(-1)]).toEqual([40_001, { a: 2 }]);
   expect(errors.map(({ code }) => code)).toEqual(Array(3).fill("new-shape"));
 });
+
+test("a long id is compared exactly", async () => {
+  const path = saved("a.jsonl", '{"id":228930314431312345}\n{"id":228930314431312350}\n');
+  const steps = {
+    read: { use: "read", with: { path } },
+    kept: { use: "filter", with: { column: "id", value: "228930314431312345" } },
+  };
+  expect((await (await hostFor()).preview({ steps })).toRows()).toEqual([{ id: 228930314431312345n }]);
+});

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { convert, jsonLines, read, SPLITS, saved } from "./files.ts";
@@ -51,4 +52,11 @@ test("`dialect: excel` keeps formulas as text, and signed numbers as numbers", a
   const path = saved("a.jsonl", jsonLines(cells.map((cell) => ({ "=name": cell }))));
   const lines = (await convert(path, "b.csv", { out: { dialect: "excel" } })).split("\r\n");
   expect(lines).toEqual(['\ufeff"\'=name"', ...cells.map((cell, at) => (at < 6 ? `"'${cell}"` : cell)), ""]);
+});
+
+test("a row that the encoding cannot hold leaves the file as it was", async () => {
+  const target = saved("kept.csv", "before");
+  const run = convert(saved("a.csv", "a\n€\n水\n"), "kept.csv", { out: { encoding: "windows-1252" } });
+  await expect(run).rejects.toMatchObject({ code: "not-encodable" });
+  expect(readFileSync(target, "utf8")).toBe("before");
 });
