@@ -105,7 +105,7 @@ test("preview lines up wide characters, tells null from empty, and escapes contr
 test("explain says what each plugin sees and reaches, and where columns come from", async () => {
   const { status, stdout } = await example().sluiceway("explain", "pipeline.yaml");
   expect(status).toBe(0);
-  const lines = ["masked: mask", "sees credit_card", "reaches nothing", "credit_card text from masked.credit_card"];
+  const lines = ["masked: mask", "sees credit_card", "reaches nothing", "credit_card from masked.credit_card text"];
   expect(words(stdout)).toEqual(expect.arrayContaining(lines));
   expect(stdout).toMatch(/total_with_tax +decimal\(38, ?2\) +made from .*total_amount/);
 });
@@ -175,4 +175,8 @@ test("a plain run loads no package from outside the bundle, and so no native add
   expect(status).toBe(0);
   expect(stdout).toContain("spy.cjs");
   expect(stdout).not.toContain("node_modules");
+});
+
+test("inspect also describes a host step", async () => {
+  expect((await project().sluiceway("inspect", "read")).stdout).toMatch(/trusted code.*\n +path +text +required/s);
 });

@@ -42,7 +42,7 @@ function formatStep(step: ExplainedStep, all: ExplainedStep[]): string {
   // A sink's columns are what leaves the pipeline, so each is traced to the step that made it.
   const received = step.kind === "sink" ? all.flatMap((each) => columnsInto(step, each)) : [];
   if (received.length > 0) {
-    const rows = received.map(({ name, type, source }) => [name, formatType(type), `from ${source}`]);
+    const rows = received.map(({ name, type, source }) => [name, `from ${source}`, formatType(type)]);
     lines.push(`  takes ${plural(received.length, "column")}`, table(rows, { indent: "    " }));
   }
   return lines.join("\n");

@@ -1,6 +1,7 @@
 import { formatType } from "../batch/schema.ts";
 import type { FunctionSignature, Port, Role } from "../contract/documents.ts";
 import { describeRequests } from "../grants/index.ts";
+import { HOST_STEPS } from "../steps/catalog.ts";
 import { propertyRows } from "../steps/properties/index.ts";
 import { printable } from "../support/errors.ts";
 import { withHost } from "./session.ts";
@@ -9,7 +10,11 @@ import { paint, print, table, toJson } from "./terminal.ts";
 const INDENT = { indent: "  " };
 
 export async function inspect(use: string, options: { json?: boolean }): Promise<void> {
-  const plugin = await withHost({ workers: 1 }, (host) => host.inspect(use));
+  const plugin = Object.hasOwn(HOST_STEPS, use)
+    ? { use, digest: undefined, manifest: (await HOST_STEPS[use]()).manifest }
+    : await withHost({ workers: 1 }, (host) => host.inspect(use));
+  const requests =
+    describeRequests(plugin.manifest.requests ?? {}).join("; ") || "nothing, unless its properties call for it";
   if (options.json) return print(toJson(plugin));
   const { manifest } = plugin;
   const facts = [
@@ -18,7 +23,7 @@ export async function inspect(use: string, options: { json?: boolean }): Promise
     ["category", manifest.category?.join(" / ")],
     ["help", manifest.help],
     ["digest", plugin.digest],
-    ["requests", describeRequests(manifest.requests ?? {}).join("; ") || "nothing, unless its properties call for it"],
+    plugin.digest ? ["requests", requests] : ["runs in", "the host, as trusted code"],
   ];
   const settings = (manifest.settings ?? []).map(({ name, kind, required, help, ...rest }) => [
     name,
