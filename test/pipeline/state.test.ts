@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, renameSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { awkward, read, stepOf, table, write } from "./steps.ts";
@@ -91,89 +91,64 @@ describe("a run with state", () => {
     const running = (await testHost()).run({ steps: { rows: read("in.csv") } }, { cwd: folder.path, state: "state" });
     expect((await failureOf(running)).code).toBe("state-format");
   });
-});
 
-describe("following", () => {
-  const steps = {
-    rows: read("in", { settle: 0.3, types: { n: "int32" } }),
-    out: write("out/rows.csv", undefined, { "roll-time": 0 }),
-  };
-  const finished = (folder) =>
-    existsSync(folder.at("out")) ? folder.list("out").filter((name) => !name.startsWith(".")) : [];
-  const written = (folder) => finished(folder).flatMap((name) => folder.read(`out/${name}`).split("\n").slice(1, -1));
-  const eventually = (check) => vi.waitFor(check, 30_000);
-
-  function follow(host, folder, pipeline = { steps }) {
-    const stop = new AbortController();
-    const running = host.run(pipeline, { cwd: folder.path, state: "state", follow: true, stop: stop.signal });
-    return () => {
-      stop.abort();
-      return running;
-    };
-  }
-
-  test("reads each new file once, across a restart, and keeps a second run out", async () => {
-    const folder = folderWith({ "in/a.csv": "n\n1\n", "in/b.csv.part": "n\n9\n" });
-    const host = await testHost(TUNING);
-    let stop = follow(host, folder);
-    await eventually(() => expect(written(folder)).toEqual(["1"]));
-    expect((await failureOf(host.run({ steps }, { cwd: folder.path, state: "state" }))).code).toBe("state-in-use");
-    await stop();
-    folder.write("in/0.csv", "N\n2\n");
-    stop = follow(host, folder);
-    await eventually(() => expect(written(folder)).toEqual(["1", "2"]));
-    folder.write("in/.next", "n\n3\n");
-    renameSync(folder.at("in/.next"), folder.at("in/a.csv"));
-    await eventually(() => expect(written(folder)).toEqual(["1", "2", "3"]));
-    await stop();
-    expect(folder.list("out")).toEqual(["rows-000001.csv", "rows-000002.csv", "rows-000003.csv"]);
+  test("that is complete does not miss a file that was taken away", async () => {
+    const folder = folderWith({ "in.csv": "n\n1\n" });
+    const steps = { rows: read("in.csv"), out: write("out.csv"), said: { use: "log", from: "rows" } };
+    const host = await testHost();
+    await host.run({ steps }, { cwd: folder.path, state: "state" });
+    rmSync(folder.at("out.csv"));
+    await host.run({ steps }, { cwd: folder.path, state: "state" });
+    expect(folder.list()).toEqual(["in.csv", "state"]);
   });
 
-  test("sets aside a file that keeps failing, with none of its rows, until it is mended", async () => {
-    const folder = folderWith({
-      "in/a.csv": "n\n1\n",
-      "in/b.csv": `${table("n", 2000, () => 7)}x\n`,
-      "in/c.csv": "n\n3\n",
-    });
+  test("resumes a file of batches at another batch size", async () => {
+    const folder = folderWith({ "in.csv": table("n", 3000, String) });
+    const small = await testHost({ ...TUNING, batchRows: 7 });
+    await small.run({ steps: { rows: read("in.csv"), out: write("in.arrow") } }, { cwd: folder.path });
+    const steps = { rows: read("in.arrow"), out: write("out.csv") };
+    const options = { cwd: folder.path, state: "state" };
+    await interrupt(small, steps, options, "stop");
+    await (await testHost({ batchRows: 5 })).run({ steps }, options);
+    expect(folder.read("out.csv")).toBe(folder.read("in.csv"));
+  });
+
+  test("notices a new condition", async () => {
+    const folder = folderWith({ "in.csv": CSV });
+    const host = await testHost(TUNING);
+    const steps = { rows: read("in.csv"), out: write("out.csv") };
+    const options = { cwd: folder.path, state: "state" };
+    await interrupt(host, steps, options);
+    const gated = { ...steps, out: { ...steps.out, if: "1 < 2" } };
+    expect((await failureOf(host.run({ steps: gated }, options))).code).toBe("state-mismatch");
+  });
+
+  test("raises its alarm at every failure", async () => {
+    const folder = folderWith({ "in.csv": "n\nx\n" });
     const said = [];
-    const stop = follow(await testHost({ ...TUNING, onLog: ({ message }) => said.push(message) }), folder);
-    await eventually(() => expect(written(folder)).toEqual(["1", "3"]));
-    expect(said.join()).toMatch(/Set aside after 3 tries.*b.csv:2002/);
-    folder.write("in/b.csv", "n\n2\n");
-    await eventually(() => expect(written(folder)).toEqual(["1", "3", "2"]));
-    await stop();
-  });
-
-  test("without --state, a failing file costs none of the rows that wait in an unfinished output", async () => {
-    const folder = folderWith({ "in/a.csv": "n\n1\n", "in/b.csv": "n\nx\n" });
-    const stop = new AbortController();
-    const host = await testHost({
-      ...TUNING,
-      onLog: ({ level }) => level === "error" && setTimeout(() => stop.abort(), 2000),
-    });
-    await host.run(
-      { steps: { ...steps, out: write("out/rows.csv") } },
-      { cwd: folder.path, follow: true, stop: stop.signal },
-    );
-    expect([folder.list("out"), written(folder)]).toEqual([["rows-000001.csv"], ["1"]]);
-  });
-
-  test("an endless source stops at a checkpoint and goes on from it", async () => {
-    const folder = folderWith();
-    const host = await testHost(TUNING);
-    const pipeline = {
-      steps: {
-        rows: { use: "generate", with: { rate: 2000 } },
-        out: write("out/rows.csv", undefined, { "roll-size": 0.01 }),
-      },
+    const host = await testHost({ onLog: ({ step, message }) => step && said.push(message) });
+    const steps = {
+      rows: read("in.csv", { types: { n: "int32" } }),
+      out: write("out.csv"),
+      alarm: { use: "notify", with: { message: "failed" }, after: "out.failed" },
     };
-    for (const files of [2, 5]) {
-      const stop = follow(host, folder, pipeline);
-      await eventually(() => expect(finished(folder).length).toBeGreaterThanOrEqual(files));
-      const summary = await stop();
-      expect(written(folder).map((line) => Number.parseInt(line, 10))).toEqual(
-        Array.from({ length: stepOf(summary, "out").rowsIn }, (_, at) => at + 1),
-      );
-    }
+    for (let run = 0; run < 2; run++) await failureOf(host.run({ steps }, { cwd: folder.path, state: "state" }));
+    expect(said).toEqual(["failed", "failed"]);
+  });
+
+  test("that is stopped before it begins does not pass for complete", async () => {
+    const folder = folderWith({ "in.csv": "n\n1\n" });
+    const options = { cwd: folder.path, state: "state", stop: AbortSignal.abort() };
+    const running = (await testHost()).run({ steps: { rows: read("in.csv"), out: write("out.csv") } }, options);
+    expect((await failureOf(running)).code).toBe("stopped");
+  });
+
+  test.each([{}, { "run.json": '{"mine":true}' }])("clears no folder that it did not make", async (files) => {
+    const folder = folderWith({ "in.csv": "n\n1\n", "run/notes.txt": "mine", ...files });
+    const options = { cwd: folder.path, state: ".", reset: true };
+    expect((await failureOf((await testHost()).run({ steps: { rows: read("in.csv") } }, options))).code).toBe(
+      "state-foreign",
+    );
+    expect(folder.read("run/notes.txt")).toBe("mine");
   });
 });

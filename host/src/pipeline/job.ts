@@ -7,7 +7,7 @@ import { readTextFile } from "../support/yaml.ts";
 import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
 import { type Plan, type PlanOptions, planPipeline } from "./plan/planner.ts";
-import { cancelled } from "./run/execution.ts";
+import { unlessAborted } from "./run/execution.ts";
 import { type Site, Workplace } from "./run/workplace.ts";
 
 /** A grant file's path, or its content. */
@@ -71,19 +71,9 @@ export async function withPlan<Result>(
   const workplace = openWorkplace(job, options.purpose !== "run", options.stateFolder);
   try {
     const planning = planPipeline(job.definition, workplace, { steps: job.options.steps, ...options });
+    // Planning may wait on input that never comes.
     return await work(await unlessAborted(planning, workplace.signal), workplace);
   } finally {
     await workplace.close();
   }
-}
-
-/** Planning may wait on input that never comes. */
-async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  let onAbort = (): void => {};
-  const aborted = new Promise<never>((_, reject) => {
-    onAbort = () => reject(cancelled());
-    if (signal.aborted) onAbort();
-    signal.addEventListener("abort", onAbort);
-  });
-  return Promise.race([aborted, work]).finally(() => signal.removeEventListener("abort", onAbort));
 }

@@ -71,8 +71,17 @@ export interface StepContext {
 export interface FollowMemory {
   /** The files but for those that kept failing. */
   admit(step: string, files: Listed[]): Listed[];
-  /** The columns that the step had when the run first began; at that time, those `found`. */
-  columns(step: string, found: Field[]): Field[];
+  /** What the step took from its first file, once the run has begun. */
+  recall(step: string): FirstFile | undefined;
+  /** Holds from now on, if the plan proves right. */
+  propose(step: string, first: FirstFile): void;
+}
+
+/** Enough to plan again when the file is gone. */
+export interface FirstFile {
+  path: string;
+  columns: Field[];
+  streams?: boolean;
 }
 
 /** How untyped text spells numbers and times, as the step that read it was told. */
@@ -122,6 +131,8 @@ export interface Configured {
   endless?: boolean;
   /** Running it a second time would give other rows, or repeat a side effect. */
   once?: boolean;
+  /** The name of a stream, such as standard input, that it uses up. */
+  consumes?: string;
   /** Absolute paths, so that no run overwrites its own input. */
   reads?: string[];
   writes?: string[];

@@ -165,10 +165,9 @@ function checkEndless(steps: PlannedStep[], follow: boolean | undefined, refuse:
       step.configured.blocking === true ||
       step.configured.gather?.[port] !== undefined ||
       streamedInputs(step).length > 1;
+    const gated = step.triggers.length > 0 || step.definition.condition !== undefined;
     const awaited = [
-      ...Object.entries(step.inputs).flatMap(([port, link]) =>
-        waitsForAll(port) || step.triggers.length > 0 ? [link.step] : [],
-      ),
+      ...Object.entries(step.inputs).flatMap(([port, link]) => (waitsForAll(port) || gated ? [link.step] : [])),
       ...step.triggers.flatMap((trigger) => (trigger.on === "done" ? [trigger.step] : [])),
     ];
     const source = awaited.map(endless).find(Boolean);

@@ -75,8 +75,9 @@ export class ActorRunner implements Runner {
     await this.calling(() => this.actor.checkpointed?.(checkpoint));
   }
 
+  /** Outputs appear together, so a cancel that comes between two of them is too late. */
   async commit(): Promise<void> {
-    await this.calling(() => this.actor.commit?.());
+    await this.named(() => this.actor.commit?.());
   }
 
   async close(): Promise<void> {
@@ -84,18 +85,18 @@ export class ActorRunner implements Runner {
     await this.actor.close?.();
   }
 
-  private calling<Result>(call: () => Result | Promise<Result>, awaited = true): Promise<Result> {
-    const working = (async () => {
-      this.execution.signal.throwIfAborted();
-      try {
-        return await call();
-      } catch (error) {
-        throw error instanceof SluicewayError && error.code !== "cancelled"
-          ? error.at({ step: this.node.step })
-          : error;
-      }
-    })();
-    if (awaited && !this.execution.signal.aborted) this.working = working;
+  private async calling<Result>(call: () => Result | Promise<Result>, awaited = true): Promise<Result> {
+    this.execution.signal.throwIfAborted();
+    const working = this.named(call);
+    if (awaited) this.working = working;
     return working;
+  }
+
+  private async named<Result>(call: () => Result | Promise<Result>): Promise<Result> {
+    try {
+      return await call();
+    } catch (error) {
+      throw error instanceof SluicewayError && error.code !== "cancelled" ? error.at({ step: this.node.step }) : error;
+    }
   }
 }

@@ -52,15 +52,9 @@ export class Execution {
   }
 
   /** Settles as `work` does, or as soon as the execution fails, with its first failure. */
-  async until<Result>(work: Promise<Result>): Promise<Result> {
+  until<Result>(work: Promise<Result>): Promise<Result> {
     work.catch((error) => this.fail(error));
-    this.signal.throwIfAborted();
-    let onAbort = (): void => {};
-    const aborted = new Promise<never>((_, reject) => {
-      onAbort = () => reject(this.signal.reason);
-      this.signal.addEventListener("abort", onAbort);
-    });
-    return Promise.race([aborted, work]).finally(() => this.signal.removeEventListener("abort", onAbort));
+    return unlessAborted(work, this.signal);
   }
 
   tally(step: string): Tally {
@@ -77,6 +71,20 @@ export class Execution {
   end(): void {
     this.workplace.signal.removeEventListener("abort", this.cancel);
   }
+}
+
+/** Settles as `work` does, or with the signal's reason as soon as it aborts. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+export function stopped(resumable: boolean): Error {
+  return runError("stopped", `The run was stopped.${resumable ? " The same command goes on from here." : ""}`);
 }
 
 export function cancelled(): Error {

@@ -51,6 +51,7 @@ export class PipelineRun {
       this.workplace.hub.shareCounts((step, name) => this.count(step, name));
       await this.runTracks();
       if (this.failure) throw this.failure.error;
+      this.workplace.signal.throwIfAborted();
       for (const track of this.tracks) await this.commit(track);
       await journal?.complete();
       onProgress?.({ ...this.progress(), fraction: 1 });
@@ -67,7 +68,6 @@ export class PipelineRun {
   }
 
   private async runTracks(): Promise<void> {
-    const endless = (track: Track): boolean => track.steps.some(({ configured }) => configured.endless);
     const afterEndless = new Set(this.tracks.filter(endless));
     for (const track of this.tracks)
       if (this.before(track).some((earlier) => afterEndless.has(earlier))) afterEndless.add(track);
@@ -86,27 +86,31 @@ export class PipelineRun {
       everyWorker: this.controls.everyWorker,
       inputs: inputPaths(this.plan.definition, this.plan.steps),
     };
-    const execution = new Execution(this.workplace, options, this.tallies);
-    this.executions.push(execution);
-    await Promise.all(tracks.map((track) => this.runTrack(track, execution)));
+    // Each has its own, so that one which has stopped does not cut short another's last checkpoint.
+    const executions = tracks.map(() => new Execution(this.workplace, options, this.tallies));
+    this.executions.push(...executions);
+    await Promise.all(tracks.map((track, at) => this.runTrack(track, executions[at], executions)));
   }
 
-  private async runTrack(track: Track, execution: Execution): Promise<void> {
+  private async runTrack(track: Track, execution: Execution, together: Execution[]): Promise<void> {
     const number = this.tracks.indexOf(track);
-    const endless = track.steps.some(({ configured }) => configured.endless);
+    const isEndless = endless(track);
     try {
       // A step that waits for another must find that one's output in place, and an endless run has no end to commit at.
-      const awaited = endless ? this.tracks : track.triggers.map(({ step }) => this.trackOf(step));
+      const awaited = isEndless ? this.tracks : track.triggers.map(({ step }) => this.trackOf(step));
       for (const earlier of awaited) await this.commit(earlier);
-      const run = new TrackRun(track, number, execution, await this.controls.journal?.track(number));
+      // Each failure is answered anew, so no checkpoint may mark its handler as done.
+      const journal = this.handlers.has(track) ? undefined : await this.controls.journal?.track(number);
+      const run = new TrackRun(track, number, execution, journal);
       this.runs.set(track, run);
       await run.run();
       this.status.set(track, "done");
       if (this.handlers.has(track)) await this.commit(track);
     } catch (error) {
       const stopped = error instanceof SluicewayError && error.code === "stopped";
-      this.status.set(track, !stopped ? "failed" : endless ? "done" : "waiting");
-      if (stopped && endless) this.committed.add(track);
+      this.status.set(track, !stopped ? "failed" : isEndless ? "done" : "waiting");
+      if (!stopped) for (const other of together) other.fail(error);
+      if (stopped && isEndless) this.committed.add(track);
       else this.failure ??= { error };
       await this.runs.get(track)?.close();
       this.runs.delete(track);
@@ -154,7 +158,7 @@ export class PipelineRun {
   private async commit(track: Track): Promise<void> {
     if (this.status.get(track) !== "done" || this.committed.has(track)) return;
     this.committed.add(track);
-    await this.runs.get(track)?.commit();
+    if (!this.controls.journal?.wasComplete) await this.runs.get(track)?.commit();
   }
 
   private before(track: Track): Track[] {
@@ -185,4 +189,8 @@ export class PipelineRun {
       message: this.workplace.hub.message,
     };
   }
+}
+
+function endless({ steps }: Track): boolean {
+  return steps.some(({ configured }) => configured.endless);
 }

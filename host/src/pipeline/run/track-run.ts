@@ -1,12 +1,11 @@
 import type { BatchData } from "../../batch/types.ts";
 import type { Parcel } from "../../steps/step.ts";
-import { runError } from "../../support/errors.ts";
 import { fuse, isOperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
 import type { Feed, Track } from "../graph/tracks.ts";
 import type { TrackJournal } from "../state/journal.ts";
 import { ActorRunner } from "./actor-runner.ts";
-import type { Execution } from "./execution.ts";
+import { type Execution, stopped } from "./execution.ts";
 import type { Runner, Snapshots } from "./runner.ts";
 import { Stage } from "./stage.ts";
 
@@ -46,7 +45,11 @@ export class TrackRun {
   /** Makes the runners ready for parcels. */
   async open(): Promise<void> {
     const saved = this.journal?.last?.snapshots;
-    for (const runner of this.runners) await runner.open(saved);
+    for (const runner of this.runners) {
+      // After a failure the runners are being closed, and one opened now would stay open.
+      this.execution.signal.throwIfAborted();
+      await runner.open(saved);
+    }
     for (const feed of this.track.gathered) {
       // A plugin with state has what it gathered in its snapshot.
       if (!saved?.[feed.node.key]) await this.runner(feed.node).gather(feed.node, feed.input, batchesOf(feed));
@@ -103,11 +106,7 @@ export class TrackRun {
     if (this.journal && (stop || performance.now() - this.lastCheckpoint >= workplace.site.checkpointInterval)) {
       await this.checkpoint(this.journal, false);
     }
-    if (stop)
-      throw runError(
-        "stopped",
-        this.journal ? "The run was stopped. The same command goes on from here." : "The run was stopped.",
-      );
+    if (stop) throw stopped(this.journal !== undefined);
   }
 
   /** With nothing in flight, the source's position and every state and output belong together. */

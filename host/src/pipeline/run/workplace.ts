@@ -12,6 +12,7 @@ import type { StepContext } from "../../steps/step.ts";
 import { type Problem, printable, SluicewayError } from "../../support/errors.ts";
 import { cacheFolder, libraryFolder } from "../../support/paths.ts";
 import type { Definition } from "../definition.ts";
+import { cancelled } from "./execution.ts";
 
 /** How long plugins get to close before their threads are ended. */
 const GRACE = 2000;
@@ -51,7 +52,7 @@ export interface WorkplaceSetup {
 export class Workplace {
   readonly hub: Hub;
   private readonly ending = new AbortController();
-  private readonly end = (): void => this.ending.abort();
+  private readonly end = (): void => this.ending.abort(cancelled());
   /** Aborts when the caller cancels, and once the workplace is closed. */
   readonly signal: AbortSignal = this.ending.signal;
   private readonly seats: Thread[] = [];
@@ -76,16 +77,25 @@ export class Workplace {
 
   /** One of the threads that the pipeline's stages share. */
   seat(index: number): Thread {
+    // Cancelled work runs on for a moment, by when the thread may be serving another pipeline.
+    this.signal.throwIfAborted();
     if (!this.seats[index]?.alive) this.seats[index] = this.take();
     return this.seats[index];
   }
 
   /** A thread for a stage that blocks it while waiting. */
   take(): Thread {
+    this.signal.throwIfAborted();
+    for (const earlier of this.taken) if (!earlier.alive) this.taken.delete(earlier);
     const thread = this.site.pool.take();
     thread.onHostCall = (message) => this.hub.handle(message);
     this.taken.add(thread);
     return thread;
+  }
+
+  /** Takes back a thread from `take`. */
+  give(thread: Thread): void {
+    if (this.taken.delete(thread)) this.site.pool.give(thread);
   }
 
   pluginScope(purpose: StepContext["purpose"], form: boolean): PluginScope {
@@ -102,6 +112,7 @@ export class Workplace {
       form,
       hostSteps,
       manifests: this.site.manifests,
+      signal: this.signal,
       thread: () => this.seat(0),
     };
   }
@@ -118,6 +129,7 @@ export class Workplace {
   }
 
   scratch(): string {
+    this.signal.throwIfAborted();
     this.scratchFolder ??= mkdtempSync(join(tmpdir(), "sluiceway-"));
     return this.scratchFolder;
   }
@@ -156,8 +168,7 @@ export class Workplace {
     this.setup.signal.removeEventListener("abort", this.end);
     this.end();
     await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
-    for (const thread of [...this.taken].reverse()) this.site.pool.give(thread);
-    this.taken.clear();
+    for (const thread of [...this.taken].reverse()) this.give(thread);
     if (this.scratchFolder) rmSync(this.scratchFolder, { recursive: true, force: true });
     await this.hub.close();
   }

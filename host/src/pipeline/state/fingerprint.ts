@@ -6,13 +6,11 @@ import type { Plan } from "../plan/planner.ts";
 /** A digest of each thing that a stored position depends on, by a phrase that names the thing. */
 export type Fingerprint = Record<string, string>;
 
-export function fingerprintOf({ steps }: Plan): Fingerprint {
+export function fingerprintOf({ steps, definition: { params, settings } }: Plan): Fingerprint {
   const entries = steps.flatMap(
     ({ id, definition, inputs, triggers, outputs, configured, plugins }): [string, unknown][] => {
       const links = Object.entries(inputs).map(([input, { step, port }]) => [input, step.id, port]);
-      const { use, with: properties, onError, writer, untag } = definition;
-      // The files that a run follows come and go.
-      const files = configured.endless ? [] : (configured.reads ?? []);
+      const { use, with: properties, onError, writer, untag, condition } = definition;
       return [
         [
           `step "${id}"`,
@@ -25,13 +23,14 @@ export function fingerprintOf({ steps }: Plan): Fingerprint {
             links,
             triggers.map(({ step, on }) => [step.id, on]),
             configured.writes,
+            condition && params,
           ],
         ],
         ...(plugins?.configured ?? []).map(({ loaded }): [string, unknown] => [
           pluginEntry(loaded.use),
           loaded.component.digest,
         ]),
-        ...files.map((path): [string, unknown] => [`input ${path}`, stampOf(path)]),
+        ...(configured.reads ?? []).map((path): [string, unknown] => [`input ${path}`, stampOf(path)]),
         [
           `the columns of step "${id}"`,
           Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, type])),
@@ -39,7 +38,7 @@ export function fingerprintOf({ steps }: Plan): Fingerprint {
       ];
     },
   );
-  entries.push(["the order of the steps", steps.map(({ id }) => id)]);
+  entries.push(["the order of the steps", steps.map(({ id }) => id)], ["`settings`", settings]);
   return Object.fromEntries(entries.map(([name, value]) => [name, digest(value)]));
 }
 
@@ -57,7 +56,7 @@ export function difference(stored: Fingerprint, now: Fingerprint): string | unde
 
 function stampOf(path: string): unknown {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return [stats?.size, stats?.mtimeMs];
+  return stats?.isFile() ? [stats.size, stats.mtimeMs] : [];
 }
 
 function digest(value: unknown): string {

@@ -1,21 +1,20 @@
 import { join } from "node:path";
-import type { Field } from "../../batch/types.ts";
 import { type Listed, stamp } from "../../steps/read/listing.ts";
-import type { FollowMemory } from "../../steps/step.ts";
+import type { FirstFile, FollowMemory } from "../../steps/step.ts";
 import { readStored, replaceFile } from "./journal.ts";
 
 interface Stored {
   /** Files that kept failing. Each is left where it is, and tried again once it changes. */
   setAside: Record<string, { stamp: string; reason: string }>;
-  /** The columns that each step began with, since the file that gave them may be gone. */
-  columns: Record<string, Field[]>;
+  /** By step. */
+  firsts: Record<string, FirstFile>;
 }
 
 /** What a run knows of the folders that it follows, across restarts. */
 export class Followed implements FollowMemory {
   /** The files at each step's last look. */
   private readonly seen = new Map<string, Listed[]>();
-  private readonly proposed: Stored["columns"] = {};
+  private readonly proposed: Stored["firsts"] = {};
 
   private constructor(
     readonly path: string,
@@ -25,7 +24,7 @@ export class Followed implements FollowMemory {
   static async open(folder: string): Promise<Followed> {
     const path = join(folder, "followed.json");
     const stored = await readStored(path, (bytes) => JSON.parse(bytes.toString()) as Stored);
-    return new Followed(path, stored ?? { setAside: {}, columns: {} });
+    return new Followed(path, stored ?? { setAside: {}, firsts: {} });
   }
 
   admit(step: string, files: Listed[]): Listed[] {
@@ -33,14 +32,17 @@ export class Followed implements FollowMemory {
     return files.filter(({ path, stats }) => this.stored.setAside[path]?.stamp !== stamp(stats));
   }
 
-  columns(step: string, found: Field[]): Field[] {
-    this.proposed[step] = found;
-    return Object.hasOwn(this.stored.columns, step) ? this.stored.columns[step] : found;
+  recall(step: string): FirstFile | undefined {
+    return Object.hasOwn(this.stored.firsts, step) ? this.stored.firsts[step] : undefined;
+  }
+
+  propose(step: string, first: FirstFile): void {
+    this.proposed[step] = first;
   }
 
   /** The plan has proved right, so its columns hold from now on. */
   async begin(): Promise<void> {
-    this.stored.columns = { ...this.proposed, ...this.stored.columns };
+    this.stored.firsts = { ...this.proposed, ...this.stored.firsts };
     await this.save();
   }
 

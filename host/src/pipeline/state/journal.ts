@@ -1,10 +1,11 @@
 // The stored state of a run. Each file is replaced whole, so a crash leaves the old one or the new one.
 //
 //   run.json            the format's version, the run's name and what it was started with
-//   followed.json       with --follow: the columns that the run began with, and the files set aside
+//   followed.json       with --follow: the first file of each folder, and the files set aside
 //   run/litter          the hidden files that outputs grow in, a JSON string a line
 //   run/N.checkpoint    the last checkpoint of track N, as MessagePack
 //   run/*               rows that wait for a later track or for the end of their file
+import { existsSync } from "node:fs";
 import { appendFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pack } from "msgpackr/pack";
@@ -19,6 +20,7 @@ import type { Tally } from "../worker/outlet.ts";
 import { difference, type Fingerprint, pluginEntry } from "./fingerprint.ts";
 
 export const STATE_FORMAT = 1;
+const BLANK = Buffer.from(JSON.stringify({ format: STATE_FORMAT }));
 
 export interface Checkpoint {
   number: number;
@@ -139,16 +141,21 @@ export class TrackJournal {
   }
 }
 
-/** Forgets the run. Plugins' caches stay. */
+/** Marks the folder as a run's own. Its `run` is cleared from time to time, so that must not be someone else's. */
+export async function claimFolder(folder: string): Promise<void> {
+  const path = join(folder, "run.json");
+  const text = await readStored(path, String);
+  if (text === undefined ? existsSync(join(folder, "run")) : !/^\{"format":\d/.test(text)) {
+    const message = "this folder has a `run` or `run.json` that no run made. Give --state a new or empty folder.";
+    throw usageError("state-foreign", message, { file: shownPath(folder) });
+  }
+  if (text === undefined) await replaceFile(path, BLANK);
+}
+
+/** Forgets the run in a claimed folder. Plugins' caches stay. */
 export function resetState(folder: string): Promise<void> {
   return failingAs("clear the state", shownPath(folder), async () => {
-    // Only a folder that a run has marked as its own loses anything.
-    const marked = await readFile(join(folder, "run.json")).then(
-      () => true,
-      () => false,
-    );
-    if (!marked) return;
-    await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify({ format: STATE_FORMAT })));
+    await replaceFile(join(folder, "run.json"), BLANK);
     const litter = await readStored(join(folder, "run", "litter"), (bytes) =>
       bytes
         .toString()

@@ -9,12 +9,13 @@ import { shownPath } from "../../support/files.ts";
 import { type Job, withPlan } from "../job.ts";
 import type { Plan } from "../plan/planner.ts";
 import type { RunSummary } from "../results.ts";
+import { stopped } from "../run/execution.ts";
 import { PipelineRun } from "../run/pipeline-run.ts";
 import type { RunOptions } from "../run.ts";
 import { PluginWatch } from "../swap.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { Followed } from "./followed.ts";
-import { Journal, resetState } from "./journal.ts";
+import { claimFolder, Journal, resetState } from "./journal.ts";
 import { lockState } from "./lock.ts";
 
 const TRIES_PER_FILE = 3;
@@ -29,6 +30,7 @@ export async function runResumable(job: Job, options: RunOptions): Promise<RunSu
       : resolve(options.cwd ?? "", options.state);
   const unlock = lockState(folder);
   try {
+    await claimFolder(folder);
     if (options.reset) await resetState(folder);
     return await new Supervisor(job, options, folder, await Followed.open(folder)).run();
   } finally {
@@ -58,10 +60,14 @@ class Supervisor {
         if (!swap.signal.aborted || this.options.stop?.aborted) return summary;
       } catch (error) {
         if (!(error instanceof SluicewayError)) throw error;
-        // It was stopped while it waited for its first file.
-        if (error.code === "cancelled" && this.options.stop?.aborted && !this.options.signal?.aborted)
+        const { stop, signal, follow } = this.options;
+        // It was stopped while it planned, perhaps waiting for its first file.
+        if (error.code === "cancelled" && stop?.aborted && !signal?.aborted) {
+          if (!follow) throw stopped(true);
           return { steps: [], milliseconds: performance.now() - this.began };
-        await this.recover(error);
+        }
+        // A swap also stops a bounded source, such as the table of a `lookup`.
+        if (error.code !== "stopped" || stop?.aborted) await this.recover(error);
       }
     }
   }
@@ -69,7 +75,10 @@ class Supervisor {
   private attempt(swap: AbortController): Promise<RunSummary> {
     const { follow = false, stop, signal, onProgress, state } = this.options;
     const planning = new AbortController();
-    const stopPlanning = (): void => planning.abort();
+    // Once rows have moved, some may wait in unfinished files, and only running up to the stop makes those appear.
+    const stopPlanning = (): void => {
+      if (this.attempts === 0) planning.abort();
+    };
     if (stop?.aborted) stopPlanning();
     stop?.addEventListener("abort", stopPlanning);
     const job = {
@@ -81,7 +90,9 @@ class Supervisor {
       stop?.removeEventListener("abort", stopPlanning);
       throwProblems(plan.problems);
       const journal = await this.openJournal(plan);
-      const watch = follow ? new PluginWatch(job, plan) : undefined;
+      // A swap plans and starts again, which a stream that is used up cannot bear.
+      const canSwap = follow && !plan.steps.some(({ configured }) => configured.consumes);
+      const watch = canSwap ? new PluginWatch(job, plan) : undefined;
       const polling = watch?.watches && setInterval(() => void this.trySwap(watch, swap), SWAP_POLL);
       const stopping = AbortSignal.any([swap.signal, ...(stop ? [stop] : [])]);
       return new PipelineRun(plan, workplace, { journal, onProgress, stop: stopping }, this.began)

@@ -52,6 +52,8 @@ export interface PluginScope {
   hostSteps: readonly string[];
   /** By digest. */
   manifests: Map<string, Manifest>;
+  /** Once it has aborted, the thread is no longer this pipeline's. */
+  signal: AbortSignal;
   thread(): Thread;
 }
 
@@ -255,7 +257,7 @@ export class PluginAccess {
   }
 
   private remote(spec: GuestSpec): RemoteGuest {
-    const remote = new RemoteGuest(this.scope.thread(), spec);
+    const remote = new RemoteGuest(this.scope.thread(), spec, this.scope.signal);
     this.remotes.push(remote);
     return remote;
   }

@@ -26,6 +26,7 @@ export class RemoteGuest {
   constructor(
     private readonly thread: Thread,
     private readonly spec: GuestSpec,
+    private readonly signal: AbortSignal,
   ) {}
 
   /** `describe`, `configure` or `change`. */
@@ -49,9 +50,10 @@ export class RemoteGuest {
     this.started = false;
   }
 
-  private request<Result>(
+  private async request<Result>(
     call: Pick<GuestRequest & { type: "call" }, "name" | "method" | "args" | "opened" | "file">,
   ): Promise<Result> {
+    this.signal.throwIfAborted();
     const spec = this.started ? undefined : this.spec;
     this.started = true;
     return this.thread.request({ type: "call", guest: this.id, spec, ...call } satisfies GuestRequest);

@@ -5,6 +5,9 @@ import { stamp } from "./listing.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
 import type { FolderWatch } from "./watch.ts";
 
+/** Milliseconds between rests while a stream is silent. */
+const IDLE = 100;
+
 export interface ReadJob {
   tables: Table[];
   pass: Pass;
@@ -33,7 +36,8 @@ export class ReadActor implements Actor {
     const total = sum(sizes) || undefined;
     for (let before = sum(sizes.slice(0, this.index)); this.index < tables.length; ) {
       const table = tables[this.index];
-      for await (const [parcel, done] of pass.parcels(table, alignmentOf(table), this.context, this.resume())) {
+      const parcels = pass.parcels(table, alignmentOf(table), this.context, this.resume());
+      for await (const [parcel, done] of table.input.repeatable ? parcels : resting(parcels, rest)) {
         await send(parcel, turn);
         this.context.progress(before + done, total);
         if (before + done > limit) return;
@@ -49,6 +53,32 @@ export class ReadActor implements Actor {
 
   snapshot(): unknown {
     return { index: this.index, resume: this.resume() };
+  }
+}
+
+/** Rests while a stream is silent, so that files still roll and a stop is heard. */
+async function* resting<Item>(items: AsyncIterable<Item>, rest: () => Promise<void>): AsyncIterable<Item> {
+  const iterator = items[Symbol.asyncIterator]();
+  for (;;) {
+    // Racing one pending promise again and again would leak a reaction each time.
+    let [arrived, wake] = [false, (): void => {}];
+    const arrive = (): void => {
+      arrived = true;
+      wake();
+    };
+    const next = iterator.next();
+    next.then(arrive, arrive);
+    while (!arrived) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        [wake, timer] = [resolve, setTimeout(resolve, IDLE)];
+      });
+      clearTimeout(timer);
+      if (!arrived) await rest();
+    }
+    const { done, value } = await next;
+    if (done) return;
+    yield value;
   }
 }
 

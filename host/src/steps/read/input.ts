@@ -37,8 +37,13 @@ export class Input {
     if (file?.stats.isFile() && !this.zipped && !encoding) this.direct = file;
   }
 
+  /** Standard input, a pipe or a device. */
+  get isStream(): boolean {
+    return !(this.source instanceof Uint8Array) && this.file?.stats.isFile() !== true;
+  }
+
   get repeatable(): boolean {
-    return this.direct !== undefined || this.source instanceof Uint8Array || this.file?.stats.isFile() === true;
+    return this.direct !== undefined || !this.isStream;
   }
 
   /** At least `size` bytes, or all there are. */

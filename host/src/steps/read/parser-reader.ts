@@ -37,7 +37,7 @@ export class ParserReader implements Reader<ParsedTable> {
     return this.table(new Input(source, this.encoding));
   }
 
-  pass(tables: ParsedTable[], cast: CastSpec, usage: Usage): Pass<ParsedTable> {
+  pass(tables: PassOptions["tables"], cast: CastSpec, usage: Usage): Pass<ParsedTable> {
     return new ParserPass(this.plugin, { method: "parse", cast, usage, tables, follow: this.context.follow });
   }
 
@@ -52,7 +52,7 @@ export class ParserReader implements Reader<ParsedTable> {
       }
       if (layout.survey && !live) layout = await this.surveyed(input, layout);
       const found = { ...layout.found, ...(layout.tables && { tables: layout.tables }) };
-      return { input, layout, columns: layout.columns, found };
+      return { input, layout, columns: layout.columns, found, streams: layout.access === "stream" };
     } catch (error) {
       const blamed = blame(error, this.plugin.loaded.use);
       throw blamed instanceof SluicewayError ? blamed.at({ file: input.name }) : blamed;
@@ -83,7 +83,7 @@ export class ParserReader implements Reader<ParsedTable> {
       method: "survey",
       cast: { casts: [], sensitive: [] },
       usage,
-      tables: [table],
+      tables: [{ streams: layout.access === "stream" }],
       follow: false,
     });
     const limit =
@@ -119,7 +119,7 @@ interface PassOptions {
   method: ParseSpec["method"];
   cast: CastSpec;
   usage: Usage;
-  tables: ParsedTable[];
+  tables: readonly Pick<Table, "streams">[];
   follow: boolean;
 }
 
@@ -136,7 +136,7 @@ class ParserPass implements Pass<ParsedTable> {
     private readonly options: PassOptions,
   ) {
     const { method, cast, usage, tables } = options;
-    const mode = tables.some(({ layout }) => layout.access === "stream") ? "serial" : "stateless";
+    const mode = tables.some(({ streams }) => streams) ? "serial" : "stateless";
     const spec: ParseSpec = { ...plugin.spec(usage, mode), method, cast, baton: this.baton.buffer };
     this.operator = { operator: "parse", spec, mode, waits: plugin.waits };
   }

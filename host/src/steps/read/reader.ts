@@ -10,13 +10,15 @@ export interface Table {
   input: Input;
   columns: Field[];
   found?: Properties;
+  /** Its parser reads the file itself, so one instance must do it all. */
+  streams?: boolean;
 }
 
 /** One format, as `read` uses it. */
 export interface Reader<Own extends Table = Table> {
   probe(source: Source): Promise<Own>;
   /** Starts one pass over tables like these. */
-  pass(tables: Own[], cast: CastSpec, usage: Usage): Pass<Own>;
+  pass(tables: readonly Pick<Table, "streams">[], cast: CastSpec, usage: Usage): Pass<Own>;
 }
 
 export interface Pass<Own extends Table = Table> {

@@ -4,7 +4,17 @@ import { usageError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
 import { STANDARD } from "../file-names.ts";
 import { hostManifest } from "../host-manifest.ts";
-import type { ActorPart, Configured, OutputField, Part, StepContext, StepIssue, StepType, Usage } from "../step.ts";
+import type {
+  ActorPart,
+  Configured,
+  FirstFile,
+  OutputField,
+  Part,
+  StepContext,
+  StepIssue,
+  StepType,
+  Usage,
+} from "../step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
 import { FollowActor, ReadActor, type ReadJob } from "./actor.ts";
 import { alignmentOf, uniteColumns } from "./alignment.ts";
@@ -56,9 +66,13 @@ export const read: StepType = {
 
 async function configure(context: StepContext): Promise<Configured> {
   const { properties, follow } = context;
-  const { files, watch } = await findFiles(context);
+  const { files, watch, first } = await findFiles(context);
   const paths = files.flatMap((file) => (file && "path" in file ? file.path : []));
-  const format = await readFormat(paths.length > 0 ? paths : ["standard-input.csv"], PROPERTIES, context);
+  const format = await readFormat(
+    paths.length > 0 ? paths : [first?.path ?? "standard-input.csv"],
+    PROPERTIES,
+    context,
+  );
   const { reader, plugin } = format;
   const facts = { role: { properties: [...PROPERTIES, ...format.properties] }, form: plugin?.shape.form };
   if (!reader) return { ...facts, issues: format.issues };
@@ -68,8 +82,11 @@ async function configure(context: StepContext): Promise<Configured> {
     tables.push(...(await Promise.all(files.slice(at, at + PROBES_AT_ONCE).map((file) => reader.probe(file)))));
   }
   const issues: StepIssue[] = [];
-  const found = uniteColumns(tables.map((table) => table.columns));
-  const columns = [...((watch && context.followed?.columns(context.id, found)) ?? found)];
+  const samples = first ? [first] : tables;
+  const found = uniteColumns(samples.map((sample) => sample.columns));
+  if (watch && !first)
+    context.followed?.propose(context.id, { path: paths[0], columns: found, streams: tables[0].streams });
+  const columns = [...found];
   const fileColumn = addFileColumn(columns, properties["file-column"], issues);
   const fields = labelFields(columns, properties, issues);
   if (plugin)
@@ -81,7 +98,7 @@ async function configure(context: StepContext): Promise<Configured> {
 
   const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => ({
     tables,
-    pass: reader.pass(tables, cast, usage),
+    pass: reader.pass(samples, cast, usage),
     alignmentOf: (table) => alignmentOf(table.input.name, table.columns, fields, live, fileColumn),
   });
   const typing = await applyTypes(fields, properties, () => infer(fields, tables, job, context));
@@ -92,8 +109,10 @@ async function configure(context: StepContext): Promise<Configured> {
     outputs: { out: typing.fields },
     rejects: fields,
     parses: plugin !== undefined,
-    found: tables[0].found,
-    reads: [...paths, ...format.files],
+    found: tables[0]?.found,
+    // The files that a run follows come and go.
+    reads: [...(watch ? [] : paths), ...format.files],
+    consumes: tables.find(({ input }) => input.isStream)?.input.name,
     watches: watch && ((path) => watch.covers(path)),
     endless: watch !== undefined || (follow && once),
     once,
@@ -107,7 +126,7 @@ async function configure(context: StepContext): Promise<Configured> {
   };
 }
 
-async function findFiles(context: StepContext): Promise<{ files: Source[]; watch?: FolderWatch }> {
+async function findFiles(context: StepContext): Promise<{ files: Source[]; watch?: FolderWatch; first?: FirstFile }> {
   const pattern = context.properties.path as string;
   if (pattern === STANDARD) {
     const own = context.standard?.input;
@@ -118,7 +137,8 @@ async function findFiles(context: StepContext): Promise<{ files: Source[]; watch
   const { files, many } = await listFiles(pattern, context.folder);
   if (many && context.follow) {
     const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);
-    return { files: [await watch.first(context.signal)], watch };
+    const first = context.followed?.recall(context.id);
+    return { files: first ? [] : [await watch.first(context.signal)], watch, first };
   }
   if (files.length === 0)
     throw usageError("file-not-found", `no file matches "${pattern}". Check the path.`, { property: "path" });

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { sliceBatch } from "../../batch/select.ts";
 import type { Field } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import type { Properties } from "../../contract/documents.ts";
@@ -67,16 +68,20 @@ export const wholeFileReader: Reader = {
 };
 
 function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batches: Batches<Own>): Pass<Own> {
+  // Counted in rows, since a run may resume with another batch size.
   let sent = 0;
   return {
     operator: { operator: "cast", spec: cast, mode: "stateless" },
     async *parcels(table, alignment, { batchRows, batchBytes }, resume) {
       const { name, file } = table.input;
-      let [count, done] = [0, 0];
-      for await (const batch of batches(table, alignment.wanted, { batchRows, batchBytes })) {
-        sent = ++count;
-        done += batch.rows;
-        if (count <= ((resume as number | undefined) ?? 0)) continue;
+      const skip = resume as number | undefined;
+      let done = 0;
+      for await (const whole of batches(table, alignment.wanted, { batchRows, batchBytes })) {
+        const before = done;
+        done += whole.rows;
+        if (skip !== undefined && done <= skip) continue;
+        const batch = skip !== undefined && before < skip ? sliceBatch(whole, skip - before, whole.rows) : whole;
+        sent = done;
         const columns = align(
           alignment,
           name,

@@ -4,11 +4,14 @@ import type { StepContext } from "../step.ts";
 import { type Listed, listFiles, stamp } from "./listing.ts";
 
 const POLL = 200;
+/** A large folder is looked at less often: the pause is at least this many times as long as the look. */
+const REST_PER_LOOK = 5;
 
 /** Looks for new files. It polls, because change events are lost on network and container file systems. */
 export class FolderWatch {
   /** When each file was first seen as it is now. */
   private seen = new Map<string, { stamp: string; since: number }>();
+  private lookTime = 0;
 
   constructor(
     private readonly pattern: string,
@@ -19,8 +22,10 @@ export class FolderWatch {
 
   /** All files that have settled, but for those set aside. */
   async settled(): Promise<Listed[]> {
+    const began = performance.now();
     const { files } = await listFiles(this.pattern, this.context.folder);
     const now = performance.now();
+    this.lookTime = now - began;
     const before = this.seen;
     this.seen = new Map();
     const settled = files.filter(({ path, stats }) => {
@@ -46,7 +51,7 @@ export class FolderWatch {
   }
 
   pause(signal: AbortSignal): Promise<void> {
-    return sleep(POLL, undefined, { signal });
+    return sleep(Math.max(POLL, REST_PER_LOOK * this.lookTime), undefined, { signal });
   }
 
   /** The first file gives the run its columns, so planning waits for one. */

@@ -41,6 +41,7 @@ type SavedFile = Pick<File<never>, "key" | "target" | "token" | "since"> & { len
 
 interface Saved {
   made: number;
+  numbers: [target: string, number: number][];
   growing: SavedFile[];
   finished: SavedFile[];
 }
@@ -53,7 +54,8 @@ export class FileSet<Piece> {
   private readonly recent = new Set<Output>();
   /** Files that a checkpoint may name, which must outlast a failure. */
   private readonly kept = new Set<File<Piece>>();
-  private readonly numbers = new Map<string, number>();
+  /** The last number of each rolled file. Its files may have been taken away since. */
+  private numbers = new Map<string, number>();
 
   constructor(
     private readonly layout: Layout,
@@ -65,9 +67,14 @@ export class FileSet<Piece> {
     const saved = this.context.state?.saved as Saved | undefined;
     if (!saved) return this;
     this.made = saved.made;
+    this.numbers = new Map(saved.numbers);
     for (const file of saved.growing) this.growing.set(file.key, await this.open(file, file));
-    for (const file of saved.finished)
-      this.finished.push({ ...file, content: undefined, output: await this.output(file, file.length) });
+    for (const file of saved.finished) {
+      const output = await this.output(file, file.length);
+      // A rolled file appears right after the checkpoint that names it, and its reader may have taken it.
+      const appeared = this.layout.roll && output.hidden !== undefined && !existsSync(output.hidden);
+      if (!appeared) this.finished.push({ ...file, content: undefined, output });
+    }
     for (const file of this.all()) this.kept.add(file);
     if (this.layout.roll) await this.publish();
     return this;
@@ -109,7 +116,7 @@ export class FileSet<Piece> {
       else growing.push(saved(file, await file.content?.checkpoint()));
     }
     for (const file of this.all()) this.kept.add(file);
-    return { made: this.made, growing, finished: this.finished.map((file) => saved(file)) };
+    return { made: this.made, numbers: [...this.numbers], growing, finished: this.finished.map((file) => saved(file)) };
   }
 
   async checkpointed(): Promise<void> {

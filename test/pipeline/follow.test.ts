@@ -1,0 +1,140 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { packagePath } from "../../host/src/support/paths.ts";
+import { failureOf, folderWith, testHost } from "../support/run.ts";
+import { read, stepOf, table, write } from "./steps.ts";
+
+const TUNING = { workers: 2, batchBytes: 2048, checkpointInterval: 0 };
+const steps = {
+  rows: read("in", { settle: 0.3, types: { n: "int32" } }),
+  out: write("out/rows.csv", undefined, { "roll-time": 0 }),
+};
+const finished = (folder) =>
+  existsSync(folder.at("out")) ? folder.list("out").filter((name) => !name.startsWith(".")) : [];
+const written = (folder) => finished(folder).flatMap((name) => folder.read(`out/${name}`).split("\n").slice(1, -1));
+const eventually = (check) => vi.waitFor(check, 20_000);
+
+function follow(host, folder, pipeline = { steps }, options = {}) {
+  const stop = new AbortController();
+  const running = host.run(pipeline, { cwd: folder.path, state: "state", follow: true, stop: stop.signal, ...options });
+  return () => {
+    stop.abort();
+    return running;
+  };
+}
+
+describe("following", () => {
+  test("reads each new file once, across a restart, and keeps a second run out", async () => {
+    const folder = folderWith({ "in/a.csv": "n\n1\n", "in/b.csv.part": "n\n9\n" });
+    const host = await testHost(TUNING);
+    let stop = follow(host, folder);
+    await eventually(() => expect(written(folder)).toEqual(["1"]));
+    expect((await failureOf(host.run({ steps }, { cwd: folder.path, state: "state" }))).code).toBe("state-in-use");
+    await stop();
+    folder.write("in/0.csv", "N\n2\n");
+    stop = follow(host, folder);
+    await eventually(() => expect(written(folder)).toEqual(["1", "2"]));
+    folder.write("in/.next", "n\n3\n");
+    renameSync(folder.at("in/.next"), folder.at("in/a.csv"));
+    await eventually(() => expect(written(folder)).toEqual(["1", "2", "3"]));
+    await stop();
+    expect(folder.list("out")).toEqual(["rows-000001.csv", "rows-000002.csv", "rows-000003.csv"]);
+  });
+
+  test("sets aside a file that keeps failing, with none of its rows, until it is mended", async () => {
+    const folder = folderWith({
+      "in/a.csv": "n\n1\n",
+      "in/b.csv": `${table("n", 2000, () => 7)}x\n`,
+      "in/c.csv": "n\n3\n",
+    });
+    const said = [];
+    const stop = follow(await testHost({ ...TUNING, onLog: ({ message }) => said.push(message) }), folder);
+    await eventually(() => expect(written(folder)).toEqual(["1", "3"]));
+    expect(said.join()).toMatch(/Set aside after 3 tries.*b.csv:2002/);
+    folder.write("in/b.csv", "n\n2\n");
+    await eventually(() => expect(written(folder)).toEqual(["1", "3", "2"]));
+    await stop();
+  });
+
+  test("without --state, a stop just after a failing file costs none of the rows before it", async () => {
+    const folder = folderWith({ "in/a.csv": "n\n1\n", "in/b.csv": "n\nx\n" });
+    const stop = new AbortController();
+    const host = await testHost({ ...TUNING, onLog: ({ level }) => level === "error" && stop.abort() });
+    await host.run(
+      { steps: { ...steps, out: write("out/rows.csv") } },
+      { cwd: folder.path, follow: true, stop: stop.signal },
+    );
+    expect([folder.list("out"), written(folder)]).toEqual([["rows-000001.csv"], ["1"]]);
+  });
+
+  test("goes on, with the next number, when input and output files have been taken away", async () => {
+    const folder = folderWith({ "in/a.csv": "n\n1\n" });
+    const host = await testHost(TUNING);
+    const pipeline = { steps: { ...steps, out: write("out/rows.csv") } };
+    for (const number of [1, 2]) {
+      let rows = 0;
+      const stop = follow(host, folder, pipeline, { onProgress: (now) => (rows = stepOf(now, "out").rowsIn) });
+      if (number > 1) {
+        await eventually(() => expect(rows).toBe(1));
+        folder.write("in/b.csv", "n\n2\n");
+      }
+      await eventually(() => expect(rows).toBe(number));
+      await stop();
+      expect([finished(folder), written(folder)]).toEqual([[`rows-00000${number}.csv`], [`${number}`]]);
+      for (const name of ["in/a.csv", "out"]) rmSync(folder.at(name), { recursive: true, force: true });
+    }
+  });
+
+  test("a stop finishes the files of every endless source", async () => {
+    const folder = folderWith({ "in/a.csv": "n\n1\n" });
+    const both = {
+      made: { use: "generate", with: { rate: 1000 } },
+      first: write("made/rows.csv"),
+      rows: steps.rows,
+      out: write("out/rows.csv"),
+    };
+    let rows = 0;
+    const onProgress = (now) => (rows = stepOf(now, "out").rowsIn);
+    const stop = follow(await testHost(), folder, { steps: both }, { state: undefined, onProgress });
+    await eventually(() => expect(rows).toBe(1));
+    await stop();
+    expect([folder.list("made"), written(folder)]).toEqual([["rows-000001.csv"], ["1"]]);
+  });
+
+  test("a step with a condition is refused, since it would wait for the end", async () => {
+    const gated = { rows: { use: "generate" }, out: { ...write("out.csv"), if: "1 < 2" } };
+    expect(await (await testHost()).validate({ steps: gated })).toMatchObject([{ code: "needs-all-input" }]);
+  });
+
+  test("standard input that has gone quiet still rolls its file, and heeds SIGTERM", async () => {
+    const pipeline = { steps: { rows: read("-"), out: write("out/rows.csv", undefined, { "roll-time": 0.2 }) } };
+    const folder = folderWith({ "p.yaml": JSON.stringify(pipeline) });
+    const child = spawn(process.execPath, [packagePath("dist/cli.js"), "run", folder.at("p.yaml"), "--follow"]);
+    onTestFinished(() => void child.kill("SIGKILL"));
+    child.stdin.write("a,b\n1,2\n3,4\n");
+    await eventually(() => expect(written(folder)).toEqual(["1,2", "3,4"]));
+    child.kill("SIGTERM");
+    expect(await once(child, "exit")).toEqual([0, null]);
+  });
+
+  test("an endless source stops at a checkpoint and goes on from it", async () => {
+    const folder = folderWith();
+    const host = await testHost(TUNING);
+    const pipeline = {
+      steps: {
+        rows: { use: "generate", with: { rate: 2000 } },
+        out: write("out/rows.csv", undefined, { "roll-size": 0.01 }),
+      },
+    };
+    for (const files of [2, 5]) {
+      const stop = follow(host, folder, pipeline);
+      await eventually(() => expect(finished(folder).length).toBeGreaterThanOrEqual(files));
+      const summary = await stop();
+      expect(written(folder).map((line) => Number.parseInt(line, 10))).toEqual(
+        Array.from({ length: stepOf(summary, "out").rowsIn }, (_, at) => at + 1),
+      );
+    }
+  });
+});
