@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Batch } from "../../host/src/index.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { read, stepOf, table, write } from "./steps.ts";
@@ -101,6 +102,45 @@ describe("following", () => {
     await eventually(() => expect(rows).toBe(1));
     await stop();
     expect([folder.list("made"), written(folder)]).toEqual([["rows-000001.csv"], ["1"]]);
+  });
+
+  test("two runs that write to one path replace none of each other's files", async () => {
+    const folder = folderWith({ "a/in.csv": "n\n1\n", "b/in.csv": "n\n2\n" });
+    const host = await testHost(TUNING);
+    const rows = {};
+    const stops = ["a", "b"].map((name) => {
+      const pipeline = { steps: { rows: read(name, { settle: 0 }), out: write("out/rows.csv") } };
+      const onProgress = (now) => (rows[name] = stepOf(now, "out").rowsIn);
+      return follow(host, folder, pipeline, { state: `state-${name}`, onProgress });
+    });
+    await eventually(() => expect(rows).toEqual({ a: 1, b: 1 }));
+    await Promise.all(stops.map((stop) => stop()));
+    expect([folder.list("out"), written(folder).sort()]).toEqual([
+      ["rows-000001.csv", "rows-000002.csv"],
+      ["1", "2"],
+    ]);
+  });
+
+  test("a source is told of a checkpoint only once its rows are in a finished file", async () => {
+    const folder = folderWith();
+    const told = [];
+    const actor = () => ({
+      async finish(turn, rest) {
+        await rest();
+        await turn.emit("out", Batch.fromRows([{ n: "1" }]).data);
+        for (;;) await rest();
+      },
+      delivered: async (checkpoint) => void told.push([checkpoint, written(folder).length]),
+    });
+    const outputs = { out: [{ name: "n", type: { kind: "text" } }] };
+    const configure = async () => ({ outputs, endless: true, parts: () => [{ actor }] });
+    const pipeline = { steps: { rows: { use: "own" }, out: write("out/rows.csv") } };
+    const own = { kind: "source", manifest: { kinds: {} }, configure };
+    const stop = follow(await testHost(TUNING), folder, pipeline, { steps: { own } });
+    await eventually(() => expect(told.length).toBeGreaterThan(3));
+    await stop();
+    expect(told.at(-1)).toEqual([told.length, 1]);
+    expect(told.slice(0, -1)).toEqual(told.slice(0, -1).map(() => [1, 0]));
   });
 
   test("a step with a condition is refused, since it would wait for the end", async () => {

@@ -286,7 +286,11 @@ export interface Actor {
   snapshot?(checkpoint: number): unknown;
   /** The checkpoint is stored. */
   checkpointed?(checkpoint: number): Promise<void>;
-  /** Every step has finished: make the output visible. */
+  /** The last checkpoint whose rows are all visible at the destination, if this actor still holds back later ones. */
+  visibleUpTo?(): number | undefined;
+  /** Every sink has made visible all rows up to this checkpoint. For a source that must tell another system. */
+  delivered?(checkpoint: number): Promise<void>;
+  /** Every step has finished: make the output visible. A source is called after the sinks that it feeds directly. */
   commit?(): Promise<void>;
   /** Always the last call. Undoes what was neither committed nor checkpointed. */
   close?(): Promise<void>;

@@ -28,6 +28,11 @@ export class SpoolActor implements Actor {
     return this.spool.sync();
   }
 
+  /** Its rows go on only when the track has ended. */
+  visibleUpTo(): number {
+    return 0;
+  }
+
   close(): Promise<void> {
     return this.spool.close();
   }

@@ -75,6 +75,14 @@ export class ActorRunner implements Runner {
     await this.calling(() => this.actor.checkpointed?.(checkpoint));
   }
 
+  visibleUpTo(): number | undefined {
+    return this.actor.visibleUpTo?.();
+  }
+
+  async delivered(checkpoint: number): Promise<void> {
+    await this.calling(() => this.actor.delivered?.(checkpoint));
+  }
+
   /** Outputs appear together, so a cancel that comes between two of them is too late. */
   async commit(): Promise<void> {
     await this.named(() => this.actor.commit?.());

@@ -58,7 +58,8 @@ export class TrackRun {
   }
 
   async commit(): Promise<void> {
-    for (const runner of this.runners) await runner.commit();
+    const [source, ...others] = this.runners;
+    for (const runner of [...others, source]) await runner.commit();
   }
 
   /** Closes the plugins, which have no part in committing. */
@@ -122,6 +123,9 @@ export class TrackRun {
     this.execution.signal.throwIfAborted();
     await journal.record({ done, snapshots, tallies, published });
     for (const runner of runners) await runner.checkpointed(number);
+    const actors = runners.filter((runner) => runner instanceof ActorRunner);
+    const visible = Math.min(number, ...actors.map((actor) => actor.visibleUpTo() ?? number));
+    for (const actor of actors) await actor.delivered(visible);
     this.lastCheckpoint = performance.now();
   }
 

@@ -44,6 +44,8 @@ class Supervisor {
   private readonly failures = new Map<string, number>();
   private swapped: string[] = [];
   private attempts = 0;
+  /** False once it has begun on a stream, which cannot be wound back to a checkpoint. */
+  private restartable = true;
 
   constructor(
     private readonly job: Job,
@@ -90,9 +92,8 @@ class Supervisor {
       stop?.removeEventListener("abort", stopPlanning);
       throwProblems(plan.problems);
       const journal = await this.openJournal(plan);
-      // A swap plans and starts again, which a stream that is used up cannot bear.
-      const canSwap = follow && !plan.steps.some(({ configured }) => configured.consumes);
-      const watch = canSwap ? new PluginWatch(job, plan) : undefined;
+      this.restartable = !plan.steps.some(({ configured }) => configured.consumes);
+      const watch = follow && this.restartable ? new PluginWatch(job, plan) : undefined;
       const polling = watch?.watches && setInterval(() => void this.trySwap(watch, swap), SWAP_POLL);
       const stopping = AbortSignal.any([swap.signal, ...(stop ? [stop] : [])]);
       return new PipelineRun(plan, workplace, { journal, onProgress, stop: stopping }, this.began)
@@ -127,7 +128,7 @@ class Supervisor {
   private async recover(error: SluicewayError): Promise<void> {
     const [problem] = error.problems;
     const file = this.followed.find(problem.file);
-    if (!file || problem.retryable || error.category === "grant") throw error;
+    if (!file || !this.restartable || problem.retryable || error.category === "grant") throw error;
     const tries = (this.failures.get(file.path) ?? 0) + 1;
     this.failures.set(file.path, tries);
     if (tries < TRIES_PER_FILE) return sleep(PAUSE_AFTER_FAILURE);

@@ -114,8 +114,8 @@ export class PluginAccess {
   async formatFor(kind: "parser" | "exporter", extension: string): Promise<LoadedPlugin | undefined> {
     const first = async (names: string[]): Promise<LoadedPlugin | undefined> => {
       for (const use of names) {
-        // One broken plugin must not keep the others from being found.
-        const plugin = await this.load(use).catch(() => undefined);
+        // One broken plugin in the user's library must not keep the others from being found.
+        const plugin = await this.load(use).catch((error) => (use.includes("@") ? undefined : Promise.reject(error)));
         if (plugin?.manifest.kinds[kind]?.extensions?.includes(extension)) return plugin;
       }
       return undefined;

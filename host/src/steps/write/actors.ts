@@ -103,7 +103,8 @@ function fileActor<Piece>(
       await files.finish();
     },
     snapshot: () => files.snapshot(),
-    checkpointed: () => files.checkpointed(),
+    checkpointed: (checkpoint) => files.checkpointed(checkpoint),
+    visibleUpTo: () => files.visibleUpTo(),
     commit: () => files.publish(),
     close: () => files.close(),
   };

@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { runError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
-import { STANDARD, splitName } from "../file-names.ts";
+import { STANDARD } from "../file-names.ts";
 import type { ActorContext } from "../step.ts";
 import type { Content } from "./content.ts";
+import { Numbering, type Numbers } from "./numbering.ts";
 import { type Output, openOutput, StandardOutput } from "./output-file.ts";
 
 const MOST_FILES = 10_000;
@@ -32,16 +33,21 @@ interface File<Piece> {
   target: string;
   token: string;
   since: number;
+  /** The last checkpoint before its first row. */
+  after: number;
   output: Output;
   /** Absent in a finished file that a checkpoint brought back. */
   content?: Content<Piece>;
 }
 
-type SavedFile = Pick<File<never>, "key" | "target" | "token" | "since"> & { length: number; content?: number };
+type SavedFile = Pick<File<never>, "key" | "target" | "token" | "since" | "after"> & {
+  length: number;
+  content?: number;
+};
 
 interface Saved {
   made: number;
-  numbers: [target: string, number: number][];
+  numbers: Numbers;
   growing: SavedFile[];
   finished: SavedFile[];
 }
@@ -54,27 +60,25 @@ export class FileSet<Piece> {
   private readonly recent = new Set<Output>();
   /** Files that a checkpoint may name, which must outlast a failure. */
   private readonly kept = new Set<File<Piece>>();
-  /** The last number of each rolled file. Its files may have been taken away since. */
-  private numbers = new Map<string, number>();
+  private numbering = new Numbering();
+  private checkpoint: number;
 
   constructor(
     private readonly layout: Layout,
     private readonly openContent: OpenContent<Piece>,
     private readonly context: ActorContext,
-  ) {}
+  ) {
+    this.checkpoint = context.state?.checkpoint ?? 0;
+  }
 
   async resume(): Promise<this> {
     const saved = this.context.state?.saved as Saved | undefined;
     if (!saved) return this;
     this.made = saved.made;
-    this.numbers = new Map(saved.numbers);
+    this.numbering = new Numbering(saved.numbers);
     for (const file of saved.growing) this.growing.set(file.key, await this.open(file, file));
-    for (const file of saved.finished) {
-      const output = await this.output(file, file.length);
-      // A rolled file appears right after the checkpoint that names it, and its reader may have taken it.
-      const appeared = this.layout.roll && output.hidden !== undefined && !existsSync(output.hidden);
-      if (!appeared) this.finished.push({ ...file, content: undefined, output });
-    }
+    for (const file of saved.finished)
+      this.finished.push({ ...file, content: undefined, output: await this.output(file, file.length) });
     for (const file of this.all()) this.kept.add(file);
     if (this.layout.roll) await this.publish();
     return this;
@@ -97,6 +101,7 @@ export class FileSet<Piece> {
         target: this.nextTarget(key),
         token: `${this.context.name}-${++this.made}`,
         since: Date.now(),
+        after: this.checkpoint,
       });
       this.growing.set(key, file);
     }
@@ -116,17 +121,30 @@ export class FileSet<Piece> {
       else growing.push(saved(file, await file.content?.checkpoint()));
     }
     for (const file of this.all()) this.kept.add(file);
-    return { made: this.made, numbers: [...this.numbers], growing, finished: this.finished.map((file) => saved(file)) };
+    return {
+      made: this.made,
+      numbers: this.numbering.snapshot(),
+      growing,
+      finished: this.finished.map((file) => saved(file)),
+    };
   }
 
-  async checkpointed(): Promise<void> {
+  async checkpointed(checkpoint: number): Promise<void> {
+    this.checkpoint = checkpoint;
     if (this.layout.roll) await this.publish();
+  }
+
+  visibleUpTo(): number | undefined {
+    const waiting = this.all().filter(({ target }) => target !== STANDARD);
+    return waiting.length > 0 ? Math.min(...waiting.map(({ after }) => after)) : undefined;
   }
 
   async publish(): Promise<void> {
     for (; this.finished.length > 0; this.finished.shift()) {
       const [file] = this.finished;
-      await file.output.publish();
+      const { hidden } = file.output;
+      if (this.layout.roll && hidden) await this.numbering.place(hidden, file.target, this.layout.target(file.key));
+      else await file.output.publish();
       await file.content?.close(true);
       this.kept.delete(file);
     }
@@ -174,7 +192,7 @@ export class FileSet<Piece> {
 
   private nextTarget(key: string): string {
     const target = this.layout.target(key);
-    if (this.layout.roll) return this.numbered(target);
+    if (this.layout.roll) return this.numbering.next(target);
     // The planner has checked the path as written, but not the files that partitions and copies put under it.
     if (target !== STANDARD && existsSync(target) && this.context.isInput(realpathSync(target))) {
       throw runError("overwrites-input", "this run reads that file. Write somewhere else.", {
@@ -182,16 +200,6 @@ export class FileSet<Piece> {
       });
     }
     return target;
-  }
-
-  /** The first free number, so that no earlier run's file is ever replaced. */
-  private numbered(target: string): string {
-    const { stem, ending } = splitName(basename(target));
-    for (let number = (this.numbers.get(target) ?? 0) + 1; ; number++) {
-      const path = join(dirname(target), `${stem}-${String(number).padStart(6, "0")}${ending}`);
-      this.numbers.set(target, number);
-      if (!existsSync(path)) return path;
-    }
   }
 
   private async using(output: Output): Promise<void> {
@@ -204,6 +212,6 @@ export class FileSet<Piece> {
   }
 }
 
-function saved({ key, target, token, since, output }: File<never>, content?: number): SavedFile {
-  return { key, target, token, since, length: output.length, ...(content !== undefined && { content }) };
+function saved({ key, target, token, since, after, output }: File<never>, content?: number): SavedFile {
+  return { key, target, token, since, after, length: output.length, ...(content !== undefined && { content }) };
 }
