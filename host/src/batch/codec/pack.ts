@@ -19,8 +19,11 @@ interface Header {
   origin?: { file?: string; firstLine: number; lines: boolean };
 }
 
-/** The result has an ArrayBuffer of its own, so it can be transferred. */
-export function packBatch({ rows, columns, origin }: BatchData): Uint8Array {
+/** Not zeroed first, as every byte is written. */
+const ownBuffer = (size: number): Uint8Array => asBytes(Buffer.allocUnsafeSlow(size));
+
+/** By default the result has an ArrayBuffer of its own, so it can be transferred. */
+export function packBatch({ rows, columns, origin }: BatchData, provide = ownBuffer): Uint8Array {
   const header: Header = { version: VERSION, rows, types: JSON.stringify(columns.map((column) => column?.type)) };
   const buffers: Uint8Array[] = [];
   for (const column of columns) if (column) listBuffers(column, buffers);
@@ -32,8 +35,7 @@ export function packBatch({ rows, columns, origin }: BatchData): Uint8Array {
   });
   if (origin) header.origin = { file: origin.file, firstLine: origin.firstLine, lines: origin.lines !== undefined };
   if (origin?.lines) buffers.push(asBytes(origin.lines));
-  // Not zeroed first, as every byte is written.
-  return writeDocument(header, buffers, (size) => asBytes(Buffer.allocUnsafeSlow(size)));
+  return writeDocument(header, buffers, provide);
 }
 
 /** The columns are views of `bytes`. */

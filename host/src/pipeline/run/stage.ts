@@ -4,6 +4,7 @@ import type { BatchData } from "../../batch/types.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { isBatch, type Parcel } from "../../steps/step.ts";
 import { SluicewayError } from "../../support/errors.ts";
+import { giveBack, Lender } from "../../support/lending.ts";
 import type { OperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
 import { type Outcome, pack, type StageSpec, unpack } from "../worker/messages.ts";
@@ -25,6 +26,7 @@ interface Counts {
 /** Runs fused operators on workers, and puts what they give back in order. */
 export class Stage implements Runner {
   private readonly crew: Crew;
+  private readonly lender = new Lender();
   private counts: Counts = { order: 0, rows: {} };
   private readonly window: Promise<void>[] = [];
   private passedOn: Promise<void> = Promise.resolve();
@@ -145,18 +147,23 @@ export class Stage implements Runner {
     return this.crew.close();
   }
 
-  private dispatch(input: string, parcel: Parcel): Promise<Outcome> {
+  private async dispatch(input: string, parcel: Parcel): Promise<Outcome> {
     const { counts } = this;
     const first = counts.rows[input] ?? 0;
     if (isBatch(parcel)) counts.rows[input] = first + parcel.rows;
     const transfer: ArrayBuffer[] = [];
-    const call = { type: "work", input, parcel: pack(parcel, transfer), order: counts.order++, first } as const;
-    const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
-    return this.crew.ask<Outcome>(this.crew.leastBusy(), call, transfer).catch((error) => {
+    const packed = pack(parcel, transfer, this.lender);
+    try {
+      const call = { type: "work", input, parcel: packed, order: counts.order++, first } as const;
+      return await this.crew.ask<Outcome>(this.crew.leastBusy(), call, transfer);
+    } catch (error) {
+      const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
       const isAboutInput =
         file && error instanceof SluicewayError && !error.problems[0].retryable && error.code !== "cancelled";
       throw isAboutInput ? error.at({ file }) : error;
-    });
+    } finally {
+      if (packed instanceof Uint8Array) giveBack(packed);
+    }
   }
 
   private async passOn({ exits, tallies }: Outcome, forward: Forward): Promise<void> {

@@ -1,5 +1,5 @@
 // Which ports of a pipeline answer a call, and how their rows become the caller's batches.
-import type { Batch } from "../../batch/batch.ts";
+import { Batch } from "../../batch/batch.ts";
 import { concatBatches, nullColumn, takeBatch } from "../../batch/select.ts";
 import type { BatchData, Column, Field, Schema } from "../../batch/types.ts";
 import { rowRange } from "../../steps/rejections.ts";
@@ -16,6 +16,8 @@ export interface Answer {
   callers: (number | undefined)[];
   /** The columns of the port that must come back from the workers. */
   needs: number[];
+  /** The answer when no row comes. */
+  empty: Batch;
 }
 
 /** The ports of one step; or else, for a pipeline, what reaches each `write`, the first as `out`. Then all rejected rows. */
@@ -42,6 +44,7 @@ export function answersOf(steps: PlannedStep[], input: PlannedStep, schema: Sche
       link,
       fields,
       callers,
+      empty: toBatch(fields, []),
       needs: fields.flatMap((_, index) => (callers[index] === undefined ? [index] : [])),
     };
   });
@@ -54,6 +57,7 @@ export function answersOf(steps: PlannedStep[], input: PlannedStep, schema: Sche
     link: { step, port: ERRORS },
     fields,
     callers,
+    empty: toBatch(fields, []),
     needs: [step.outputs[ERRORS].length - 1],
   }));
   return [...rows, ...errors];
@@ -63,41 +67,38 @@ export function isFileSink({ definition }: PlannedStep): boolean {
   return definition.use === "write";
 }
 
-/** Puts together what came back for one name. */
-export function assembleAnswer(
-  { name, fields, callers }: Answer,
-  pieces: BatchData[],
-  given: BatchData | undefined,
-): Batch {
-  if (pieces.length === 0) return toBatch(fields, []);
-  const rows = callerRows(pieces);
+/** Puts together what came back for one name. Its origin says which of the caller's rows each row is from. */
+export function assembleAnswer(answer: Answer, pieces: BatchData[], given: BatchData | undefined): Batch {
+  const { name, fields, callers } = answer;
+  if (pieces.length === 0) return answer.empty;
   const made = concatBatches(
-    pieces.map((piece) =>
-      name === ERRORS
-        ? errorsAlone(piece, fields.length)
-        : { rows: piece.rows, columns: filled(piece, fields, callers, pieces) },
-    ),
+    pieces.map((piece) => (name === ERRORS ? errorsAlone(piece, fields.length) : filled(piece, answer, pieces))),
   );
-  const wanted = {
+  const own = {
     rows: given?.rows ?? 0,
     columns: callers.map((index) => (index === undefined ? null : (given?.columns[index] ?? null))),
   };
-  const carried = rows.length === wanted.rows && rows.every((row, at) => row === at) ? wanted : takeBatch(wanted, rows);
+  const lines = isEveryRow(pieces, own.rows) ? undefined : callerRows(pieces);
+  const carried = lines ? takeBatch(own, lines) : own;
   const columns = fields.map(({ type }, index): Column => {
     if (callers[index] === undefined) return made.columns[index] as Column;
-    const column = carried.columns[index] ?? nullColumn(type, rows.length);
+    const column = carried.columns[index] ?? nullColumn(type, made.rows);
     const styles = made.columns[index]?.styles;
     return styles ? { ...column, styles } : column;
   });
-  const whole = { rows: rows.length, columns, origin: { firstLine: 1, lines: rows } };
-  return toBatch(fields, [
-    name === ERRORS
-      ? takeBatch(
-          whole,
-          rowRange(rows.length).sort((a, b) => rows[a] - rows[b]),
-        )
-      : whole,
-  ]);
+  const whole = { rows: made.rows, columns, origin: { firstLine: 1, lines } };
+  const inRowOrder = name === ERRORS && lines && rowRange(made.rows).sort((a, b) => lines[a] - lines[b]);
+  return new Batch(answer.empty.schema, inRowOrder ? takeBatch(whole, inRowOrder) : whole);
+}
+
+/** Whether the pieces are the caller's rows, one to one. */
+function isEveryRow(pieces: BatchData[], rows: number): boolean {
+  let next = 1;
+  for (const { origin, rows: count } of pieces) {
+    if (origin?.firstLine !== next || origin.lines || origin.file !== undefined) return false;
+    next += count;
+  }
+  return next === rows + 1;
 }
 
 /** The caller's row behind each row, or -1. */
@@ -116,11 +117,13 @@ function errorsAlone({ rows, columns }: BatchData, width: number): BatchData {
 }
 
 /** A caller's column comes back only to bring its styles, and then every piece needs it. */
-function filled(piece: BatchData, fields: Field[], callers: Answer["callers"], pieces: BatchData[]): (Column | null)[] {
-  return piece.columns.map((column, index) => {
-    if (callers[index] === undefined) return column;
-    return pieces.some((other) => other.columns[index]?.styles)
-      ? (column ?? nullColumn(fields[index].type, piece.rows))
-      : null;
-  });
+function filled({ rows, columns }: BatchData, { fields, callers }: Answer, pieces: BatchData[]): BatchData {
+  const styled = (index: number): boolean => pieces.some((other) => other.columns[index]?.styles);
+  return {
+    rows,
+    columns: columns.map((column, index) => {
+      if (callers[index] === undefined) return column;
+      return styled(index) ? (column ?? nullColumn(fields[index].type, rows)) : null;
+    }),
+  };
 }

@@ -1,6 +1,7 @@
 // What the main thread asks of a stage on a worker, and what it gets back.
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
 import { type Block, isBatch, type Parcel } from "../../steps/step.ts";
+import { isLent, type Lender } from "../../support/lending.ts";
 import type { NodeFacts, Tally } from "./outlet.ts";
 
 export interface StageSpec {
@@ -18,7 +19,7 @@ export interface StageSpec {
   halt: Int32Array;
 }
 
-/** A batch crosses threads packed in a buffer of its own. */
+/** A batch crosses threads packed in one buffer. */
 export type Packed = Uint8Array | Block;
 
 export type StageCall =
@@ -41,12 +42,9 @@ export interface Outcome {
   more?: boolean | number;
 }
 
-export function pack(parcel: Parcel, transfer: ArrayBuffer[]): Packed {
-  if (isBatch(parcel)) return owned(packBatch(parcel), transfer);
-  const { buffer, length } = parcel.bytes;
-  return length === 0 || buffer instanceof SharedArrayBuffer
-    ? parcel
-    : { ...parcel, bytes: owned(parcel.bytes, transfer) };
+export function pack(parcel: Parcel, transfer: ArrayBuffer[], lender?: Lender): Packed {
+  if (isBatch(parcel)) return owned(packBatch(parcel, lender && ((size) => lender.lend(size))), transfer);
+  return { ...parcel, bytes: owned(parcel.bytes, transfer) };
 }
 
 export function unpack(packed: Packed): Parcel {
@@ -55,6 +53,7 @@ export function unpack(packed: Packed): Parcel {
 
 /** Gives the bytes away. A view of part of a buffer is copied first: the rest may be another plugin's. */
 function owned(bytes: Uint8Array, transfer: ArrayBuffer[]): Uint8Array {
+  if (isLent(bytes) || bytes.buffer.byteLength === 0) return bytes;
   const whole = bytes.byteLength === bytes.buffer.byteLength && !Buffer.isBuffer(bytes) ? bytes : new Uint8Array(bytes);
   transfer.push(whole.buffer as ArrayBuffer);
   return whole;

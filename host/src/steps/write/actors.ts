@@ -6,13 +6,13 @@ import type { BatchData, Schema } from "../../batch/types.ts";
 import type { Properties } from "../../contract/documents.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, shownPath } from "../../support/files.ts";
+import { giveBack } from "../../support/lending.ts";
 import type { HostFormat } from "../formats/index.ts";
 import { columnAt } from "../rejections.ts";
 import type { Actor, ActorContext, Block } from "../step.ts";
 import { ByteContent, type Bytes, type Frame, TableContent } from "./content.ts";
 import type { ExportNote } from "./export.ts";
 import { FileSet, type Layout } from "./file-set.ts";
-import { giveBack } from "./lending.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
 
 export interface Destination extends Layout {

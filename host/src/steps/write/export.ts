@@ -1,9 +1,9 @@
 import type { BatchData } from "../../batch/types.ts";
 import { readReply } from "../../contract/read.ts";
+import { Lender } from "../../support/lending.ts";
 import { Guest } from "../plugin/guest.ts";
 import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
 import type { Operator, OperatorContext, Turn } from "../step.ts";
-import { Lender } from "./lending.ts";
 import { type Packing, packer } from "./packing.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
 
@@ -87,6 +87,6 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     const first = note.role === "head";
     if (!first && bytes.length === 0) return;
     const packed = this.pack(bytes, first);
-    turn.emit("out", { bytes: note.role === "rows" ? this.lender.lend(packed) : packed, note });
+    turn.emit("out", { bytes: note.role === "rows" ? this.lender.copy(packed) : packed, note });
   }
 }
