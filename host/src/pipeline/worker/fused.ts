@@ -8,6 +8,9 @@ import { emptyTally, Outlet } from "./outlet.ts";
 /** One request can bring a node this many rows, each with a place of its own in the order. */
 const ORDERS_PER_REQUEST = 2 ** 26;
 
+/** Steps that each make many rows of one multiply when they are fused. */
+const MOST_LEAVING_BYTES = 2 ** 30;
+
 interface Running {
   step: string;
   operator: Operator;
@@ -21,6 +24,7 @@ export class Fused {
   private readonly nodes: Running[] = [];
   private exits: Outcome["exits"] = [];
   private transfer: ArrayBuffer[] = [];
+  private leaving = 0;
   private order = 0;
   /** The node that is at work, and since when, so that each is charged its own time only. */
   private current?: Running;
@@ -88,7 +92,7 @@ export class Fused {
   }
 
   private outcome(transfer: ArrayBuffer[], work: () => unknown): Outcome {
-    [this.exits, this.transfer] = [[], transfer];
+    [this.exits, this.transfer, this.leaving] = [[], transfer, 0];
     for (const node of this.nodes) [node.outlet.tally, node.received] = [emptyTally(), 0];
     const more = work() as Outcome["more"];
     const tallies = this.nodes.map(({ outlet, operator }) =>
@@ -107,9 +111,17 @@ export class Fused {
   private route(node: number, port: string, parcels: Parcel[]): void {
     const route = this.spec.nodes[node].routes[port];
     for (const parcel of route ? parcels : []) {
-      if (route.leaves) this.exits.push({ node, port, parcel: pack(parcel, this.transfer) });
+      if (route.leaves) this.leave(node, port, parcel);
       for (const next of route.inside) this.feed(next.node, next.input, parcel);
     }
+  }
+
+  private leave(node: number, port: string, parcel: Parcel): void {
+    const packed = pack(parcel, this.transfer);
+    this.exits.push({ node, port, parcel: packed });
+    this.leaving += packed instanceof Uint8Array ? packed.length : packed.bytes.length;
+    if (this.leaving <= MOST_LEAVING_BYTES) return;
+    throw runError("too-large", "one batch grew to over 1 GiB. Lower `batchBytes`, or make fewer rows of each.");
   }
 
   private within<Result>(node: Running, work: () => Result): Result {

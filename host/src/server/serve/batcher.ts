@@ -84,7 +84,7 @@ function split(outputs: Outputs, group: Waiting[]): Answer[] | undefined {
   const tables = jsonTables(outputs);
   const shares = group.map(() => tables.map(([port]): [string, string[]] => [port, []]));
   for (const [table, [port, rows]] of tables.entries()) {
-    const sources = outputs[port].data.origin?.lines ?? [];
+    const sources = outputs[port].data.origin?.lines ?? [...Array(outputs[port].length).keys()];
     for (const [index, json] of rows.entries()) {
       const owner = owners[sources[index]];
       if (!owner) return undefined;

@@ -9,6 +9,8 @@ const [LINE, END, LEFT, TRIED, FINISHED] = [0, 1, 2, 3, 4];
 const FACTS_AT = 8;
 const BYTES_AT = 64;
 const WAIT = 50;
+/** A live input may bring the end of a record and then nothing, so one this short is always tried. */
+const SHORT_RECORD = 64 * 1024;
 
 export interface Reached {
   /** The line and the position in the file at which the next record starts. */
@@ -67,7 +69,7 @@ export class Baton {
 
   /** Parsing a long record again only when it has doubled keeps the time linear. */
   get worthTrying(): boolean {
-    return this.facts[LEFT] >= Math.min(2 * this.facts[TRIED], LONGEST_RECORD / 2);
+    return this.facts[LEFT] < SHORT_RECORD || this.facts[LEFT] >= Math.min(2 * this.facts[TRIED], LONGEST_RECORD / 2);
   }
 
   /** The last file that a parser which reads for itself has finished. */

@@ -6,7 +6,7 @@ import { readReply } from "../../contract/read.ts";
 import { runError } from "../../support/errors.ts";
 import { Caster, type CastSpec } from "../caster.ts";
 import type { Guest } from "../plugin/guest.ts";
-import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
+import { blame, PluginOperator, type PluginSpec } from "../plugin/operator.ts";
 import { badReply } from "../plugin/replies.ts";
 import { Rejections, rowRange } from "../rejections.ts";
 import type { Block, OperatorContext, Rejection, Turn } from "../step.ts";
@@ -22,6 +22,8 @@ export interface ParseSpec extends PluginSpec {
   cast: CastSpec;
 }
 
+const MOST_IDLE_PULLS = 10_000;
+
 interface Parsed {
   reply: Uint8Array;
   consumed: number;
@@ -35,6 +37,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   private readonly reader = new ChunkReader();
   private begun?: number;
   private pulledLine = 1;
+  private idlePulls = 0;
 
   constructor(
     guest: Guest,
@@ -162,6 +165,9 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
       return;
     }
     const records = (reply.outputs?.[0]?.rows ?? 0) + (reply.errors?.length ?? 0) + (reply.skipped ?? 0);
+    this.idlePulls = records > 0 ? 0 : this.idlePulls + 1;
+    if (this.idlePulls > MOST_IDLE_PULLS)
+      throw blame(badReply("it keeps answering with no records"), this.spec.guest.plugin);
     if (pull === "keep") this.deliver(file, reply, this.pulledLine, records, turn);
     this.pulledLine += records;
   }

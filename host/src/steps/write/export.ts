@@ -2,7 +2,8 @@ import type { BatchData } from "../../batch/types.ts";
 import { readReply } from "../../contract/read.ts";
 import { Lender } from "../../support/lending.ts";
 import { Guest } from "../plugin/guest.ts";
-import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
+import { blame, PluginOperator, type PluginSpec } from "../plugin/operator.ts";
+import { badReply } from "../plugin/replies.ts";
 import type { Operator, OperatorContext, Turn } from "../step.ts";
 import { type Packing, packer } from "./packing.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
@@ -17,6 +18,9 @@ export interface ExportNote {
   role: "head" | "separator" | "rows" | "foot" | "tail";
   partition?: string;
 }
+
+/** The host holds a stateless exporter's foot for the whole run. */
+const MOST_FOOT_PIECES = 8;
 
 type Pack = Awaited<ReturnType<typeof packer>>;
 
@@ -46,7 +50,13 @@ class ExportOperator extends PluginOperator<ExportSpec> {
       { role: "head" },
     );
     if (keepsState) return;
-    while (this.ending(turn, "foot"));
+    for (let pieces = 0; this.ending(turn, "foot"); pieces++) {
+      if (pieces < MOST_FOOT_PIECES) continue;
+      throw blame(
+        badReply(`the end of a file with no rows may have ${MOST_FOOT_PIECES} pieces at most`),
+        this.spec.guest.plugin,
+      );
+    }
     // That instance has finished a file, so the rows go to a fresh one.
     this.guest.close();
   }
