@@ -32,8 +32,8 @@ export default defineCase({
       },
       check: () => assert.deepEqual(last[RUST](), last[ASSEMBLYSCRIPT]()),
       targets: [
-        { of: RUST, over: ASSEMBLYSCRIPT, atLeast: 1 / 1.5 },
-        { of: ASSEMBLYSCRIPT, over: RUST, atLeast: 1 / 1.5 },
+        { of: RUST, over: ASSEMBLYSCRIPT, atLeast: 0.67 },
+        { of: ASSEMBLYSCRIPT, over: RUST, atLeast: 0.67 },
       ],
     });
     await host.close();

@@ -125,6 +125,14 @@ describe("rows", () => {
     expect(await plugin.conforms()).toContain("merge");
   });
 
+  test("come from a parser whose survey finds the columns", async () => {
+    const { out } = await plugin.parse("ba", { name: "survey", batchBytes: 1 });
+    expect(out).toEqual([
+      { a: null, b: true },
+      { a: true, b: null },
+    ]);
+  });
+
   test("come from a parser that seeks in its file", async () => {
     expect((await plugin.parse("abc")).out).toEqual([{ byte: 99 }, { byte: 98 }, { byte: 97 }]);
   });
@@ -171,11 +179,7 @@ describe("capabilities", () => {
 });
 
 describe("failures", () => {
-  const messageOf = (name) =>
-    job(name, [{ id: 1 }]).then(
-      ({ errors }) => errors[0]._error.message,
-      ({ message }) => message,
-    );
+  const messageOf = (name) => job(name, [{ id: 1 }]).catch(({ message }) => message);
 
   test("a panic shows its message, and the author's function, file and line", async () => {
     const message = await messageOf("panic");

@@ -21,7 +21,7 @@ const KINDS = {
     checks: ["nulls", "empty", "extremes", "non-ascii", "batch-size", "memory"],
     faults: {
       nulls: /out\[3\].size is 0n with one value under the nulls, but 18n with another/,
-      empty: /name: ''/,
+      empty: /outside the text.*\n {2}at .*The row: { name: '',/s,
       extremes: /-9223372036854775808n/,
       "non-ascii": /UTF-8/,
       "batch-size": /out\[1\].size is 1n in one piece, but 0n in 1-row batches/,

@@ -62,7 +62,7 @@ impl Encoder {
     }
 
     pub(super) fn buffer(&mut self, buffer: &[u8]) {
-        while (self.bytes.len() + HEADER_BYTES) % ALIGNMENT != 0 {
+        while !(self.bytes.len() + HEADER_BYTES).is_multiple_of(ALIGNMENT) {
             self.bytes.push(Marker::Null.to_u8());
             self.elements += 1;
         }

@@ -1,6 +1,5 @@
 // What every plugin must do, whatever it is for. Each check starts from a job that is known to work.
 import { isUtf8 } from "node:buffer";
-import { inspect } from "node:util";
 import { Batch } from "../../batch/batch.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import { firstDifference } from "./difference.ts";
@@ -13,7 +12,7 @@ import {
   readPages,
   signatureOf,
 } from "./direct.ts";
-import type { Job, Outcome, Pace, Rig } from "./rig.ts";
+import { type Job, type Outcome, type Pace, type Rig, rejectionsOf } from "./rig.ts";
 import { cycled, emptyValues, extremes, NON_ASCII, nonAscii, type Probes, withNulls, withProbes } from "./variants.ts";
 
 export const CHECKS = ["nulls", "empty", "extremes", "non-ascii", "batch-size", "memory", "resume", "merge"] as const;
@@ -194,24 +193,14 @@ async function survive(rig: Rig, job: Job, pace?: Pace): Promise<object> {
 }
 
 function observed(rig: Rig, job: Job, { ports: { errors, ...ports }, bytes }: Outcome): object {
-  // A stateless step that traps is given its rows one by one, and the row at fault is rejected.
-  const rejected = (errors?.toRows() ?? []).map(({ _error, ...row }) => ({
-    ...row,
-    _error: _error as { code: string; message: string },
-  }));
-  const fault = rejected.find(({ _error }) => FAULTS.has(_error.code));
-  if (fault) {
-    const { _error, ...row } = fault;
-    throw runError(_error.code, _error.message, {
-      detail: `  The row: ${inspect(row, { breakLength: Number.POSITIVE_INFINITY })}`,
-    });
-  }
   const isText = bytes && rig.role(job.kind).text;
   if (isText && !isUtf8(bytes))
     throw runError("not-utf-8", "The exporter wrote text that is not UTF-8. Cut text between characters.");
   return {
     ...Object.fromEntries(Object.entries(ports).map(([port, batch]) => [port, batch.toRows()])),
-    errors: rejected.map(({ _error }) => _error.code).sort(),
+    errors: rejectionsOf(errors)
+      .map(({ code }) => code)
+      .sort(),
     file: isText ? Buffer.from(bytes).toString() : bytes,
   };
 }

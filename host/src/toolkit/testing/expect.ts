@@ -7,7 +7,7 @@ import { suggest } from "../../support/nearest.ts";
 import { type Case, columnOf } from "./cases.ts";
 import { firstDifference } from "./difference.ts";
 import { perform } from "./direct.ts";
-import type { Job, Outcome, Rig } from "./rig.ts";
+import { type Job, type Outcome, type Rig, rejectionsOf } from "./rig.ts";
 
 /** Runs a case, and throws unless it gives what it expects. */
 export async function checkCase(rig: Rig, job: Job, { expect }: Case): Promise<void> {
@@ -21,9 +21,7 @@ export async function checkCase(rig: Rig, job: Job, { expect }: Case): Promise<v
   }
   if (fails) throw runError("case-failed", `Expected the step to fail with ${fails}, but it ran to the end.`);
 
-  const rejections = (outcome.ports.errors?.toRows() ?? []).map(
-    ({ _error }) => _error as { code: string; message: string },
-  );
+  const rejections = rejectionsOf(outcome.ports.errors);
   const codes = rejections.map(({ code }) => code);
   same("errors", errors, codes, rejections.map(({ code, message }) => `  ${code}: ${message}`).join("\n"));
   for (const [port, rows] of Object.entries(ports)) samePort(port, rows, outcome);

@@ -2,7 +2,9 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Batch } from "../../batch/batch.ts";
+import { inspect } from "node:util";
+import { Batch } from "../../batch/batch.ts";
+import { sliceBatch } from "../../batch/select.ts";
 import type { HttpStandIn, HubOptions, LogEntry } from "../../capabilities/hub.ts";
 import type { Kind, Manifest, Role } from "../../contract/documents.ts";
 import type { GrantFile } from "../../grants/index.ts";
@@ -11,7 +13,7 @@ import type { PipelineObject } from "../../pipeline/load/index.ts";
 import type { StepSummary } from "../../pipeline/results.ts";
 import { inputPorts, outputPorts } from "../../steps/outputs.ts";
 import type { ConfiguredPlugin } from "../../steps/plugin/access.ts";
-import { usageError } from "../../support/errors.ts";
+import { runError, SluicewayError, usageError } from "../../support/errors.ts";
 import type { CargoOptions } from "../cargo.ts";
 import { buildProject, PROJECT_FILES } from "../project.ts";
 import { Collector, errand, STEP, TestPipeline } from "./steps.ts";
@@ -63,6 +65,11 @@ export interface Outcome {
   /** What an exporter wrote. */
   bytes?: Uint8Array;
   summary?: StepSummary;
+}
+
+/** Why each row of an `errors` port is there. */
+export function rejectionsOf(errors: Batch | undefined): { code: string; message: string }[] {
+  return (errors?.toRows() ?? []).map(({ _error }) => _error as { code: string; message: string });
 }
 
 export class Rig {
@@ -137,6 +144,7 @@ export class Rig {
 
       const summary = await this.execute(job, pace, plan, stop.signal);
       const ports = Object.fromEntries(collectors.map(([port, { batch }]) => [port, batch]));
+      await this.failOnTrap(job, ports.errors);
       return { ports, summary, bytes: job.kind === "exporter" && !pace.repeat ? readFileSync(path) : undefined };
     } finally {
       rmSync(scratch, { recursive: true, force: true });
@@ -165,6 +173,24 @@ export class Rig {
     this.hosts.clear();
   }
 
+  /** A pipeline rejects a row that traps and keeps no stack. A test wants the stack, so that row runs again alone. */
+  private async failOnTrap(job: Job, errors: Batch): Promise<void> {
+    const index = rejectionsOf(errors).findIndex(({ code }) => code === "plugin-trap");
+    if (index < 0) return;
+    const { code, message } = rejectionsOf(errors)[index];
+    const { rows, columns } = sliceBatch(errors.data, index, index + 1);
+    const row = new Batch(errors.schema.slice(0, -1), { rows, columns: columns.slice(0, -1) });
+    const plan = new TestPipeline({ ...job.inputs, [this.firstInput(job.kind)]: row }, {});
+    plan.addTested(this.use, job.with);
+    for (const { name, process } of outputPorts(job.kind, this.role(job.kind))) {
+      if (!process) plan.add(`collect-${name}`, new Collector(0), { from: `${STEP}.${name}` });
+    }
+    const again = await this.execute(job, {}, plan).catch((error: unknown) => error);
+    const stack = again instanceof SluicewayError && again.code === code && again.problems[0].detail;
+    const shown = `  The row: ${inspect(row.toRows()[0], { breakLength: Number.POSITIVE_INFINITY })}`;
+    throw runError(code, message, { detail: stack ? `${stack}\n${shown}` : shown });
+  }
+
   private async execute(
     job: Job,
     pace: Pace,
@@ -175,8 +201,17 @@ export class Rig {
     const beside = join(this.folder, PROJECT_FILES.grants);
     const grants = this.options.grants ?? (existsSync(beside) ? beside : undefined);
     const pipeline = { steps, ...(job.settings && { settings: { [this.use]: job.settings } }) } as PipelineObject;
+    // A source may be endless, and is stopped at its limit.
+    const follow = job.kind === "source" && stop !== undefined;
     const host = await this.host(pace);
-    const summary = await host.run(pipeline, { cwd: this.folder, grants, steps: types, stop, everyWorker: true });
+    const summary = await host.run(pipeline, {
+      cwd: this.folder,
+      grants,
+      steps: types,
+      stop,
+      follow,
+      everyWorker: true,
+    });
     return summary.steps.find(({ id }) => id === STEP);
   }
 
