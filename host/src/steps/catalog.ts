@@ -7,6 +7,8 @@ export const HOST_STEPS: Record<string, () => Promise<StepType>> = {
   cast: async () => (await import("./cast.ts")).cast,
   "wasi-command": async () => (await import("./wasi-command/step.ts")).wasiCommand,
   sql: async () => (await import("./sql/step.ts")).sql,
+  "kafka-read": async () => (await import("./kafka/read.ts")).kafkaRead,
+  "kafka-write": async () => (await import("./kafka/write.ts")).kafkaWrite,
   "postgres-read": async () => (await import("./postgres/read.ts")).postgresRead,
   "postgres-write": async () => (await import("./postgres/write.ts")).postgresWrite,
 };

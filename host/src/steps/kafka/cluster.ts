@@ -1,0 +1,107 @@
+import { isIP } from "node:net";
+import type { BaseOptions, GenericError, SASLOptions } from "@platformatic/kafka";
+import type { Property } from "../../contract/documents.ts";
+import { runError, SluicewayError, usageError } from "../../support/errors.ts";
+import { optionalDriver, PASSWORD } from "../connector.ts";
+import type { StepContext } from "../step.ts";
+
+export type Driver = typeof import("@platformatic/kafka");
+
+export function choices(...values: string[]): { value: string }[] {
+  return values.map((value) => ({ value }));
+}
+
+export const CLUSTER: Property[] = [
+  {
+    name: "brokers",
+    kind: "list",
+    item: { kind: "text" },
+    required: true,
+    label: "Brokers",
+    help: "One or more `host:port`.",
+  },
+  { name: "topic", kind: "text", required: true, label: "Topic", help: "A topic that exists." },
+  {
+    name: "tls",
+    kind: "boolean",
+    label: "TLS",
+    help: "Encrypts the connections. On by default with `ca` or `certificate`.",
+  },
+  { name: "ca", kind: "file", label: "Authority", help: "A PEM file of the authorities to trust, in place of Node's." },
+  {
+    name: "certificate",
+    kind: "file",
+    label: "Certificate",
+    help: "A PEM file with the client's certificate and key.",
+  },
+  { name: "user", kind: "text", label: "User", help: "Logs in with SASL." },
+  PASSWORD,
+  {
+    name: "mechanism",
+    kind: "choice",
+    choices: choices("SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"),
+    default: "SCRAM-SHA-512",
+    label: "SASL mechanism",
+  },
+];
+
+export interface Cluster {
+  driver: Driver;
+  topic: string;
+  options: BaseOptions;
+}
+
+export async function clusterOf({ properties, secret }: StepContext): Promise<Cluster> {
+  const { brokers, topic, user, mechanism } = properties as { brokers: string[] } & Record<string, string>;
+  const pem = (name: string): Buffer | undefined => {
+    const file = properties[name] as { bytes: Uint8Array } | undefined;
+    return file && Buffer.from(file.bytes);
+  };
+  const [ca, certificate, password] = [pem("ca"), pem("certificate"), secret("password", properties.password)];
+  const addresses = brokers
+    .flatMap((list) => list.split(","))
+    .map((each) => /^\s*\[?([^\s/@]+?)\]?:(\d{1,5})\s*$/.exec(each));
+  if (addresses.some((address) => !address))
+    throw usageError("property-invalid", "each broker must be given as host:port.", { property: "brokers" });
+  if ((user === undefined) !== (password === undefined))
+    throw usageError("property-required", "SASL needs both `user` and `password`.");
+  const options: BaseOptions = {
+    clientId: "sluiceway",
+    bootstrapBrokers: addresses.flatMap((address) => (address ? { host: address[1], port: Number(address[2]) } : [])),
+    retries: 2,
+    retryDelay: 100,
+    ...((properties.tls ?? ca ?? certificate) && {
+      tls: { ca, cert: certificate, key: certificate },
+      tlsServerName: !addresses.some((address) => isIP(address?.[1] ?? "")),
+    }),
+    ...(user && { sasl: { mechanism: mechanism as SASLOptions["mechanism"], username: user, password } }),
+  };
+  return { driver: await optionalDriver(import("@platformatic/kafka"), "@platformatic/kafka@1"), topic, options };
+}
+
+/** Awaits a call of the driver, whose errors come wrapped in each other. The innermost says the most. */
+export async function talking<Result>({ topic }: Cluster, call: Promise<Result>): Promise<Result> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof SluicewayError) throw error;
+    const causes = unwrapped(error);
+    const has = (test: (cause: GenericError) => unknown): boolean => causes.some(test);
+    if (has(({ apiId, message }) => apiId === "UNKNOWN_TOPIC_OR_PARTITION" || /^Unknown topic/.test(message)))
+      throw runError("kafka-topic", `there is no topic "${topic}". Create it first.`);
+    if (has(({ apiId }) => apiId === "OFFSET_OUT_OF_RANGE"))
+      throw runError(
+        "kafka-offset",
+        `the records of "${topic}" that come next have been deleted. To go on without them, reset the group's offsets and use --reset.`,
+      );
+    const refused = has(({ code }) => /AUTHENTICATION|CERT|SIGNATURE|ERR_SSL/.test(code));
+    const retryable =
+      !refused && has(({ canRetry, needsRejoin, code }) => canRetry || needsRejoin || /NETWORK|TIMEOUT/.test(code));
+    throw runError("kafka-error", `Kafka: ${causes.at(-1)?.message.replace(/\.?$/, ".")}`, { retryable });
+  }
+}
+
+function unwrapped(error: unknown): GenericError[] {
+  if (!(error instanceof Error)) return [];
+  return [error as GenericError, ...[error.cause, ...((error as AggregateError).errors ?? [])].flatMap(unwrapped)];
+}

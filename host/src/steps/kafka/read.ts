@@ -1,0 +1,238 @@
+import { parseType } from "../../batch/schema.ts";
+import { TextBuilder } from "../../batch/text-builder.ts";
+import type { BatchData, Column } from "../../batch/types.ts";
+import { columnFromValues } from "../../batch/values.ts";
+import type { Property } from "../../contract/documents.ts";
+import { usageError } from "../../support/errors.ts";
+import { whilePlanning } from "../connector.ts";
+import { hostManifest } from "../host-manifest.ts";
+import { alignmentOf } from "../read/alignment.ts";
+import type { ParseSpec } from "../read/parse.ts";
+import { ParserReader } from "../read/parser-reader.ts";
+import type { Actor, ActorContext, Configured, StepContext, StepIssue, StepType } from "../step.ts";
+import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
+import { CLUSTER, type Cluster, choices, clusterOf } from "./cluster.ts";
+import { FORMAT, unfit, valueFormat } from "./format.ts";
+import { NEWLINE, type RecordParseSpec } from "./operators.ts";
+import { type Fetched, type Positions, Subscription, type SubscriptionOptions } from "./subscription.ts";
+
+const SAMPLE_RECORDS = 1000;
+const SAMPLE_BYTES = 256 * 1024;
+const DESCRIPTION = "struct<partition: int32, offset: int64, timestamp: timestamp(ms, UTC), key: text>";
+
+const PROPERTIES: Property[] = [
+  ...CLUSTER,
+  {
+    name: "group",
+    kind: "text",
+    label: "Group",
+    help: "A consumer group, whose processes share the topic. It needs `--follow`.",
+  },
+  {
+    name: "start",
+    kind: "choice",
+    choices: choices("earliest", "latest"),
+    default: "earliest",
+    label: "Start",
+    help: "Where to begin in a partition that has no stored offset.",
+  },
+  {
+    name: "session-timeout",
+    kind: "number",
+    min: "1",
+    max: "3600",
+    default: "30",
+    label: "Session timeout",
+    help: "Seconds until the group gives a silent process's partitions to the others.",
+  },
+  FORMAT,
+  {
+    name: "sample",
+    kind: "file",
+    label: "Sample",
+    help: "A small file in that format, which gives the columns. By default the oldest records do.",
+  },
+  {
+    name: "record-column",
+    kind: "text",
+    label: "Record column",
+    help: "Adds a column of this name with each record's partition, offset, timestamp and key.",
+  },
+  TYPES,
+  TAGS,
+  ...SPELLING,
+];
+
+interface Reading extends Omit<SubscriptionOptions, "bytes"> {
+  cluster: Cluster;
+  endless: boolean;
+  text: boolean;
+  described: boolean;
+}
+
+export const kafkaRead: StepType = {
+  kind: "source",
+  manifest: hostManifest("kafka-read", "Reads a Kafka topic, alone or as one of a consumer group.", "Streams", {
+    source: { properties: PROPERTIES },
+  }),
+  open: { properties: true },
+  configure,
+};
+
+async function configure(context: StepContext): Promise<Configured> {
+  const { properties, purpose } = context;
+  const { group, start, "record-column": recordColumn } = properties as Record<string, string | undefined>;
+  const cluster = await clusterOf(context);
+  const { plugin, facts } = await valueFormat("parser", PROPERTIES, context);
+  if (!plugin) return facts;
+  const text = plugin.role.text === true;
+  const sample =
+    (properties.sample as { bytes: Uint8Array } | undefined)?.bytes ?? (await oldestValues(cluster, text, context));
+  const reader = new ParserReader(plugin, { ...context, follow: false }, undefined);
+  const table = await reader.probe(sample);
+  if (table.layout.access === "stream") throw unfit("its parser reads only whole files");
+  if (!properties.sample && table.layout.start)
+    throw unfit("it took the first record for a header. Give a `sample` that has the header, or set `header: false`");
+
+  const issues: StepIssue[] = [];
+  const fields = labelFields(table.columns, properties, issues);
+  context.plugins.show(
+    plugin,
+    fields.map((field) => ({ ...field, aliases: [] })),
+  );
+  const typing = await applyTypes(fields, properties, () =>
+    Promise.reject(
+      usageError("cannot-infer", "types cannot be inferred from a topic. Name each column's type.", {
+        property: "types",
+      }),
+    ),
+  );
+  if (fields.some(({ name }) => name === recordColumn))
+    issues.push({
+      property: "record-column",
+      code: "repeated-column",
+      message: "the values have a column of this name; choose another.",
+    });
+  const described = recordColumn === undefined ? [] : [{ name: recordColumn, type: parseType(DESCRIPTION) }];
+  const endless = context.follow || group !== undefined;
+  // A preview joins no group, and so moves no offset and disturbs no process.
+  const joining = purpose === "run" && { group, start: start as Reading["start"], endless };
+  const reading: Reading = {
+    ...(joining || { start: "earliest", endless: false }),
+    ...{ cluster, text, described: described.length > 0 },
+    sessionTimeout: Math.round(Number(properties["session-timeout"]) * 1000),
+  };
+  return {
+    ...facts,
+    issues: [...issues, ...typing.issues],
+    outputs: { out: [...typing.fields, ...described] },
+    rejects: [...fields, ...described],
+    parses: true,
+    found: table.found,
+    endless,
+    once: true,
+    parts(usage) {
+      const { out = [], errors = [] } = usage.live;
+      const live = fields.map(
+        (_, index) => out[index] || errors[index] || typing.casts.some((cast) => cast.index === index),
+      );
+      const { operator } = reader.pass([table], { casts: typing.casts, sensitive: usage.sensitive, live: out }, usage);
+      const file = {
+        id: 1,
+        state: table.layout.state,
+        alignment: alignmentOf(cluster.topic, table.columns, fields, live),
+      };
+      const spec: RecordParseSpec = { ...(operator.spec as ParseSpec), file, text, described: reading.described };
+      return [{ actor: (own) => consuming(reading, own) }, { ...operator, operator: "kafka-parse", spec }];
+    },
+  };
+}
+
+/** A run that follows an empty topic waits here for its first record. */
+async function oldestValues(cluster: Cluster, text: boolean, context: StepContext): Promise<Uint8Array> {
+  const subscription = new Subscription(cluster, { start: "earliest", bytes: SAMPLE_BYTES }, whilePlanning(context));
+  try {
+    for (;;) {
+      context.signal.throwIfAborted();
+      const all = await subscription.poll();
+      const records = all.flatMap((fetched) =>
+        fetched.records.filter(({ record }) => record.value).slice(0, SAMPLE_RECORDS),
+      );
+      if (records.length > 0) return values(records, text).values as Uint8Array;
+      for (const { partition, next } of all) subscription.positions[partition] = next;
+      if (all.every(({ next, end }) => next >= end) && !(context.follow && context.purpose === "run"))
+        throw usageError("empty-topic", "the topic has no record to take the columns from. Give a `sample`.");
+    }
+  } finally {
+    await subscription.close();
+  }
+}
+
+function consuming(reading: Reading, context: ActorContext): Actor {
+  const saved = context.state?.saved as { positions: Positions; ends: Positions } | undefined;
+  const { positions = {}, ends = {} } = saved ?? {};
+  const subscription = new Subscription(reading.cluster, { ...reading, bytes: context.batchBytes }, context, positions);
+  const uncommitted = new Map<number, Positions>();
+  return {
+    async finish(turn, rest) {
+      for (let more = true; more; await rest()) {
+        more = reading.endless;
+        for (const { partition, records, next, end } of await subscription.poll()) {
+          // Without --follow it reads what was there when it began.
+          if (!reading.endless) ends[partition] ??= end;
+          const limit = ends[partition] ?? Number.POSITIVE_INFINITY;
+          const within = records.filter(({ offset }) => offset < limit);
+          const kept = within.filter(({ record }) => record.value);
+          turn.skip(within.length - kept.length);
+          if (kept.length > 0) await turn.emit("out", recordBatch(reading, partition, kept));
+          positions[partition] = Math.min(next, limit);
+          more ||= next < limit;
+        }
+      }
+    },
+    snapshot(checkpoint) {
+      if (reading.group) uncommitted.set(checkpoint, { ...positions });
+      return { positions: { ...positions }, ends };
+    },
+    async delivered(checkpoint) {
+      const reached = uncommitted.get(checkpoint);
+      if (reached) await subscription.commit(reached);
+      for (const earlier of uncommitted.keys()) if (earlier <= checkpoint) uncommitted.delete(earlier);
+    },
+    close: () => subscription.close(),
+  };
+}
+
+function recordBatch({ cluster, text, described }: Reading, partition: number, records: Fetched["records"]): BatchData {
+  const firstLine = records[0].offset;
+  const describe = ({ offset, timestamp, record }: Fetched["records"][number]): object => ({
+    ...{ partition, offset, key: record.key?.toString() },
+    timestamp: timestamp < 0 ? null : new Date(Number(timestamp)),
+  });
+  return {
+    rows: records.length,
+    columns: [
+      values(records, text),
+      described ? columnFromValues(parseType(DESCRIPTION), records.map(describe)) : null,
+    ],
+    origin: {
+      file: `${cluster.topic}/${partition}`,
+      firstLine,
+      lines: Int32Array.from(records, ({ offset }) => offset - firstLine),
+    },
+  };
+}
+
+function values(records: Fetched["records"], text: boolean): Column {
+  const out = new TextBuilder(
+    records.length,
+    records.reduce((sum, { record }) => sum + record.length, 0),
+  );
+  for (const [row, { record }] of records.entries()) {
+    const value = record.value as Buffer;
+    out.copy(value, 0, value.length);
+    if (text && value.at(-1) !== NEWLINE) out.byte(NEWLINE);
+    out.endRow(row);
+  }
+  return out.finish({ kind: "bytes" }, undefined);
+}

@@ -1,0 +1,75 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { Admin } from "@platformatic/kafka";
+import { freePort } from "./ports.ts";
+
+export const PASSWORD = "a s3cret";
+
+/** A new broker on loopback, from the jars in KAFKA_JARS. `secure` is a second port, with TLS and SASL. */
+export async function startKafka() {
+  if (!process.env.KAFKA_JARS) throw new Error("Set KAFKA_JARS to the broker's jars, as .ci/setup/kafka.sh does.");
+  const cwd = mkdtempSync(join(tmpdir(), "sluiceway-kafka-"));
+  const run = (program: string, args: string) => promisify(execFile)(program, args.split(" "), { cwd });
+  const [plain, secure, controller] = [await freePort(), await freePort(), await freePort()].map(
+    (port) => `127.0.0.1:${port}`,
+  );
+  await run(
+    "openssl",
+    "req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem",
+  );
+  writeFileSync(join(cwd, "store.pem"), ["key.pem", "ca.pem"].map((name) => readFileSync(join(cwd, name))).join(""));
+  writeFileSync(
+    join(cwd, "broker.properties"),
+    `process.roles=broker,controller
+    node.id=1
+    controller.quorum.voters=1@${controller}
+    controller.listener.names=CONTROLLER
+    listeners=PLAINTEXT://${plain},SASL_SSL://${secure},CONTROLLER://${controller}
+    listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
+    ssl.keystore.type=PEM
+    ssl.keystore.location=store.pem
+    sasl.enabled.mechanisms=SCRAM-SHA-512
+    listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
+    log.dirs=data
+    auto.create.topics.enable=false
+    offsets.topic.replication.factor=1
+    offsets.topic.num.partitions=1
+    transaction.state.log.replication.factor=1
+    transaction.state.log.min.isr=1
+    transaction.state.log.num.partitions=1
+    group.initial.rebalance.delay.ms=0
+    group.min.session.timeout.ms=1000`,
+  );
+  const java = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", join(process.env.KAFKA_JARS, "*")];
+  const format = ["format", "-t", "c2x1aWNld2F5LXRlc3RzLg", "-c", "broker.properties"];
+  const user = ["--add-scram", `SCRAM-SHA-512=[name=tester,password="${PASSWORD}"]`];
+  await promisify(execFile)("java", [...java, "kafka.tools.StorageTool", ...format, ...user], { cwd });
+  const broker = spawn("java", [...java, "kafka.Kafka", "broker.properties"], {
+    cwd,
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  const client = { clientId: "test", bootstrapBrokers: [plain], retries: 300, retryDelay: 200 };
+  const admin = new Admin(client);
+  return {
+    plain,
+    secure,
+    ca: join(cwd, "ca.pem"),
+    client,
+    admin,
+    async topic(name: string, partitions = 1) {
+      await admin.createTopics({ topics: [name], partitions, replicas: 1 });
+      while (!(await admin.listTopics()).includes(name)) await sleep(50);
+      return { brokers: plain, topic: name };
+    },
+    async stop() {
+      await admin.close();
+      if (broker.kill("SIGKILL")) await once(broker, "exit");
+      rmSync(cwd, { recursive: true, force: true });
+    },
+  };
+}
