@@ -27,6 +27,7 @@ interface Counts {
 export class Stage implements Runner {
   private readonly crew: Crew;
   private readonly lender = new Lender();
+  private readonly own: Thread[] = [];
   private counts: Counts = { order: 0, rows: {} };
   private readonly window: Promise<void>[] = [];
   private passedOn: Promise<void> = Promise.resolve();
@@ -38,7 +39,7 @@ export class Stage implements Runner {
   ) {
     const { workplace, options } = execution;
     const { mode, waits } = nodes[0].part;
-    const own: Thread[] = [];
+    const { own } = this;
     const offset = mode === "serial" ? execution.nextSeat() : 0;
     const threadAt = (index: number): Thread => {
       if (!waits) return workplace.seat(offset + index);
@@ -144,7 +145,9 @@ export class Stage implements Runner {
   async commit(): Promise<void> {}
 
   close(): Promise<void> {
-    return this.crew.close();
+    return this.crew.close().finally(() => {
+      for (const thread of this.own.splice(0)) this.execution.workplace.give(thread);
+    });
   }
 
   private async dispatch(input: string, parcel: Parcel): Promise<Outcome> {
