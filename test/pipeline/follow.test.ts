@@ -143,6 +143,14 @@ describe("following", () => {
     expect(told.slice(0, -1)).toEqual(told.slice(0, -1).map(() => [1, 0]));
   });
 
+  test("a column that `types` names takes any kind of number from later files", async () => {
+    const folder = folderWith({ "in/a.jsonl": '{"n":1}\n', "in/b.jsonl": '{"n":1.25}\n' });
+    const rows = read("in", { settle: 0, types: { N: "decimal(10,2)" } });
+    const stop = follow(await testHost(TUNING), folder, { steps: { ...steps, rows } });
+    await eventually(() => expect(written(folder)).toEqual(["1.00", "1.25"]));
+    await stop();
+  });
+
   test("a step with a condition is refused, since it would wait for the end", async () => {
     const gated = { rows: { use: "generate" }, out: { ...write("out.csv"), if: "1 < 2" } };
     expect(await (await testHost()).validate({ steps: gated })).toMatchObject([{ code: "needs-all-input" }]);

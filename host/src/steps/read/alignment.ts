@@ -6,6 +6,7 @@ import { columnFromValues } from "../../batch/values.ts";
 import { runError } from "../../support/errors.ts";
 import { prepareConversion } from "../conversion.ts";
 import { Rejections } from "../rejections.ts";
+import { holds, isNumber, widen } from "./widening.ts";
 
 /** How one file's columns fill the step's. */
 export interface Alignment {
@@ -42,11 +43,16 @@ export function alignmentOf(
   const places = matchColumns(fields, columns);
   columns.forEach((column, index) => {
     const field = fields[places[index] ?? -1];
-    if (field && sameType(widen(field, column).type, field.type)) return;
+    if (field && holds(field, column)) return;
     const difference = field ? `is ${formatType(column.type)}, not ${formatType(field.type)} as` : "is not";
-    throw runError("columns-differ", `column "${column.name}" ${difference} in the file that the run began with.`, {
-      file,
-    });
+    const advice = field && isNumber(field.type) ? " Give it a type that holds both, under `types`." : "";
+    throw runError(
+      "columns-differ",
+      `column "${column.name}" ${difference} in the file that the run began with.${advice}`,
+      {
+        file,
+      },
+    );
   });
   const wanted = columns.flatMap((_, index) => (live[places[index] ?? -1] ? [index] : []));
   const from = new Map(wanted.map((index, at) => [places[index], at]));
@@ -70,10 +76,14 @@ export function align(
     if (place === alignment.fileColumn) return takeColumn(columnFromValues(target.type, [file]), new Int32Array(rows));
     const column = target.from === undefined ? null : read[target.from];
     if (!column) return nullColumn(target.type, rows);
-    return prepareConversion({ name: "", from: column.type, to: target.type, options: {} }, true)(
+    const rejections = new Rejections();
+    const widened = prepareConversion({ name: "", from: column.type, to: target.type, options: {} }, true)(
       column,
-      new Rejections(),
+      rejections,
     );
+    if (rejections.size === 0) return widened;
+    const message = `a value of type ${formatType(column.type)} does not fit ${formatType(target.type)}, which its column has in other files.`;
+    throw runError("columns-differ", message, { file });
   });
 }
 
@@ -90,15 +100,4 @@ function matchColumns(fields: readonly Field[], columns: readonly Field[]): (num
     });
   }
   return places;
-}
-
-function widen(field: Field, other: Field): Field {
-  if (sameType(field.type, other.type)) return field;
-  const kinds = [field.type.kind, other.type.kind];
-  const both = (...allowed: string[]): boolean => kinds.every((kind) => allowed.includes(kind));
-  if (both("int32", "int64")) return { ...field, type: { kind: "int64" } };
-  if (both("float32", "float64", "int32")) return { ...field, type: { kind: "float64" } };
-  if (kinds.some((kind) => ["list", "struct", "map", "json"].includes(kind)))
-    return { ...field, type: { kind: "json" } };
-  return { ...field, type: { kind: "text" }, untyped: true };
 }

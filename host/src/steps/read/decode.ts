@@ -37,9 +37,15 @@ export async function* gunzipped(bytes: Bytes, file: string): Bytes {
 export async function* inUtf8(bytes: Bytes, encoding: string, file: string): Bytes {
   const decoder = (await import("iconv-lite")).default.getDecoder(encoding);
   let line = 1;
-  const checked = (text = ""): Uint8Array => {
-    // The library has no strict mode: it puts this character for bytes that the set does not have.
-    const bad = text.search(/[\ufffd\p{Surrogate}]/u);
+  // The library has no strict mode: it puts U+FFFD for bytes that a set does not have. UTF-16 may really hold one.
+  const invalid = /^(utf|ucs)/i.test(encoding) ? /\p{Surrogate}/u : /[\ufffd\p{Surrogate}]/u;
+  let half = "";
+  const checked = (decoded: string, last: boolean): Uint8Array => {
+    // A part may end between the two halves of a character.
+    const all = half + decoded;
+    half = !last && /[\ud800-\udbff]/.test(all.slice(-1)) ? all.slice(-1) : "";
+    const text = all.slice(0, all.length - half.length);
+    const bad = text.search(invalid);
     for (let at = text.indexOf("\n"); at >= 0 && (bad < 0 || at < bad); at = text.indexOf("\n", at + 1)) line++;
     if (bad < 0) return Buffer.from(text);
     throw runError("bad-encoding", `these bytes are not ${encoding}. Set \`encoding\` to the file's character set.`, {
@@ -47,6 +53,7 @@ export async function* inUtf8(bytes: Bytes, encoding: string, file: string): Byt
       line,
     });
   };
-  for await (const part of bytes) yield checked(decoder.write(Buffer.from(part.buffer, part.byteOffset, part.length)));
-  yield checked(decoder.end());
+  for await (const part of bytes)
+    yield checked(decoder.write(Buffer.from(part.buffer, part.byteOffset, part.length)), false);
+  yield checked(decoder.end() ?? "", true);
 }

@@ -1,5 +1,6 @@
+import { findColumn } from "../../batch/schema.ts";
 import type { Field, Type } from "../../batch/types.ts";
-import type { Property } from "../../contract/documents.ts";
+import type { Properties, Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
 import { STANDARD } from "../file-names.ts";
@@ -24,6 +25,7 @@ import { listFiles } from "./listing.ts";
 import { PREVIEW_BYTES } from "./parser-reader.ts";
 import type { Reader, Table } from "./reader.ts";
 import { FolderWatch } from "./watch.ts";
+import { isNumber } from "./widening.ts";
 
 const PROBES_AT_ONCE = 32;
 
@@ -86,7 +88,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const found = uniteColumns(samples.map((sample) => sample.columns));
   if (watch && !first)
     context.followed?.propose(context.id, { path: paths[0], columns: found, streams: tables[0].streams });
-  const columns = [...found];
+  const columns = watch ? loosened(found, properties) : found;
   const fileColumn = addFileColumn(columns, properties["file-column"], issues);
   const fields = labelFields(columns, properties, issues);
   if (plugin)
@@ -119,7 +121,10 @@ async function configure(context: StepContext): Promise<Configured> {
     parts(usage): Part[] {
       const out = usage.live.out ?? fields.map(() => false);
       const converted = new Set(typing.casts.map(({ index }) => index));
-      const live = fields.map((_, index) => out[index] || usage.live.errors?.[index] || converted.has(index));
+      // Rejected rows have every column but the file's own `_error`, if it has one.
+      const shifted = fields.findIndex(({ name }) => name === "_error");
+      const rejected = shifted < 0 ? usage.live.errors : usage.live.errors?.toSpliced(shifted, 0, false);
+      const live = fields.map((_, index) => out[index] || rejected?.[index] || converted.has(index));
       const reading = job({ casts: typing.casts, sensitive: usage.sensitive, live: out }, live, usage);
       return [feeder(reading, reader, watch, context), reading.pass.operator];
     },
@@ -143,6 +148,17 @@ async function findFiles(context: StepContext): Promise<{ files: Source[]; watch
   if (files.length === 0)
     throw usageError("file-not-found", `no file matches "${pattern}". Check the path.`, { property: "path" });
   return { files };
+}
+
+/** A later file may have numbers of another kind than the first. Where `types` settles that, they reach it as they are. */
+function loosened(columns: Field[], { types = {} }: Properties): Field[] {
+  const names = Object.keys(types as object);
+  const typed = new Set(names.map((name) => findColumn(columns, name)).map((found) => "field" in found && found.field));
+  return columns.map((column) =>
+    isNumber(column.type) && (typed.has(column) || names.includes("*"))
+      ? { ...column, type: { kind: "json" } }
+      : column,
+  );
 }
 
 function addFileColumn(columns: Field[], name: unknown, issues: StepIssue[]): number | undefined {
