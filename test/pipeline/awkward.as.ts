@@ -1,4 +1,15 @@
-import { Int64Builder, Mode, plugin, Reader, retry, TextColumn, Transform, transform, Writer } from "sluiceway/sdk";
+import {
+  fail,
+  Int64Builder,
+  Mode,
+  plugin,
+  Reader,
+  retry,
+  TextColumn,
+  Transform,
+  transform,
+  Writer,
+} from "sluiceway/sdk";
 
 plugin({ name: "awkward", version: "1.0.0", description: "Numbers rows, and misbehaves on some." });
 
@@ -11,6 +22,7 @@ class Awkward extends Transform {
   numbers: Int64Builder = step.output.int64("number");
   count: i64 = 0;
   refusals: i32 = 0;
+  endless: bool = false;
 
   constructor() {
     super();
@@ -23,8 +35,14 @@ class Awkward extends Transform {
     if (value.equals("trap")) unreachable();
     if (value.equals("hang")) for (;;) this.count++;
     if (value.equals("busy") && this.refusals++ < 2) retry("busy", "Try later.");
+    if (value.startsWith("fail4")) fail("fatal", `${value.toString()} is fatal`);
+    if (value.equals("endless")) this.endless = true;
     if (value.startsWith("reject")) this.reject(row, "unwanted", `${value.toString()} is unwanted`);
     this.numbers.set(row, serial.value ? ++this.count : this.batch.first + row + 1);
+  }
+
+  finish(): bool {
+    return this.endless;
   }
 
   snapshot(state: Writer): void {

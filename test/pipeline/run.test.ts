@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { awkward, cast, read, stepOf, table, write } from "./steps.ts";
@@ -111,6 +112,27 @@ test("a retryable failure is repeated within a bound, and is never a rejected ro
   expect([error.code, error.message]).toEqual(["busy", expect.stringContaining("tried 2 times")]);
   await (await testHost({ retries: 2 })).run({ steps }, { cwd: folder.path });
   expect(folder.read("out.csv")).toBe("n,number\nbusy,1\n");
+});
+
+test("a plugin that never finishes, and gives no rows, fails its step", async () => {
+  const folder = folderWith({ "in.csv": "n\nendless\n" });
+  const steps = { rows: read("in.csv"), odd: await awkward({ column: "n", serial: true }), out: write("out.csv") };
+  const error = await failureOf((await testHost()).run({ steps }, { cwd: folder.path }));
+  expect(error.message).toMatch(/step "odd".*gave no rows/);
+});
+
+test("a call that is cancelled while it plans leaves the threads to the next", async () => {
+  const host = await testHost();
+  const cancel = new AbortController();
+  let late: Promise<unknown> | undefined;
+  const configure = (context) => {
+    cancel.abort();
+    late = setTimeout(50).then(() => context.plugins.configure({ use: "mask", kind: "transform", properties: {} }));
+    return late;
+  };
+  const steps = { slow: { kind: "source", manifest: { kinds: {} }, configure } };
+  const planning = host.validate({ steps: { rows: { use: "slow" } } }, { steps, signal: cancel.signal });
+  expect([(await failureOf(planning)).code, (await failureOf(late)).code]).toEqual(["cancelled", "cancelled"]);
 });
 
 test("a cancelled run leaves nothing, and the host goes on", async () => {

@@ -70,7 +70,9 @@ export function connect(step: PlannedStep, earlier: ReadonlyMap<string, PlannedS
 }
 
 export function requireInputs(step: PlannedStep, report: Report): boolean {
-  const missing = step.inputPorts.filter(({ name, optional, process }) => !optional && !process && !step.inputs[name]);
+  const missing = step.inputPorts.filter(
+    ({ name, optional, process }) => !optional && !process && !Object.hasOwn(step.inputs, name),
+  );
   for (const { name } of missing) {
     const example = step.inputPorts.length > 1 ? `from: { ${name}: STEP }` : "from: STEP";
     report(["from"], "input-missing", `input "${name}" is not connected. Add \`${example}\`.`);

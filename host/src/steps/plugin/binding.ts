@@ -21,8 +21,9 @@ export interface BoundOutput {
 export function bindNeeds(shape: Shape, ports: Port[], inputs: Inputs, issues: StepIssue[]): FeedSpec["inputs"] {
   return ports.map(({ name: port }) => {
     const needs: BoundNeed[] = [];
-    const fields = inputs[port];
-    for (const { column, as } of (fields && shape.needs?.[port]) ?? []) {
+    const fields = own(inputs, port);
+    if (!fields) return { name: port, needs };
+    for (const { column, as } of own(shape.needs, port) ?? []) {
       const found = findColumn(fields, column);
       if ("error" in found) {
         issues.push({ code: "unknown-column", message: found.error });
@@ -60,7 +61,7 @@ export function bindOutput(
 ): BoundOutput {
   if (!shape) throw badReply(`its shape does not describe output "${port}"`);
   const { input, columns: made = [] } = shape;
-  if (input !== undefined && !inputs[input])
+  if (input !== undefined && !own(inputs, input))
     throw badReply(`output "${port}" carries "${input}", which is no connected input`);
   const fields: BoundOutput["fields"] = input === undefined ? [] : keptFields(shape, carried(input, inputs[input]));
   const places = new Map(fields.map(({ name }, index) => [name, index]));
@@ -86,6 +87,11 @@ export function outputSpec({ port, input, made, fields }: BoundOutput, live: boo
     live?.[index] ? { name, type, made, carried: carries?.index } : { name, type },
   );
   return { port, input, made: made.map(({ type }) => type), columns };
+}
+
+/** A plugin chooses its ports' names, and `constructor` is a valid one. */
+function own<Value>(record: Record<string, Value> | undefined, key: string): Value | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
 function keptFields({ keep, drop }: OutputShape, fields: OutputField[]): OutputField[] {

@@ -135,7 +135,9 @@ export class Feeder {
 
 function hide(message: string, values: (string | null)[]): string {
   let hidden = message;
-  for (const value of values) {
+  // The longest first, or one that is the start of another would leave the rest of that to be read.
+  const quoted = [...new Set(values)].filter((value) => value !== null && message.includes(value)) as string[];
+  for (const value of quoted.sort((a, b) => b.length - a.length)) {
     if (value) hidden = hidden.replaceAll(value.length < SHORTEST_HIDDEN ? `"${value}"` : value, HIDDEN);
   }
   return hidden;

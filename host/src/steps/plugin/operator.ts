@@ -19,7 +19,7 @@ export abstract class PluginOperator<Spec extends PluginSpec> implements Operato
     protected readonly spec: Spec,
   ) {
     this.feeder = new Feeder(guest, spec);
-    guest.open();
+    this.guarded(() => guest.open());
   }
 
   gather(input: string, batch: BatchData): void {

@@ -59,11 +59,15 @@ export function assemble(reply: Reply, specs: (OutputSpec | undefined)[], sent?:
 
 /** A new table, or rows with no input row behind them, whose carried columns are null. */
 function alone({ rows }: ReplyOutput, spec: OutputSpec, made: Column[]): BatchData {
-  const columns = spec.columns.map((column) => {
-    if (column.made !== undefined) return made[column.made];
-    return column.carried === undefined ? null : nullColumn(column.type, rows);
-  });
-  return { rows, columns };
+  // A take refuses to make too much, which a short reply with a large count could ask for.
+  const empty = spec.columns.map(({ type, carried }) => (carried === undefined ? null : nullColumn(type, 0)));
+  const nulls = empty.some(Boolean)
+    ? takeBatch({ rows: 0, columns: empty }, new Int32Array(rows).fill(-1)).columns
+    : empty;
+  return {
+    rows,
+    columns: spec.columns.map((column, at) => (column.made === undefined ? nulls[at] : made[column.made])),
+  };
 }
 
 function around(output: ReplyOutput, spec: OutputSpec, made: Column[], sent: Sent, rejected: Rejections): BatchData {

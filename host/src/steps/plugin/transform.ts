@@ -5,10 +5,13 @@ import { rowRange } from "../rejections.ts";
 import type { Turn } from "../step.ts";
 import type { Offer } from "./feeder.ts";
 import { PluginOperator, type PluginSpec } from "./operator.ts";
-import { assemble, type OutputSpec } from "./replies.ts";
+import { assemble, badReply, type OutputSpec } from "./replies.ts";
 
 /** More rows than this that trap mean a broken plugin, not odd rows. */
 const MOST_TRAPPING_ROWS = 100;
+/** Each call is timed, but nothing else would end a plugin that never says it is done. */
+const MOST_EMPTY_REPLIES = 10_000;
+const MOST_PIECES = 100_000;
 
 export interface TransformSpec extends PluginSpec {
   outputs: (OutputSpec | undefined)[];
@@ -18,6 +21,9 @@ export interface TransformSpec extends PluginSpec {
 }
 
 export class TransformOperator extends PluginOperator<TransformSpec> {
+  private pieces = 0;
+  private emptyReplies = 0;
+
   process(batch: BatchData, turn: Turn): void {
     const offer = this.feeder.offer(turn.input, batch);
     const rows = offer.rejections.others(batch.rows);
@@ -29,7 +35,12 @@ export class TransformOperator extends PluginOperator<TransformSpec> {
   }
 
   drain(): Uint8Array | undefined {
-    return this.guarded(() => this.guest.call("transform", "drain"));
+    return this.guarded(() => {
+      const piece = this.guest.call<Uint8Array | undefined>("transform", "drain");
+      this.pieces = piece ? this.pieces + 1 : 0;
+      if (this.pieces > MOST_PIECES) throw badReply(`\`drain\` gave over ${MOST_PIECES} pieces`);
+      return piece;
+    });
   }
 
   merge(piece: Uint8Array): void {
@@ -39,7 +50,11 @@ export class TransformOperator extends PluginOperator<TransformSpec> {
   finish(turn: Turn): boolean {
     const outputs = this.guarded(() => {
       const reply = this.guest.call<Uint8Array | undefined>("transform", "finish");
-      return reply && assemble(readReply(reply), this.spec.outputs);
+      const made = reply && assemble(readReply(reply), this.spec.outputs);
+      this.emptyReplies = made?.every(([, { rows }]) => rows === 0) ? this.emptyReplies + 1 : 0;
+      if (this.emptyReplies > MOST_EMPTY_REPLIES)
+        throw badReply(`\`finish\` gave no rows ${MOST_EMPTY_REPLIES} times running`);
+      return made;
     });
     for (const [port, batch] of outputs ?? []) turn.emit(port, batch);
     return outputs !== undefined;
@@ -60,8 +75,9 @@ export class TransformOperator extends PluginOperator<TransformSpec> {
   }
 
   private call(offer: Offer, rows: Int32Array | undefined, turn: Turn): [string, BatchData][] {
-    const { order, first } = turn;
-    const header = this.spec.rowNumbers ? { order, first: first + (rows?.[0] ?? 0) } : { order };
+    const start = rows?.[0] ?? 0;
+    const order = turn.order + start;
+    const header = this.spec.rowNumbers ? { order, first: turn.first + start } : { order };
     const reply = readReply(
       this.feeder.send(offer, rows, header, (batch) => this.guest.borrow("transform", "process", offer.number, batch)),
     );
