@@ -136,6 +136,9 @@ export class Host {
     const { startSession } = await import("./pipeline/session/open.ts");
     const session = await startSession(opening, (closed) => this.sessions.delete(closed));
     this.sessions.add(session);
+    // The host may have been closed while the session opened.
+    if (this.closing.signal.aborted) await session.close();
+    this.refuseIfClosed();
     return session;
   }
 

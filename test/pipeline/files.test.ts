@@ -1,9 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, readFileSync, statSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
+import { packagePath } from "../../host/src/support/paths.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
-import { read, table, write } from "./steps.ts";
+import { cast, read, table, write } from "./steps.ts";
 
 async function convert(files, source, sink, tuning = {}) {
   const folder = folderWith(files);
@@ -15,6 +17,27 @@ async function converted(files, source, sink, tuning = {}) {
   await running;
   return folder;
 }
+
+function command(folder, name) {
+  const options = { input: "n\n1\n", encoding: "utf8" } as const;
+  return spawnSync(process.execPath, [packagePath("dist/cli.js"), name, folder.at("p.yaml")], options);
+}
+
+test("two steps cannot share standard input", () => {
+  const folder = folderWith({ "p.yaml": JSON.stringify({ steps: { a: read("-"), b: read("-") } }) });
+  expect(command(folder, "run").stderr).toContain("same-input");
+});
+
+test("a file's own `_error` column does not displace those of rejected rows", async () => {
+  const folder = folderWith({ "in.csv": "_error,a,b\nold,1,x\n" });
+  const steps = {
+    rows: read("in.csv", { types: { b: "int32" } }),
+    one: { use: "select", from: "rows.errors", with: { columns: ["a"] } },
+    out: write("out.csv"),
+  };
+  await (await testHost()).run({ steps }, { cwd: folder.path });
+  expect(folder.read("out.csv")).toBe("a\n1\n");
+});
 
 describe("several files", () => {
   const files = {
@@ -34,9 +57,10 @@ describe("several files", () => {
     }
   });
 
-  test("keep the values of a column whose type differs", async () => {
-    const mixed = { "in/a.jsonl": '{"v":1}\n', "in/b.jsonl": '{"v":"one"}\n' };
-    expect((await converted(mixed, read("in"), write("out.csv"))).read("out.csv")).toBe("v\n1\none\n");
+  test("keep the values of a column whose type differs, as one file would", async () => {
+    const lines = ['{"a":1,"b":1.5,"c":null,"d":1}\n', '{"a":1.5,"b":10.25,"c":2,"d":"one"}\n'];
+    const folder = await converted({ "in/a.jsonl": lines[0], "in/b.jsonl": lines[1] }, read("in"), write("out.jsonl"));
+    expect(folder.rows("out.jsonl")).toEqual(lines.map((line) => JSON.parse(line)));
   });
 
   test("of different formats, or none, are refused", async () => {
@@ -97,6 +121,13 @@ describe("another character set", () => {
       { batchRows: 1 },
     );
     expect(readFileSync(folder.at("out.csv")).toString("utf16le")).toBe("\ufeffa\n1\n2\n");
+  });
+
+  test("may hold any character, wherever the file is cut", async () => {
+    const csv = `a\n\ufffd${"😀".repeat(100_000)}\n`;
+    const files = { "in.csv": Buffer.from(csv, "utf16le").swap16() };
+    const folder = await converted(files, read("in.csv", { encoding: "utf-16be" }), write("out.csv"));
+    expect(folder.read("out.csv") === csv).toBe(true);
   });
 
   test("never turns a character into another", async () => {
@@ -184,6 +215,21 @@ describe("inferred types", () => {
   test("hold for the whole input", async () => {
     const batch = await (await testHost({ batchBytes: 1000 })).parse(Buffer.from(csv), "csv", { types: "infer" });
     expect(kinds(batch)).toEqual([expect.stringMatching(/^int/), "text", "text"]);
+  });
+
+  test("never make a sink deliver twice", async () => {
+    const folder = folderWith({
+      "in.csv": "n\n1\n",
+      "p.yaml": JSON.stringify({
+        steps: { rows: read("in.csv"), out: write("-"), bad: write("bad.arrow", "out.errors") },
+      }),
+    });
+    expect(command(folder, "run").stdout).toBe('{"n":"1"}\n');
+  });
+
+  test("are refused where the rows cannot be read twice", () => {
+    const folder = folderWith({ "p.yaml": JSON.stringify({ steps: { rows: read("-"), typed: cast("infer") } }) });
+    expect(command(folder, "run").stderr).toContain("cannot-infer");
   });
 
   test("are the default into a format that keeps types, and leave other branches as they were", async () => {

@@ -109,6 +109,13 @@ describe("messages quote no value", () => {
     }
   });
 
+  test("nor the rest of one that starts with another", async () => {
+    const folder = folderWith({ "in.csv": `card\nfail\nfail${CARD}\n` });
+    const steps = { rows: read("in.csv", { tags: { card: "pii" } }), odd: await awkward({ column: "card" }) };
+    const error = await failureOf((await testHost()).run({ steps }, { cwd: folder.path }));
+    expect(error.message).toContain("[hidden] is fatal");
+  });
+
   test("even when a plugin does", async () => {
     const odd = await awkward({ column: "card" });
     expect(await messageOf({ rows: read("in.csv"), odd })).toContain(CARD);
@@ -140,6 +147,30 @@ describe("a preview", () => {
     const batch = await (await testHost()).preview({ steps }, { cwd: folder.path, rows: 5 });
     expect(batch.toColumns().n).toEqual(["0", "1", "2", "3", "4"]);
     expect(folder.list()).toEqual(["in.csv"]);
+  });
+
+  test("is refused while a denial matches no column, or a step would wait for ever", async () => {
+    const folder = folderWith({ "in.csv": "card\n1\n" });
+    const host = await testHost();
+    const codeOf = async (steps, grants?) =>
+      (await failureOf(host.preview({ steps }, { cwd: folder.path, grants }))).code;
+    const mistyped = { plugins: { reverse: { columns: { deny: ["crad"] } } } };
+    expect(await codeOf({ rows: read("in.csv"), turned: { use: "reverse" } }, mistyped)).toBe("column-rule-unmatched");
+    const totals = { use: "aggregate", with: { values: { rows: { fn: "count" } } } };
+    expect(await codeOf({ rows: { use: "generate" }, totals })).toBe("needs-all-input");
+  });
+
+  test("does not warn of rows that the pipeline takes care of", async () => {
+    const folder = folderWith({ "in.csv": "n\nx\n1\n" });
+    const warnings = [];
+    const host = await testHost({ onLog: ({ message }) => warnings.push(message) });
+    const steps = {
+      rows: read("in.csv"),
+      typed: cast({ n: "int32" }),
+      out: write("o.csv"),
+      bad: write("b.csv", "typed.errors"),
+    };
+    expect([(await host.preview({ steps }, { cwd: folder.path })).toRows(), warnings]).toEqual([[{ n: 1 }], []]);
   });
 
   test("pages, shows errors, and warns where a run would stop", async () => {

@@ -2,7 +2,7 @@ import { Batch } from "../batch/batch.ts";
 import { concatBatches, nullColumn, sliceBatch } from "../batch/select.ts";
 import type { BatchData, Field } from "../batch/types.ts";
 import { everyIndex, plainField } from "../steps/outputs.ts";
-import { formatProblem, throwProblems, usageError } from "../support/errors.ts";
+import { formatProblem, SluicewayError, throwProblems, usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";
 import { fieldsOf, type Link, type PlannedStep, withUpstream } from "./plan/planned.ts";
@@ -40,9 +40,13 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
       link.port !== "errors" &&
       !withUpstream([link.step]).some(({ configured }) => configured.blocking || configured.gather);
     const batchRows = lazy ? Math.min(Math.max(1, offset + rows), workplace.site.batchRows) : undefined;
-    const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows });
-    for (const { noted } of tallies.values())
-      if (noted) workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
+    const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows }).catch((error) =>
+      Promise.reject(error instanceof SluicewayError ? workplace.explained(error) : error),
+    );
+    const handled = plan.steps.flatMap(({ inputs }) => Object.values(inputs).filter(({ port }) => port === "errors"));
+    for (const [id, { noted }] of tallies)
+      if (noted && !handled.some(({ step }) => step.id === id))
+        workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
     return toBatch(
       fields,
       kept.map((batch) => workplace.hub.redactBatch(batch)),
@@ -74,6 +78,13 @@ function findPort({ steps, problems, definition }: Plan, options: PreviewOptions
     throwProblems(problems.filter((problem) => upstream.some(({ id }) => id === problem.step)));
     throwProblems(problems);
   }
+  // A mistyped denial would show a plugin the column, and a step that waits for an endless one would never answer.
+  throwProblems(
+    problems.filter(
+      ({ code, step: id }) =>
+        code === "column-rule-unmatched" || (code === "needs-all-input" && upstream.some((one) => one.id === id)),
+    ),
+  );
   if (!link || upstream.some(({ kind }) => kind === "sink"))
     throw usageError("no-output", "it has no rows to show: no sink runs in a preview.", { step: step.id });
   if (!Object.hasOwn(link.step.outputs, link.port)) {

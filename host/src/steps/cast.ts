@@ -1,3 +1,4 @@
+import { usageError } from "../support/errors.ts";
 import { hostManifest } from "./host-manifest.ts";
 import { carried } from "./outputs.ts";
 import type { StepIssue, StepType } from "./step.ts";
@@ -16,7 +17,12 @@ export const cast: StepType = {
   async configure({ inputs, properties, inferTypes }) {
     const issues: StepIssue[] = [];
     const fields = labelFields(carried("in", inputs.in), properties, issues);
-    const typing = await applyTypes(fields, properties, () => inferTypes("in"));
+    const typing = await applyTypes(fields, properties, async () => {
+      const types = await inferTypes("in");
+      if (types.length > 0 || !fields.some(({ untyped }) => untyped)) return types;
+      const message = "these rows cannot be read twice. Put `types: infer` on the `read`, or name each column's type.";
+      throw usageError("cannot-infer", message, { property: "types" });
+    });
     return {
       issues: [...issues, ...typing.issues],
       outputs: { out: typing.fields },

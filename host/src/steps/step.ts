@@ -51,7 +51,7 @@ export interface StepContext {
   scan(parts: Part[], each: (parcel: Parcel) => void): Promise<void>;
   /**
    * Reads an input through once, and gives the type that each of its untyped columns takes with
-   * nothing lost, or `only` those at these indexes. It gives none where the input cannot be read twice.
+   * nothing lost, or `only` those at these indexes. The list is empty where the input cannot be read twice.
    */
   inferTypes(input: string, only?: readonly number[]): Promise<(Type | undefined)[]>;
   /** A folder of the run's own, removed when it ends. */

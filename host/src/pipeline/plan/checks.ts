@@ -22,26 +22,36 @@ export function checkWhole(definition: Definition, steps: PlannedStep[], follow:
   checkProtection(steps, guarded, refuse);
   checkFiles(definition, steps, refuse);
   checkEndless(steps, follow, refuse);
-  for (const step of steps.filter(({ complete }) => complete)) {
-    for (const { name } of step.outputPorts.filter(
-      ({ name, optional, process }) => !optional && !process && name !== "out",
-    )) {
-      if (
-        !steps.some(({ inputs }) => Object.values(inputs).some((link) => link.step === step && link.port === name)) &&
-        steps.every((one) => one.complete)
-      ) {
-        refuse(
-          step,
-          [],
-          "output-unread",
-          `nothing reads output "${name}". Add a step with \`from: ${step.id}.${name}\`.`,
-        );
-      }
-    }
-  }
+  checkStreams(steps, refuse);
+  if (steps.every(({ complete }) => complete)) checkOutputsRead(steps, refuse);
   // Where a step is missing, so are the columns and plugins that rules and settings may be for.
   if (definition.problems.length > 0 || !steps.every(({ complete }) => complete)) return problems;
   return [...problems, ...checkRules(steps), ...checkSettings(definition, steps)];
+}
+
+function checkOutputsRead(steps: PlannedStep[], refuse: Refuse): void {
+  const read = new Set(
+    steps.flatMap(({ inputs }) => Object.values(inputs).map(({ step, port }) => `${step.id}.${port}`)),
+  );
+  for (const step of steps) {
+    for (const { name, optional, process } of step.outputPorts) {
+      const port = `${step.id}.${name}`;
+      if (optional || process || name === "out" || read.has(port)) continue;
+      refuse(step, [], "output-unread", `nothing reads output "${name}". Add a step with \`from: ${port}\`.`);
+    }
+  }
+}
+
+function checkStreams(steps: PlannedStep[], refuse: Refuse): void {
+  const readers = new Map<string, string>();
+  for (const step of steps) {
+    const { consumes } = step.configured;
+    if (consumes === undefined) continue;
+    const other = readers.get(consumes);
+    const message = `step "${other}" uses up ${consumes}. Take its rows with \`from: ${other}\`.`;
+    if (other) refuse(step, ["with", "path"], "same-input", message);
+    else readers.set(consumes, step.id);
+  }
 }
 
 /** The name of each protected column, by the identities that hold its values. */
@@ -60,10 +70,16 @@ function markSensitive(steps: PlannedStep[], guarded: Map<string, string>): void
   const grants = steps
     .flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? [])
     .filter(({ columns }) => columns);
-  const isSensitive = (field: PlannedField): boolean =>
+  const judge = (field: PlannedField): boolean =>
+    guarded.has(field.source) ||
     field.lineage.some((identity) => guarded.has(identity)) ||
     field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
     grants.some((grant) => deniesColumn(grant, columnFacts(field)));
+  const judged = new Map<PlannedField, boolean>();
+  const isSensitive = (field: PlannedField): boolean => {
+    if (!judged.has(field)) judged.set(field, judge(field));
+    return judged.get(field) === true;
+  };
   const fieldsAt = (step: PlannedStep): PlannedField[] => [
     ...Object.values(inputFields(step)).flat(),
     ...(step.outputs[ERRORS] ?? []),

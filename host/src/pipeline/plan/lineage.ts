@@ -14,11 +14,12 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
   const needed = Object.entries(needs).flatMap(([input, indexes]) => indexes.map((index) => at({ input, index })));
   const hidden = new Set(protects.flatMap((ref) => at(ref).holds));
   const everything = origins(needed);
+  const neededByName = new Map(needed.toReversed().map((field) => [field.name, field]));
 
   const trace = (field: OutputField): PlannedField => {
     if (field.carries) {
       const from = at(field.carries);
-      const aliases = union([from.aliases, [from.name]]);
+      const aliases = field.name === from.name ? from.aliases : union([from.aliases, [from.name]]);
       return {
         ...from,
         name: field.name,
@@ -33,7 +34,7 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
     const from = parents ? origins(parents) : everything;
     const source = `${step.id}.${field.name}`;
     // A column made in the place of another, as by `cast`, holds the same values unless the step hides them.
-    const replaced = (parents ?? needed).find(({ name }) => name === field.name);
+    const replaced = parents ? parents.find(({ name }) => name === field.name) : neededByName.get(field.name);
     return {
       ...plainField(field),
       spelling: field.spelling,
@@ -42,7 +43,7 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
       source,
       madeFrom: from.names,
       holds: [source, ...(replaced?.holds.filter((identity) => !hidden.has(identity)) ?? [])],
-      lineage: [source, ...from.lineage],
+      lineage: from.lineage,
       rejected: replaced?.rejected,
     };
   };
@@ -89,7 +90,7 @@ function origins(fields: PlannedField[]): { names: string[]; tags: string[]; ali
     names,
     tags: union(fields.map(({ tags = [] }) => tags)),
     aliases: union([names, ...fields.map(({ aliases }) => aliases)]),
-    lineage: union(fields.map(({ lineage }) => lineage)),
+    lineage: union([fields.map(({ source }) => source), ...fields.map(({ lineage }) => lineage)]),
   };
 }
 
@@ -101,5 +102,7 @@ function untagged(field: PlannedField, untag: string[]): PlannedField {
 }
 
 function union(lists: string[][]): string[] {
-  return [...new Set(lists.flat())];
+  const all = new Set<string>();
+  for (const list of new Set(lists)) for (const item of list) all.add(item);
+  return [...all];
 }

@@ -12,7 +12,7 @@ export interface PlannedField extends InputField {
   madeFrom?: string[];
   /** The identities whose very values it holds, in whatever type. */
   holds: string[];
-  /** The identities of all that it was made from, and its own. */
+  /** The identities of all that it was made from. Columns share such lists, or wide tables would cost their square. */
   lineage: string[];
   /** It has come through an `errors` port. */
   rejected?: boolean;

@@ -61,8 +61,9 @@ export async function inferInput(
   only?: readonly number[],
 ): Promise<(Type | undefined)[]> {
   const upstream = withUpstream([link.step]);
-  if (upstream.some(({ configured, problems }) => configured.once || configured.endless || problems.length > 0))
-    return [];
+  if (upstream.some(({ problems }) => problems.length > 0)) return fieldsOf(link).map(() => undefined);
+  // A sink is among them when its rejected rows go on, and it must not deliver twice.
+  if (upstream.some(({ kind, configured }) => kind === "sink" || configured.once || configured.endless)) return [];
   const { guessTypes } = await import("../../steps/guess.ts");
   const fields = fieldsOf(link).map((field, index) => (only && !only.includes(index) ? {} : field));
   return guessTypes(fields, async (part, needs, each) => {

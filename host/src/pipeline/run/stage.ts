@@ -27,6 +27,7 @@ interface Counts {
 export class Stage implements Runner {
   private readonly crew: Crew;
   private readonly lender = new Lender();
+  /** The threads of a stage that waits, which it shares with no other. */
   private readonly own: Thread[] = [];
   private counts: Counts = { order: 0, rows: {} };
   private readonly window: Promise<void>[] = [];
