@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import type { Batch } from "./batch/batch.ts";
 import type { HubOptions } from "./capabilities/hub.ts";
 import type { CatalogEntry } from "./pipeline/catalog.ts";
+import type { ExplainOptions } from "./pipeline/explain.ts";
 import type { FormOptions } from "./pipeline/form.ts";
 import type { GrantSource, Job, PipelineOptions } from "./pipeline/job.ts";
 import type { PipelineSource } from "./pipeline/load/index.ts";
@@ -57,8 +58,10 @@ export class Host {
   }
 
   /** The plan: every step's ports, columns and plugins, and every problem. It has no side effects. */
-  explain(pipeline: PipelineSource, options: PipelineOptions = {}): Promise<Explanation> {
-    return this.working(pipeline, options, async (job) => (await import("./pipeline/explain.ts")).explainJob(job));
+  explain(pipeline: PipelineSource, options: ExplainOptions = {}): Promise<Explanation> {
+    return this.working(pipeline, options, async (job) =>
+      (await import("./pipeline/explain.ts")).explainJob(job, options),
+    );
   }
 
   /** Every problem at once; none means that the pipeline can run. */

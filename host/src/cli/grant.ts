@@ -1,11 +1,10 @@
-import { existsSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { approve, type Review, reviewRequests } from "../grants/edit.ts";
 import { parseGrants } from "../grants/index.ts";
-import { printable, runError, SluicewayError, throwProblems } from "../support/errors.ts";
-import { fileProblem } from "../support/files.ts";
-import { readTextFile } from "../support/yaml.ts";
+import { printable, SluicewayError, throwProblems } from "../support/errors.ts";
+import { readTextFile, writeTextFile } from "../support/yaml.ts";
 import { type PipelineOptions, withHost } from "./session.ts";
 import { say } from "./terminal.ts";
 
@@ -37,7 +36,7 @@ export async function grant(pipeline: string, options: GrantOptions): Promise<vo
       }
       for (const review of reviews) say(describe(review));
       if (!options.yes) await askConsent(file);
-      save(file, approve(text, reviews));
+      writeTextFile(file, approve(text, reviews), "grant file");
       say(`Granted, in ${printable(file)}.`);
     }
   });
@@ -71,17 +70,4 @@ async function askConsent(file: string): Promise<void> {
   });
   terminal.close();
   if (!/^y(es)?$/i.test(answer.trim())) throw refusal("The requests are still not granted.");
-}
-
-/** Whole or not at all, since half a grant file could lose a column rule. */
-function save(file: string, text: string): void {
-  try {
-    const exists = existsSync(file);
-    const target = exists ? realpathSync(file) : file;
-    const draft = `${target}.${process.pid}.part`;
-    writeFileSync(draft, text, { mode: exists ? statSync(target).mode : undefined });
-    renameSync(draft, target);
-  } catch (error) {
-    throw runError(...fileProblem(error, "write the grant file"), { file });
-  }
 }

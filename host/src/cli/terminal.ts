@@ -2,6 +2,8 @@
 import { styleText } from "node:util";
 import { printable } from "../support/errors.ts";
 
+export { toJson } from "../support/plain.ts";
+
 type Style = Parameters<typeof styleText>[0];
 
 /** Writes a line of data. `console` ignores a reader that has gone, as `head` does. */
@@ -12,16 +14,6 @@ export function print(text: string): void {
 /** Writes a line for the person. */
 export function say(text: string): void {
   console.error(text);
-}
-
-/** One line of JSON that is safe on a terminal. Integers that a float cannot hold become text. */
-export function toJson(value: unknown): string {
-  return printable(
-    JSON.stringify(value, (_, each) => {
-      if (typeof each === "bigint") return String(each);
-      return each instanceof Uint8Array ? Buffer.from(each).toString("base64") : each;
-    }),
-  );
 }
 
 /** Colours text, if the stream is a terminal that wants colour. */

@@ -1,6 +1,7 @@
 // Reviews requests and changes the text of a grant file. Comments and order are kept.
 import { type Document, isMap, isScalar, type Node, parseDocument, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
 import type { Requests } from "../contract/documents.ts";
+import { printYaml } from "../support/yaml.ts";
 import { type Grants, grantFor, type PluginIdentity, sameReference } from "./grant.ts";
 import { type Additions, additionsFor, describeRequests, NAMED_KEYS } from "./lines.ts";
 import { requiredOnly, ungranted, unrequested } from "./requests.ts";
@@ -63,7 +64,7 @@ export function approve(text: string, reviews: readonly Pick<Review, "use" | "ad
       }
     }
   }
-  return print(document, text);
+  return printYaml(document, text);
 }
 
 /** Takes away all that a plugin may reach. Its column rules stay, since removing them would show it more. */
@@ -76,7 +77,7 @@ export function revoke(text: string, use: string): string {
   const { columns, limits, digest } = entry.toJS(document);
   if (!columns) plugins.delete(key);
   else plugins.set(key, document.createNode({ digest, columns, limits }));
-  return print(document, text);
+  return printYaml(document, text);
 }
 
 function joined(all: readonly Requests[]): Requests {
@@ -98,19 +99,6 @@ function parse(text: string): Document {
 
 function isMergeKey(key: unknown): boolean {
   return isScalar(key) && typeof key.value === "symbol";
-}
-
-function print(document: Document, original: string): string {
-  // The library pads braces and brackets alike, and people write `{ methods: [GET] }`.
-  visit(document, {
-    Collection(_, node) {
-      const stringify = node.toString.bind(node);
-      const flowCollectionPadding = isMap(node) ? " " : "";
-      node.toString = (context, ...rest) => stringify(context && { ...context, flowCollectionPadding }, ...rest);
-    },
-  });
-  const text = document.toString({ lineWidth: 0 });
-  return original.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text;
 }
 
 function keyOf(plugins: YAMLMap, use: string): string | undefined {

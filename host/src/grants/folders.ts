@@ -1,10 +1,5 @@
-import { isAbsolute, relative, sep } from "node:path";
-
-/** Whether `path` is `folder` or lies below it, by whole names. Both are absolute; links are not followed. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
+import { relative, sep } from "node:path";
+import { isWithin } from "../support/reach.ts";
 
 /** A folder as a grant file in `base` would name it. */
 export function folderText(base: string, folder: string): string {

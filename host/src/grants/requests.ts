@@ -2,7 +2,8 @@
 import { resolve } from "node:path";
 import type { NamedRequest, Requests } from "../contract/documents.ts";
 import type { Problem } from "../support/errors.ts";
-import { folderText, isWithin } from "./folders.ts";
+import { isWithin } from "../support/reach.ts";
+import { folderText } from "./folders.ts";
 import { type Grant, type Grants, METHODS, type Permissions, sameReference } from "./grant.ts";
 import { additionsFor, describeRequests, fileName, grantLines, NAMED_KEYS, type NamedKey } from "./lines.ts";
 import { canonicalOrigin, canonicalPath, coversOrigin, coversPath, ruleFor } from "./urls.ts";

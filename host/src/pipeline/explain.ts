@@ -1,12 +1,17 @@
 import { unusedGrants } from "../grants/index.ts";
 import { plainField } from "../steps/outputs.ts";
 import type { LoadedPlugin } from "../steps/plugin/access.ts";
-import { type Job, withPlan } from "./job.ts";
+import { type Job, type PipelineOptions, withPlan } from "./job.ts";
 import type { PlannedStep } from "./plan/planned.ts";
 import type { ExplainedStep, Explanation, PluginFacts, PluginUse } from "./results.ts";
 
-export function explainJob(job: Job): Promise<Explanation> {
-  return withPlan(job, { purpose: "validate" }, ({ steps, problems, definition }, workplace) => {
+export interface ExplainOptions extends PipelineOptions {
+  /** Plans as a preview does, from the start of each input, where a run would read it all to settle its columns. */
+  sampled?: boolean;
+}
+
+export function explainJob(job: Job, { sampled }: ExplainOptions = {}): Promise<Explanation> {
+  return withPlan(job, { purpose: sampled ? "preview" : "validate" }, ({ steps, problems, definition }, workplace) => {
     const explained = steps.map(explainStep);
     const whole = definition.problems.length === 0 && steps.every(({ complete }) => complete);
     const uses = explained.flatMap(({ plugins }) => plugins);

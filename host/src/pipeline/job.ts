@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
+import type { HubOptions } from "../capabilities/hub.ts";
 import { type GrantFile, type Grants, NO_GRANTS, parseGrants } from "../grants/index.ts";
 import type { StepType } from "../steps/step.ts";
 import { shownPath } from "../support/files.ts";
+import { resolvePath } from "../support/reach.ts";
 import { readTextFile } from "../support/yaml.ts";
 import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
@@ -16,6 +18,8 @@ export type GrantSource = string | GrantFile;
 export interface PipelineOptions extends LoadOptions {
   /** In place of the host's, and of `grants.yaml` beside the pipeline. */
   grants?: GrantSource;
+  /** Gets this call's log, in place of the host's `onLog`. */
+  onLog?: HubOptions["onLog"];
   /** Cancels the call. */
   signal?: AbortSignal;
   /** @internal Trusted step types besides those that ship, by `use`. */
@@ -37,7 +41,10 @@ export function loadJob(site: Site, source: PipelineSource, options: PipelineOpt
   const { grants: given } = options;
   if (typeof given === "object")
     return { site, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
-  const beside = definition.file === undefined ? undefined : join(definition.folder, "grants.yaml");
+  const beside =
+    definition.file === undefined
+      ? undefined
+      : resolvePath({ ...definition, confine: site.capabilities.confine }, "grants.yaml");
   const grantFile = given === undefined ? beside : resolve(options.cwd ?? "", given);
   const grants = (): Grants => {
     if (grantFile === undefined) return NO_GRANTS;
@@ -53,13 +60,17 @@ export function openWorkplace(
   readOnly: boolean,
   stateFolder?: string,
 ): Workplace {
-  return new Workplace(site, {
-    definition,
-    grants: grants(),
-    readOnly,
-    stateFolder,
-    signal: options.signal ?? new AbortController().signal,
-  });
+  const { onLog = site.capabilities.onLog } = options;
+  return new Workplace(
+    { ...site, capabilities: { ...site.capabilities, onLog } },
+    {
+      definition,
+      grants: grants(),
+      readOnly,
+      stateFolder,
+      signal: options.signal ?? new AbortController().signal,
+    },
+  );
 }
 
 /** Plans the job, gives the plan to `work`, and clears up. Only a run can have side effects. */

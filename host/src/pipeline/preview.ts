@@ -20,6 +20,8 @@ export interface PreviewOptions extends PipelineOptions {
   rows?: number;
   /** Rows to pass over first. */
   offset?: number;
+  /** Told how many rows the port has, if it ends before those asked for do. */
+  onEnd?(rows: number): void;
 }
 
 export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
@@ -43,6 +45,7 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
     const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows }).catch((error) =>
       Promise.reject(error instanceof SluicewayError ? workplace.explained(error) : error),
     );
+    if (seen < offset + rows) options.onEnd?.(seen);
     const handled = plan.steps.flatMap(({ inputs }) => Object.values(inputs).filter(({ port }) => port === "errors"));
     for (const [id, { noted }] of tallies)
       if (noted && !handled.some(({ step }) => step.id === id))

@@ -35,8 +35,13 @@ export async function chooseFormat(
   const properties = [...(role?.text ? [ENCODING] : []), ...(role?.properties ?? hostedProperties ?? [])];
   // With the step's own declared too, a misspelt one of those is suggested as well.
   const declared = [...properties, ...own.map((property) => ({ ...property, required: false, default: undefined }))];
-  const { inputs, folder, purpose } = context;
-  const checked = checkProperties(declared, context.otherProperties, { inputs, folder, form: purpose === "form" });
+  const { inputs, folder, confine, purpose } = context;
+  const checked = checkProperties(declared, context.otherProperties, {
+    inputs,
+    folder,
+    confine,
+    form: purpose === "form",
+  });
   const choice = { ...checked, use: plugin?.use, hosted, properties };
   if (!role?.text) return choice;
   const { encoding, ...values } = checked.values;

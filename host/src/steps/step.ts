@@ -42,6 +42,8 @@ export interface StepContext {
   writer?: WriterOptions;
   /** Relative paths start here. */
   folder: string;
+  /** No path may lead out of this folder, so a step resolves each with `resolvePath`. */
+  confine?: string;
   purpose: "run" | "validate" | "preview" | "form";
   /** The run goes on as more input arrives. */
   follow: boolean;

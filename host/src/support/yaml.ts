@@ -1,6 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { type Place, type Problem, usageError } from "./errors.ts";
+import { type Place, type Problem, runError, usageError } from "./errors.ts";
 import { fileProblem } from "./files.ts";
 
 const LARGEST_FILE = 4 * 2 ** 20;
@@ -42,6 +42,19 @@ export function readTextFile(path: string, what: string): string {
   }
 }
 
+/** Whole or not at all, since half a grant file could lose a column rule. */
+export function writeTextFile(file: string, text: string, what: string): void {
+  try {
+    const exists = existsSync(file);
+    const target = exists ? realpathSync(file) : file;
+    const draft = `${target}.${process.pid}.part`;
+    writeFileSync(draft, text, { mode: exists ? statSync(target).mode : undefined, flag: "wx" });
+    renameSync(draft, target);
+  } catch (error) {
+    throw runError(...fileProblem(error, `write the ${what}`), { file });
+  }
+}
+
 export function readYaml(text: string, file?: string): YamlFile {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
@@ -79,6 +92,20 @@ export function readYaml(text: string, file?: string): YamlFile {
     // An alias has no anchor, or aliases multiply without bound.
     return { value: undefined, problems: [problem(`${(error as Error).message}.`, 0)], locate };
   }
+}
+
+/** The text of an edited document, with the line ends of the `original`. */
+export function printYaml(document: Document, original: string): string {
+  // The library pads braces and brackets alike, and people write `{ methods: [GET] }`.
+  visit(document, {
+    Collection(_, node) {
+      const stringify = node.toString.bind(node);
+      const flowCollectionPadding = isMap(node) ? " " : "";
+      node.toString = (context, ...rest) => stringify(context && { ...context, flowCollectionPadding }, ...rest);
+    },
+  });
+  const text = document.toString({ lineWidth: 0 });
+  return original.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text;
 }
 
 function offsetOf(document: Document, path: Path, part: "key" | "value"): number {

@@ -20,6 +20,8 @@ export interface HubOptions {
   logLevels?: Record<string, Level | "off">;
   /** A JSON Lines file to which every use of a grant, and every denial, is added. */
   audit?: string;
+  /** A folder that no path in a pipeline or a grant may lead out of. Standard input and output are refused too. */
+  confine?: string;
   /** Stops the plugins' clock at this time. */
   clock?: Date | number;
   /** Makes the plugins' random bytes repeatable. */

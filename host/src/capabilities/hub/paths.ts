@@ -1,7 +1,7 @@
-import { lstatSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { isWithin } from "../../grants/folders.ts";
+import { lstatSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { cacheFolder, libraryFolder, packagePath } from "../../support/paths.ts";
+import { isWithin, realPath, staysIn } from "../../support/reach.ts";
 import { cut, onDisk, Refused } from "../refusal.ts";
 import type { Admitted } from "./admitted.ts";
 import type { HubSetup } from "./options.ts";
@@ -44,6 +44,7 @@ export class PathGuard {
     if (!real || !realFolders.some((folder) => isWithin(folder, real))) {
       throw plugin.deny(use, `${tried}, which leads out of the granted folder`);
     }
+    if (!staysIn(this.setup.confine, real)) throw plugin.deny(use, `${tried}, which is outside the working folder`);
     if (this.isOffLimits(plugin, real, mode) || (mode === "write" && isGrantFile(wanted))) {
       throw plugin.deny(use, `${tried}, which no grant can reach`);
     }
@@ -74,27 +75,4 @@ export class PathGuard {
 /** Also one that does not exist yet, or belongs to another pipeline. */
 function isGrantFile(path: string): boolean {
   return basename(path).toLowerCase() === "grants.yaml";
-}
-
-/** Resolves the links in as much of `path` as exists. Undefined when a link on the way leads nowhere. */
-function realPath(path: string): string | undefined {
-  const missing: string[] = [];
-  for (let known = path; ; known = dirname(known)) {
-    if (exists(known)) return attempt(() => join(realpathSync.native(known), ...missing));
-    if (known === dirname(known)) return undefined;
-    missing.unshift(basename(known));
-  }
-}
-
-function exists(path: string): boolean {
-  return attempt(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
-}
-
-/** Why a look at the disk failed must not show, since it may be about a place outside the grant. */
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

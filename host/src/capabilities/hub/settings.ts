@@ -1,8 +1,8 @@
-import { resolve } from "node:path";
 import type { Setting } from "../../contract/documents.ts";
 import { type Problem, SluicewayError, usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { isMapping, isScalar } from "../../support/plain.ts";
+import { resolvePath } from "../../support/reach.ts";
 import { readTextFile } from "../../support/yaml.ts";
 import type { HubSetup } from "./options.ts";
 
@@ -66,7 +66,7 @@ function valueOfSetting(use: string, setting: Setting, given: unknown, setup: Hu
   const value =
     kind === "env"
       ? environmentValue(setup, name)
-      : readTextFile(resolve(setup.folder, name), `file of "${setting.name}"`).replace(/(\r?\n)+$/, "");
+      : readTextFile(resolvePath(setup, name), `file of "${setting.name}"`).replace(/(\r?\n)+$/, "");
   if (value || (value === "" && !secret)) return value;
   const place = kind === "env" ? `the environment variable ${name}` : `the file ${name}`;
   throw usageError("setting-empty", `${subject} comes from ${place}, which is ${value === "" ? "empty" : "not set"}.`);

@@ -109,12 +109,14 @@ class StepPlanner {
   private async configure(type: StepType, declared: Property[], connected: boolean): Promise<void> {
     const { step, workplace, options } = this;
     const { folder } = this.definition;
+    const { confine } = workplace.site.capabilities;
     const inputs = connected ? inputFields(step) : {};
     const form = options.formOf === step.id;
     // Without its input a step cannot be configured, but what is wrong with its other properties can be said now.
     const checked = checkProperties(declared, step.definition.with, {
       inputs,
       folder,
+      confine,
       form: !connected,
       allowOthers: type.open?.properties,
     });
@@ -134,6 +136,7 @@ class StepPlanner {
       inputs,
       writer: written?.writer,
       folder,
+      confine,
       purpose: options.purpose,
       follow: options.follow === true,
       plugins: this.plugins,

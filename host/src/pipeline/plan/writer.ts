@@ -1,14 +1,7 @@
-import type { Property, WriterOptions } from "../../contract/documents.ts";
+import type { WriterOptions } from "../../contract/documents.ts";
 import { checkProperties } from "../../steps/properties/index.ts";
 import type { InputField, StepIssue } from "../../steps/step.ts";
-
-const columns = (name: string): Property => ({ name, kind: "column", many: true });
-
-const WRITER: Property[] = [
-  { name: "table", kind: "text" },
-  { name: "mode", kind: "choice", choices: ["create", "append", "overwrite", "upsert"].map((value) => ({ value })) },
-  ...["primary-key", "unique", "update-fields", "partition-by"].map(columns),
-];
+import { WRITER } from "./writer-options.ts";
 
 /** Checks a sink's `writer` key. */
 export function readWriter(

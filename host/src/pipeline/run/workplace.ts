@@ -105,6 +105,7 @@ export class Workplace {
     const hostSteps = Object.keys(HOST_STEPS);
     return {
       folder,
+      confine: this.site.capabilities.confine,
       settings,
       grants,
       hub: this.hub,

@@ -24,6 +24,7 @@ import {
 import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { type Problem, usageError } from "../../support/errors.ts";
+import type { Reach } from "../../support/reach.ts";
 import { inputPorts, plainField } from "../outputs.ts";
 import type { ColumnRef, Configured, InputField, StepIssue, Usage } from "../step.ts";
 import { bindNeeds } from "./binding.ts";
@@ -41,8 +42,7 @@ export interface LoadedPlugin extends Resolved {
 }
 
 /** What the plugins of one pipeline share. */
-export interface PluginScope {
-  folder: string;
+export interface PluginScope extends Reach {
   grants: Grants;
   hub: Hub;
   settings: Record<string, Record<string, unknown>>;
@@ -102,8 +102,8 @@ export class PluginAccess {
   ) {}
 
   async load(use: string): Promise<LoadedPlugin> {
-    const { folder, hostSteps, manifests } = this.scope;
-    const resolved = await resolvePlugin(use, folder, hostSteps);
+    const { hostSteps, manifests } = this.scope;
+    const resolved = await resolvePlugin(use, this.scope, hostSteps);
     const { digest } = resolved.component;
     const manifest = manifests.get(digest) ?? (await this.describe(use, resolved));
     manifests.set(digest, manifest);

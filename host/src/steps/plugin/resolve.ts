@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
-import { resolve } from "node:path";
 import { type Component, loadComponent, preparedComponent } from "../../sandbox/component.ts";
 import { usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { packagePath } from "../../support/paths.ts";
+import { type Reach, resolvePath } from "../../support/reach.ts";
 
 export interface Resolved {
   component: Component;
@@ -21,9 +21,9 @@ export async function installedNames(): Promise<string[]> {
 }
 
 /** Finds the component for a step's `use`: a path, a bundled name or an installed `name@major`. */
-export async function resolvePlugin(use: string, folder: string, otherNames: readonly string[]): Promise<Resolved> {
+export async function resolvePlugin(use: string, reach: Reach, otherNames: readonly string[]): Promise<Resolved> {
   if (/^[./]|\.wasm$/.test(use)) {
-    const path = resolve(folder, use);
+    const path = resolvePath(reach, use);
     return { component: await loadComponent(path), bundled: false, path };
   }
   const prepared = packagePath("dist/plugins", use);

@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type { Client, ClientConfig, DatabaseError, QueryArrayResult } from "pg";
 import type { Property } from "../../contract/documents.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
+import { resolvePath } from "../../support/reach.ts";
 import { optionalDriver, PASSWORD, type Patience, retrying } from "../connector.ts";
 import type { StepContext } from "../step.ts";
 
@@ -46,6 +47,10 @@ export function serverOf(context: StepContext): Server {
       "secret-in-pipeline",
       "the password must not stand in `url`. Give it as `password: { env: NAME }` or `{ file: PATH }`.",
     );
+  // The driver reads these files itself, from the process's working folder.
+  for (const key of ["sslcert", "sslkey", "sslrootcert"])
+    for (const file of url.searchParams.getAll(key))
+      resolvePath({ folder: ".", confine: context.confine }, file, "url");
   const name = `${url.host}${url.pathname}`;
   const password = context.secret("password", context.properties.password);
   if (password !== undefined) url.searchParams.set("password", password);

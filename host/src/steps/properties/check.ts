@@ -1,11 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import { findColumn } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
 import type { Issue, Properties, Property, PropertyType, Value } from "../../contract/documents.ts";
 import { fileProblem } from "../../support/files.ts";
 import { suggest } from "../../support/nearest.ts";
 import { isMapping, isScalar } from "../../support/plain.ts";
+import { type Reach, resolvePath } from "../../support/reach.ts";
 import { readScalar } from "./scalars.ts";
 
 const LARGEST_FILE = 16 * 2 ** 20;
@@ -13,11 +14,9 @@ const LARGEST_FILE = 16 * 2 ** 20;
 type Path = (string | number)[];
 type ColumnType = Extract<PropertyType, { kind: "column" }>;
 
-export interface PropertyContext {
+export interface PropertyContext extends Reach {
   /** The connected inputs. A column property looks in the first unless it names one. */
   inputs: Record<string, Schema>;
-  /** Relative paths start here. */
-  folder: string;
   /** A form is asking, so a column property whose input is not yet connected is left out without an issue. */
   form: boolean;
   /** Undeclared properties go to `others` and are no issue. */
@@ -149,7 +148,7 @@ class Checker {
   }
 
   private file(name: string, path: Path): Value | undefined {
-    const file = resolve(this.context.folder, name);
+    const file = resolvePath(this.context, name, String(path[0]));
     try {
       if (statSync(file).size > LARGEST_FILE) return this.refuse(path, `takes up to 16 MiB, and ${name} is larger.`);
       const bytes = new Uint8Array(readFileSync(file));

@@ -1,7 +1,7 @@
 import { type Stats, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { usageError } from "../../support/errors.ts";
 import { fileProblem, shownPath } from "../../support/files.ts";
+import { type Reach, resolvePath } from "../../support/reach.ts";
 
 const MOST_FILES = 1_000_000;
 /** Markers such as `_SUCCESS`, spreadsheet locks, and files that are plainly still on their way. */
@@ -15,8 +15,9 @@ export interface Listed {
 }
 
 /** The files that a `path` names, in the order of their names. `many` says that it is a folder or a glob. */
-export async function listFiles(pattern: string, folder: string): Promise<{ files: Listed[]; many: boolean }> {
-  const path = resolve(folder, pattern);
+export async function listFiles(pattern: string, reach: Reach): Promise<{ files: Listed[]; many: boolean }> {
+  const { folder } = reach;
+  const path = resolvePath(reach, pattern, "path");
   // A file may have brackets in its name, so what exists is never taken as a glob.
   const stats = inspect(path, /[*?[{]/.test(pattern));
   if (stats && !stats.isDirectory()) return { files: [{ path, name: shownPath(path, folder), stats }], many: false };
@@ -26,7 +27,7 @@ export async function listFiles(pattern: string, folder: string): Promise<{ file
   if (names.length > MOST_FILES)
     throw usageError("too-many-files", `"${pattern}" names over ${MOST_FILES} files; read them in parts.`);
   const files = names.sort().flatMap((name) => {
-    const file = resolve(options.cwd, name);
+    const file = resolvePath({ ...reach, folder: options.cwd }, name, "path");
     const found = inspect(file, true);
     return found?.isFile() ? [{ path: file, name: shownPath(file, folder), stats: found }] : [];
   });

@@ -3,7 +3,7 @@ import type { Field, Type } from "../../batch/types.ts";
 import type { Properties, Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
-import { STANDARD } from "../file-names.ts";
+import { isStandard } from "../file-names.ts";
 import { hostManifest } from "../host-manifest.ts";
 import type {
   ActorPart,
@@ -133,13 +133,13 @@ async function configure(context: StepContext): Promise<Configured> {
 
 async function findFiles(context: StepContext): Promise<{ files: Source[]; watch?: FolderWatch; first?: FirstFile }> {
   const pattern = context.properties.path as string;
-  if (pattern === STANDARD) {
+  if (isStandard(pattern, context)) {
     const own = context.standard?.input;
     // A read that still waits would keep Node alive.
     if (!own) context.signal.addEventListener("abort", () => process.stdin.destroy());
     return { files: [own] };
   }
-  const { files, many } = await listFiles(pattern, context.folder);
+  const { files, many } = await listFiles(pattern, context);
   if (many && context.follow) {
     const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);
     const first = context.followed?.recall(context.id);

@@ -23,7 +23,7 @@ export class FolderWatch {
   /** All files that have settled, but for those set aside. */
   async settled(): Promise<Listed[]> {
     const began = performance.now();
-    const { files } = await listFiles(this.pattern, this.context.folder);
+    const { files } = await listFiles(this.pattern, this.context);
     const now = performance.now();
     this.lookTime = now - began;
     const before = this.seen;

@@ -1,11 +1,12 @@
 // Runs a WASI preview 1 program as a filter: the exporter writes its input, and the parser reads its output.
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Field } from "../../batch/types.ts";
 import type { Kind, Properties, Property } from "../../contract/documents.ts";
 import { missingGrants } from "../../grants/index.ts";
 import { admitCommand } from "../../sandbox/command.ts";
 import { digestOf, readWasmFile } from "../../sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
+import { resolvePath } from "../../support/reach.ts";
 import { hostManifest } from "../host-manifest.ts";
 import type { ConfiguredPlugin } from "../plugin/access.ts";
 import { checkProperties } from "../properties/index.ts";
@@ -60,7 +61,7 @@ export const wasiCommand: StepType = {
 async function configure(context: StepContext): Promise<Configured> {
   const { properties, inputs } = context;
   const use = properties.program as string;
-  const path = resolve(context.folder, use);
+  const path = resolvePath(context, use, "program");
   const program = readWasmFile(path);
   admitCommand(program, path);
   const names = (properties.columns as string[] | undefined) ?? inputs.in.map(({ name }) => name);

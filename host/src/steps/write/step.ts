@@ -1,8 +1,9 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { findColumn } from "../../batch/schema.ts";
 import type { Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
-import { STANDARD, splitName } from "../file-names.ts";
+import { resolvePath } from "../../support/reach.ts";
+import { isStandard, STANDARD, splitName } from "../file-names.ts";
 import { chooseFormat, type FormatChoice } from "../format-choice.ts";
 import type { HostFormat } from "../formats/index.ts";
 import { hostManifest } from "../host-manifest.ts";
@@ -59,7 +60,7 @@ export const write: StepType = {
   open: { properties: true, inputs: true },
   async configure(context) {
     const given = context.properties.path as string;
-    const path = given === STANDARD ? given : resolve(context.folder, given);
+    const path = isStandard(given, context) ? given : resolvePath(context, given, "path");
     const name = path === STANDARD ? "standard-output.jsonl" : path;
     const choice = await chooseFormat("exporter", [name], PROPERTIES, context);
     const facts = { role: { properties: [...PROPERTIES, ...choice.properties] }, reads: choice.files, writes: [path] };
@@ -77,7 +78,8 @@ export const write: StepType = {
   },
 };
 
-function destinationOf(path: string, { properties, inputs, writer, follow, standard }: StepContext): Destination {
+function destinationOf(path: string, context: StepContext): Destination {
+  const { properties, inputs, writer, follow, standard } = context;
   const names = (properties["partition-by"] as string[] | undefined) ?? writer?.partitionBy ?? [];
   const partitioning = names.flatMap((name) => {
     const found = findColumn(inputs.in, name);
@@ -99,7 +101,11 @@ function destinationOf(path: string, { properties, inputs, writer, follow, stand
     bytes: Number(properties["roll-size"]) * 2 ** 20,
     milliseconds: Number(properties["roll-time"]) * 1000,
   };
-  return { partitioning, roll: follow ? roll : undefined, target: (key) => join(dirname(path), key, basename(path)) };
+  return {
+    partitioning,
+    roll: follow ? roll : undefined,
+    target: (key) => resolvePath(context, join(dirname(path), key, basename(path))),
+  };
 }
 
 async function exported(
@@ -172,7 +178,7 @@ function tabled(
   };
 }
 
-function copied(folder: string, { inputs, follow }: StepContext): Configured {
+function copied(folder: string, { inputs, follow, confine }: StepContext): Configured {
   const column = inputs.in.findIndex(({ type }) => type.kind === "file");
   if (column < 0)
     throw refuse("`whole-file` copies the files in a column of type file, and the input has none.", "format");
@@ -180,7 +186,12 @@ function copied(folder: string, { inputs, follow }: StepContext): Configured {
     throw refuse("`whole-file` copies into a folder, and not with --follow.", "format");
   return {
     needs: { in: [column] },
-    parts: () => [{ actor: (own) => copiedFiles({ target: (name) => join(folder, name) }, column, own) }],
+    parts: () => [
+      {
+        actor: (own) =>
+          copiedFiles({ target: (name) => resolvePath({ folder, confine }, join(folder, name)) }, column, own),
+      },
+    ],
   };
 }
 
