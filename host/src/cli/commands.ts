@@ -133,3 +133,5 @@ program
   .description("list the steps that ship and the plugins in your library")
   .option("--json", "print them as JSON")
   .action(lazy(() => import("./library.ts"), "list"));
+
+program.command("task", { hidden: true }).action(lazy(() => import("./task.ts"), "task"));

@@ -25,6 +25,7 @@ export const OPERATORS: Record<string, Create> = {
   sink: plugin(async () => (await import("./plugin/sink.ts")).SinkOperator),
   command: async (spec, context) => new (await import("./wasi-command/operators.ts")).CommandOperator(spec, context),
   "command-output": plugin(async () => (await import("./wasi-command/operators.ts")).CommandOutputOperator),
+  function: plugin(async () => (await import("./sql/function-step.ts")).FunctionOperator),
   "kafka-parse": async (spec, context) => (await import("./kafka/operators.ts")).recordParser(spec, context),
   "kafka-export": async (spec, context) => (await import("./kafka/operators.ts")).recordExporter(spec, context),
   "postgres-encode": async (spec) => (await import("./postgres/operators.ts")).copyEncoder(spec),

@@ -1,0 +1,126 @@
+// The Node side of spark/sluiceway_spark.py: one process serves one task, over standard input and output.
+//
+// A frame is a little-endian int32 length and that many bytes. The first is the job, as JSON. Each later one is
+// an Arrow IPC stream, and gets three: a JSON head, the rows of the job's port, and the rejected rows.
+// After a failure only a head comes, with `error`.
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { Batch } from "../batch/batch.ts";
+import { converter } from "../batch/convert/index.ts";
+import type { Column, Type } from "../batch/types.ts";
+import { createHost, type Host } from "../host.ts";
+import type { Session } from "../pipeline/session/session.ts";
+import { functionStep } from "../steps/sql/function-step.ts";
+import { SluicewayError, usageError } from "../support/errors.ts";
+import { suggest } from "../support/nearest.ts";
+import { createLog } from "./log.ts";
+
+const PROTOCOL = 1;
+const PREFIX = 4;
+
+interface Job {
+  protocol: number;
+  /** On an executor: what the driver shipped, in base64 by absolute path. The paths below are then among these. */
+  files?: Record<string, string>;
+  /** A pipeline file, or else a plugin and one of its functions. */
+  path: string;
+  function?: string;
+  params?: Record<string, string>;
+  grants?: string;
+  folder: string;
+  port: string;
+}
+
+export async function task(): Promise<void> {
+  const host = await createHost({ workers: 1, batchBytes: 2 ** 22, onLog: createLog("text") });
+  const root = mkdtempSync(join(tmpdir(), "sluiceway-task-"));
+  process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+  try {
+    let opened: { job: Job; session: Session } | undefined;
+    for await (const frame of frames(process.stdin)) {
+      if (opened) await answer(opened.job, opened.session, frame);
+      else {
+        const job: Job = JSON.parse(frame.toString());
+        opened = { job, session: await open(host, job, root) };
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof SluicewayError)) throw error;
+    send(JSON.stringify({ error: { code: error.code, category: error.category, message: error.message } }));
+  } finally {
+    await host.close();
+  }
+}
+
+function open(host: Host, job: Job, root: string): Promise<Session> {
+  if (job.protocol !== PROTOCOL)
+    throw usageError(
+      "adapter-version",
+      "the Spark adapter and this Sluiceway differ. Install the same release everywhere.",
+    );
+  const here = (path: string): string => (job.files ? join(root, path.replace(/^([a-z]):/i, "$1")) : path);
+  for (const [path, content] of Object.entries(job.files ?? {})) {
+    mkdirSync(dirname(here(path)), { recursive: true });
+    writeFileSync(here(path), content, "base64");
+  }
+  const options = { cwd: here(job.folder), grants: job.grants && here(job.grants), params: job.params };
+  if (job.function === undefined) return host.openPipeline(here(job.path), { ...options, partial: true });
+  return host.open("function", { ...options, steps: { function: functionStep(job.path, job.function) } });
+}
+
+async function answer(job: Job, session: Session, frame: Buffer): Promise<void> {
+  const { schema, data } = Batch.fromArrow(frame);
+  // Spark's strings are what a text file's columns are here: nobody has said that they are to be ordered as text.
+  const untyped = schema.map((field) => (field.type.kind === "text" ? { ...field, untyped: true } : field));
+  const outputs = await session.process(new Batch(untyped, data));
+  if (!Object.hasOwn(outputs, job.port))
+    throw usageError("unknown-port", `there is no output "${job.port}". ${suggest(job.port, Object.keys(outputs))}`);
+  const head = JSON.stringify({ files: job.files ? undefined : session.files() });
+  for (const part of [head, forSpark(outputs[job.port]), forSpark(outputs.errors)]) send(part);
+}
+
+function forSpark({ schema, data }: Batch): Uint8Array {
+  const fields = schema.map((field) => ({ ...field, type: sparkType(field.type) }));
+  const columns = fields.map(({ type }, at) => converter(schema[at].type, type)(data.columns[at] as Column).column);
+  return new Batch(fields, { rows: data.rows, columns }).toArrow();
+}
+
+/** Spark has no JSON or time of day, and counts timestamps in microseconds. */
+function sparkType(type: Type): Type {
+  switch (type.kind) {
+    case "json":
+    case "time":
+      return { kind: "text" };
+    case "timestamp":
+      return { kind: "timestamp", unit: "us", ...(type.zone && { zone: "UTC" }) };
+    case "list":
+      return { kind: "list", item: sparkType(type.item) };
+    case "map":
+      return { kind: "map", key: sparkType(type.key), value: sparkType(type.value) };
+    case "struct":
+      return { kind: "struct", fields: type.fields.map((field) => ({ ...field, type: sparkType(field.type) })) };
+    default:
+      return type;
+  }
+}
+
+async function* frames(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let [held, length, wanted, inBody]: [Buffer[], number, number, boolean] = [[], 0, PREFIX, false];
+  for await (const chunk of input) {
+    held.push(chunk);
+    for (length += chunk.length; length >= wanted; inBody = !inBody) {
+      const all = Buffer.concat(held);
+      [held, length] = [[all.subarray(wanted)], length - wanted];
+      if (inBody) yield all.subarray(0, wanted);
+      wanted = inBody ? PREFIX : all.readInt32LE();
+    }
+  }
+}
+
+function send(content: string | Uint8Array): void {
+  const prefix = Buffer.alloc(PREFIX);
+  prefix.writeInt32LE(Buffer.byteLength(content));
+  process.stdout.write(prefix);
+  process.stdout.write(content);
+}

@@ -1,0 +1,70 @@
+// One function of a plugin as a step, for SQL engines in other processes. Its input has a column for each
+// argument; for an aggregate these are lists, and each row is a whole group.
+import { childrenOf, offsetsOf } from "../../batch/layout.ts";
+import type { BatchData, Field } from "../../batch/types.ts";
+import type { FunctionSignature } from "../../contract/documents.ts";
+import { runError, usageError } from "../../support/errors.ts";
+import { prepareConversion } from "../conversion.ts";
+import { hostManifest } from "../host-manifest.ts";
+import { everyIndex } from "../outputs.ts";
+import { PluginFunction } from "../plugin/functions.ts";
+import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
+import { columnAt, Rejections } from "../rejections.ts";
+import type { StepType, Turn } from "../step.ts";
+import { aggregated } from "./aggregated.ts";
+
+interface FunctionSpec extends PluginSpec {
+  signature: FunctionSignature;
+}
+
+export function functionStep(use: string, name: string): StepType {
+  return {
+    kind: "transform",
+    manifest: hostManifest(name, "Calls a plugin's function.", "Functions", { transform: {} }),
+    async configure({ plugins, inputs }) {
+      const plugin = await plugins.configure({ use, kind: "function", properties: {} });
+      const signature = plugin.role.functions?.find((one) => one.name === name);
+      if (!signature) throw usageError("unknown-function", `"${use}" has no function "${name}".`);
+      if (plugin.grant.columns)
+        throw usageError(
+          "columns-unknown",
+          `the grant of "${use}" limits its columns, and the caller does not say which it passes. Call ${name} in a pipeline.`,
+        );
+      if (inputs.in.length !== signature.arguments.length)
+        throw usageError(
+          "bad-arguments",
+          `${name} takes ${signature.arguments.length} arguments, not ${inputs.in.length}.`,
+        );
+      const result: Field = { name, type: signature.returns };
+      return {
+        outputs: { out: [result] },
+        needs: { in: everyIndex(inputs.in) },
+        parts(usage) {
+          const spec: FunctionSpec = { ...plugin.spec(usage, "stateless"), signature };
+          return [{ operator: "function", spec, mode: "stateless", waits: plugin.waits }];
+        },
+      };
+    },
+  };
+}
+
+export class FunctionOperator extends PluginOperator<FunctionSpec> {
+  private readonly function = new PluginFunction(this.guest, this.spec.signature);
+
+  process(batch: BatchData, turn: Turn): void {
+    const { name, aggregate, arguments: types } = this.spec.signature;
+    const rejections = new Rejections();
+    const columns = types.map((to, at) => {
+      const given = aggregate ? childrenOf(columnAt(batch, [at]))[0] : columnAt(batch, [at]);
+      return prepareConversion({ name, from: given.type, to, options: { exact: true } }, true)(given, rejections);
+    });
+    if (rejections.size > 0)
+      throw runError("not-convertible", `function ${name}: an argument does not convert without loss. Cast it.`);
+    const result = this.guarded(() =>
+      aggregate
+        ? aggregated(this.function, offsetsOf(columnAt(batch, [0])), columns)
+        : this.function.call("scalar", batch.rows, columns).column,
+    );
+    turn.emit("out", { ...batch, columns: [result] });
+  }
+}
