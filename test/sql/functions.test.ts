@@ -67,3 +67,14 @@ test("a plugin cannot take the place of a built-in function", async () => {
     "function-name",
   );
 });
+
+test("a long query outlasts garbage collections, and can be stopped or cancelled", async () => {
+  const text = "select count(*) as n from input, range(1000000000000) where luhn_valid(range + length(card))";
+  const { run, folder } = await querying(PEOPLE, using(text));
+  for (const code of ["stopped", "cancelled"]) {
+    const [controller, key] = [new AbortController(), code === "stopped" ? "stop" : "signal"];
+    const onProgress = () => setTimeout(() => controller.abort(), 2000);
+    expect((await failureOf(run({ state: "state", [key]: controller.signal, onProgress }))).code).toBe(code);
+  }
+  expect(folder.list()).toEqual(["in.csv", "state"]);
+});

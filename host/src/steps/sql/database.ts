@@ -1,4 +1,11 @@
-import type { Appender, Connection, Database as Handle, LogicalType, Result } from "@duckdb/node-bindings";
+import type {
+  Appender,
+  Connection,
+  Database as Handle,
+  LogicalType,
+  PreparedStatement,
+  Result,
+} from "@duckdb/node-bindings";
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
 import { batchBytes, concatBatches, sliceColumn } from "../../batch/select.ts";
 import { textsOf } from "../../batch/texts.ts";
@@ -29,6 +36,8 @@ interface Loader {
 export class Database implements Omit<Requests, "open"> {
   private readonly loaders = new Map<string, Loader>();
   private readonly polling: NodeJS.Timeout;
+  /** Kept from the garbage collector, for the reason given at `connection`. */
+  private statement?: PreparedStatement;
   private running?: { result: Result; fields: Field[]; live: boolean[] };
   /** A plugin's own error, which DuckDB could pass on only as text, or swallow in `try`. */
   private failure?: unknown;
@@ -36,7 +45,12 @@ export class Database implements Omit<Requests, "open"> {
   private constructor(
     private readonly spec: DatabaseSpec,
     private readonly handle: Handle,
+    /**
+     * Runs the user's query and nothing else. When a statement is garbage collected, this thread waits for its
+     * connection; if a query there were waiting for this thread to call a function, neither would go on.
+     */
     private readonly connection: Connection,
+    private readonly setup: Connection,
   ) {
     this.polling = setInterval(() => Atomics.load(spec.halt, 0) && duckdb.interrupt(connection), HALT_POLL);
   }
@@ -53,7 +67,7 @@ export class Database implements Omit<Requests, "open"> {
     };
     for (const [name, value] of Object.entries(settings)) duckdb.set_config(config, name, String(value));
     const handle = await duckdb.open(":memory:", config);
-    return new Database(spec, handle, await duckdb.connect(handle));
+    return new Database(spec, handle, await duckdb.connect(handle), await duckdb.connect(handle));
   }
 
   async prepare(): Promise<void> {
@@ -76,7 +90,8 @@ export class Database implements Omit<Requests, "open"> {
   }
 
   async describe(): Promise<Field[]> {
-    const result = await this.run(`select * from (${this.spec.query}\n) limit 0`, this.spec.parameters);
+    this.statement = await bound(this.connection, `select * from (${this.spec.query}\n) limit 0`, this.spec.parameters);
+    const result = await duckdb.execute_prepared(this.statement);
     return Array.from({ length: duckdb.column_count(result) }, (_, index) => ({
       name: duckdb.column_name(result, index),
       type: nearestType(duckdb.column_logical_type(result, index)),
@@ -107,7 +122,8 @@ export class Database implements Omit<Requests, "open"> {
     this.loaders.clear();
     const casts = fields.map(({ type }, at) => (live[at] ? `c${at}::${sqlType(type)}` : "null"));
     const text = `select ${casts} from (${this.spec.query}\n) as q (${fields.map((_, at) => `c${at}`)})`;
-    const result = await duckdb.execute_prepared_streaming(await this.bound(text, this.spec.parameters));
+    this.statement = await bound(this.connection, text, this.spec.parameters);
+    const result = await duckdb.execute_prepared_streaming(this.statement);
     this.running = { result, fields, live };
   }
 
@@ -115,7 +131,10 @@ export class Database implements Omit<Requests, "open"> {
     const batches: BatchData[] = [];
     for (let [rows, bytes] = [0, 0]; this.running && rows < most && bytes < FETCH_BYTES; ) {
       const { result, fields, live } = this.running;
-      const chunk = await duckdb.fetch_chunk(result);
+      const chunk = await duckdb.fetch_chunk(result).catch((error) => {
+        this.running = undefined;
+        throw error;
+      });
       const size = chunk ? duckdb.data_chunk_get_size(chunk) : 0;
       if (!chunk || size === 0) {
         this.running = undefined;
@@ -136,15 +155,10 @@ export class Database implements Omit<Requests, "open"> {
     this.failure ??= runError("cancelled", "The query was cancelled.");
     duckdb.interrupt(this.connection);
     for (const { appender } of this.loaders.values()) duckdb.appender_clear(appender);
-    if (this.running)
-      while (
-        await duckdb.fetch_chunk(this.running.result).then(
-          (chunk) => chunk && duckdb.data_chunk_get_size(chunk),
-          () => 0,
-        )
-      );
+    while (this.running) await this.fetch(1).catch(() => {});
     clearInterval(this.polling);
-    duckdb.disconnect_sync(this.connection);
+    if (this.statement) duckdb.destroy_prepare_sync(this.statement);
+    for (const connection of [this.connection, this.setup]) duckdb.disconnect_sync(connection);
     duckdb.close_sync(this.handle);
   }
 
@@ -167,7 +181,7 @@ export class Database implements Omit<Requests, "open"> {
     // A table needs a column, even if the query only counts its rows.
     const declared = columns.map((column) => `${quote(column.name)} ${sqlType(column.to)}`).join() || '" " boolean';
     await this.run(`create table ${quote(name)} (${declared})`);
-    const appender = duckdb.appender_create(this.connection, null, name);
+    const appender = duckdb.appender_create(this.setup, null, name);
     const types = Array.from({ length: columns.length || 1 }, (_, at) => duckdb.appender_column_type(appender, at));
     this.loaders.set(name, {
       appender,
@@ -210,7 +224,7 @@ export class Database implements Omit<Requests, "open"> {
       }
       duckdb.scalar_function_set_error(info, "A function failed.");
     });
-    duckdb.register_scalar_function(this.connection, scalar);
+    duckdb.register_scalar_function(this.setup, scalar);
     duckdb.destroy_scalar_function_sync(scalar);
     await this.run(macro);
   }
@@ -228,19 +242,19 @@ export class Database implements Omit<Requests, "open"> {
   }
 
   private async run(text: string, values: Record<string, string> = {}): Promise<Result> {
-    return duckdb.execute_prepared(await this.bound(text, values));
+    return duckdb.execute_prepared(await bound(this.setup, text, values));
   }
+}
 
-  private async bound(text: string, values: Record<string, string>): ReturnType<typeof duckdb.prepare> {
-    const statement = await duckdb.prepare(this.connection, text);
-    for (let index = 1; index <= duckdb.nparams(statement); index++) {
-      const name = duckdb.parameter_name(statement, index);
-      if (!Object.hasOwn(values, name))
-        throw usageError("bad-query", `the query uses $${name}. Give it a value under \`parameters\`.`, {
-          property: "query",
-        });
-      duckdb.bind_varchar(statement, index, values[name]);
-    }
-    return statement;
+async function bound(connection: Connection, text: string, values: Record<string, string>): Promise<PreparedStatement> {
+  const statement = await duckdb.prepare(connection, text);
+  for (let index = 1; index <= duckdb.nparams(statement); index++) {
+    const name = duckdb.parameter_name(statement, index);
+    if (!Object.hasOwn(values, name))
+      throw usageError("bad-query", `the query uses $${name}. Give it a value under \`parameters\`.`, {
+        property: "query",
+      });
+    duckdb.bind_varchar(statement, index, values[name]);
   }
+  return statement;
 }

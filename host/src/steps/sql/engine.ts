@@ -11,6 +11,8 @@ export interface Callee {
 
 export type EngineSpec = Omit<DatabaseSpec, "halt" | "functions"> & { callees: Callee[] };
 
+type Replies = { [Method in keyof Requests]: Awaited<ReturnType<Requests[Method]>> };
+
 /** The main thread's side of one DuckDB. */
 export class Engine {
   private readonly thread = new Thread(packagePath("dist/sql-worker.js"));
@@ -42,10 +44,10 @@ export class Engine {
   async ask<Method extends keyof Requests>(
     method: Method,
     ...args: Parameters<Requests[Method]>
-  ): Promise<Awaited<ReturnType<Requests[Method]>>> {
+  ): Promise<Replies[Method]> {
     this.signal.throwIfAborted();
     const transfer = args.flatMap((arg) => (arg instanceof Uint8Array ? [arg.buffer as ArrayBuffer] : []));
-    return await this.thread.request<Awaited<ReturnType<Requests[Method]>>>([method, ...args], transfer);
+    return this.thread.request([method, ...args], transfer);
   }
 
   /** The thread is ended only once DuckDB has nothing under way, since native code would not survive it. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
 import type { Field } from "../../batch/types.ts";
 import type { Property } from "../../contract/documents.ts";
-import { usageError } from "../../support/errors.ts";
+import { runError, usageError } from "../../support/errors.ts";
 import { hostManifest } from "../host-manifest.ts";
 import type { Actor, ActorContext, ColumnRef, Configured, StepContext, StepType } from "../step.ts";
 import { type Callee, Engine, type EngineSpec } from "./engine.ts";
@@ -137,35 +137,37 @@ async function examine(engine: Engine, all: NamedColumn[], { inputs, inferTypes 
 function querying(
   spec: EngineSpec,
   { tables, fields, live }: Pick<Examined, "tables" | "fields"> & { live: boolean[] },
-  { workers, scratch, name, signal, state, batchRows }: ActorContext,
+  { workers, scratch, name, signal, stopping, batchRows }: ActorContext,
 ): Actor {
   let opening: Promise<Engine> | undefined;
   let appending: Promise<void> | undefined;
   const opened = (): Promise<Engine> => {
     opening ??= Engine.open(
       { ...spec, threads: workers, spillFolder: join(scratch(), `${name}.spill`) },
-      signal,
+      AbortSignal.any([signal, stopping]),
       Object.values(tables),
     );
     return opening;
   };
+  const explain = (error: unknown): never => {
+    throw stopping.aborted ? runError("stopped", "The run was stopped. The same command runs the query again.") : error;
+  };
+  const ask: Engine["ask"] = async (...request) => (await opened().catch(explain)).ask(...request).catch(explain);
   return {
     async gather(input, batch) {
       // The next batch is read while DuckDB takes this one.
       const before = appending;
-      appending = (await opened()).ask("append", tables[input].name, packBatch(batch));
+      appending = ask("append", tables[input].name, packBatch(batch));
       appending.catch(() => {});
       await before;
     },
-    async finish(turn, rest) {
-      const engine = await opened();
+    async finish(turn) {
       await appending;
-      await engine.ask("start", fields, live);
-      for (let packed = await engine.ask("fetch", batchRows); packed; ) {
-        [packed] = await Promise.all([engine.ask("fetch", batchRows), turn.emit("out", unpackBatch(packed))]);
-        if (!state) await rest();
+      await ask("start", fields, live);
+      for (let packed = await ask("fetch", batchRows); packed; ) {
+        [packed] = await Promise.all([ask("fetch", batchRows), turn.emit("out", unpackBatch(packed))]);
       }
-      await engine.close();
+      await (await opened()).close();
     },
     close: async () =>
       opening?.then(
