@@ -30,7 +30,7 @@ export default defineCase({
         },
         prepare: (contender) => server.sql(`truncate ${contender === OURS ? "ours" : "theirs"}; checkpoint`),
         check: async () => assert.deepEqual(await digest("ours"), await digest("theirs")),
-        targets: [{ of: OURS, over: PSQL, atLeast: 1 / 1.5 }],
+        targets: [{ of: OURS, over: PSQL, atLeast: 0.667 }],
       });
     } finally {
       await server.stop();

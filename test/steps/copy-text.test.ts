@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { converter } from "../../host/src/batch/convert/index.ts";
+import { parseType } from "../../host/src/batch/schema.ts";
 import { columnFromValues, columnToValues } from "../../host/src/batch/values.ts";
 import { countLines, decodeLines, encodeLines, wholeLines } from "../../host/src/steps/postgres/copy-text.ts";
+import { arePlainNumbers } from "../../host/src/steps/postgres/literals.ts";
 
 const value = fc.option(fc.string({ unit: fc.constantFrom(..."\t\n\r\\N.b\b\f\vé😀") }));
 const table = fc.array(fc.tuple(value, value, value), { minLength: 1 });
@@ -28,4 +31,18 @@ test("COPY lines give back the values that they were made from, however the stre
     }),
     { seed: 1 },
   );
+});
+
+test("text is sent unconverted only if conversion would give the same number", () => {
+  const types = fc.constantFrom("int32", "decimal(4,2)", "decimal(3,0)").map(parseType);
+  const texts = fc.string({ unit: fc.constantFrom(..."00199-.,e "), maxLength: 5 });
+  let plain = 0;
+  for (const [type, text] of fc.sample(fc.tuple(types, texts), { seed: 1, numRuns: 5000 })) {
+    const column = columnFromValues({ kind: "text" }, [text]);
+    if (!arePlainNumbers(column, type)) continue;
+    const [value] = columnToValues(converter(column.type, type, { exact: true })(column).column);
+    expect(value !== null && Number(value) === Number(text), text).toBe(true);
+    plain++;
+  }
+  expect(plain).toBeGreaterThan(300);
 });

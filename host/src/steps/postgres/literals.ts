@@ -7,9 +7,11 @@ import type { Column, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 
 const TEXT: Type = { kind: "text" };
-const [ZERO, NINE] = Buffer.from("09");
+const [ZERO, NINE, MINUS, POINT] = Buffer.from("09-.");
 /** An escaped NUL in JSON, as against a backslash that is followed by these letters. */
 const JSON_NUL = /(?<!\\)(\\\\)*\\u0000/;
+
+const WHOLE_DIGITS: Partial<Record<Type["kind"], number>> = { int32: 9, int64: 18 };
 
 type Refuse = (row: number, reason: string) => void;
 
@@ -34,6 +36,28 @@ export function literals(column: Column, refuse: Refuse): Column {
       "has nanoseconds, and PostgreSQL keeps microseconds. Cast a timestamp to timestamp(us) first.",
     );
   return (type.kind === "date" || type.kind === "timestamp") && hasFarYears(text) ? withEras(text) : text;
+}
+
+/** Whether text already spells numbers that `type` holds as they are, so that it can be sent unconverted. */
+export function arePlainNumbers(text: Column, type: Type): boolean {
+  const whole = type.kind === "decimal" ? type.precision - type.scale : WHOLE_DIGITS[type.kind];
+  if (text.type.kind !== "text" || whole === undefined) return false;
+  const scale = type.kind === "decimal" ? type.scale : 0;
+  const [bytes, offsets] = [valuesOf(text), offsetsOf(text)];
+  for (let row = 0; row < text.length; row++) {
+    if (!isValid(text.validity, row)) continue;
+    const end = offsets[row + 1];
+    const start = offsets[row] + Number(bytes[offsets[row]] === MINUS);
+    let point = end;
+    for (let at = start; at < end; at++) {
+      const byte = bytes[at];
+      if (byte >= ZERO && byte <= NINE) continue;
+      if (byte !== POINT || point !== end || at + 1 === end) return false;
+      point = at;
+    }
+    if (point <= start || point - start > whole || end - point - 1 > scale) return false;
+  }
+  return true;
 }
 
 function hex(column: Column): Column {

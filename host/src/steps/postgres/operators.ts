@@ -7,7 +7,7 @@ import { type Conversion, prepareConversion } from "../conversion.ts";
 import { columnAt, Rejections } from "../rejections.ts";
 import type { Operator } from "../step.ts";
 import { countLines, decodeLines, encodeLines } from "./copy-text.ts";
-import { literals } from "./literals.ts";
+import { arePlainNumbers, literals } from "./literals.ts";
 
 export interface EncodeSpec {
   /** One for each input column. */
@@ -27,10 +27,11 @@ export function copyEncoder({ columns, sensitive }: EncodeSpec): Operator {
   return {
     process(batch: BatchData, turn) {
       const rejections = new Rejections();
-      const texts = columns.map(({ name, isKey }, index) => {
+      const texts = columns.map(({ name, to, options, isKey }, index) => {
         const refuse = (row: number, reason: string): void =>
           rejections.add(row, { code: "not-storable", column: name, message: `the value ${reason}` });
-        const column = converts[index](columnAt(batch, [index]), rejections);
+        const given = columnAt(batch, [index]);
+        const column = !options.locale && arePlainNumbers(given, to) ? given : converts[index](given, rejections);
         for (let row = 0; isKey && row < batch.rows; row++)
           if (!isValid(column.validity, row)) refuse(row, "is null, and a key needs a value.");
         return literals(column, refuse);
