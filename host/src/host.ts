@@ -123,7 +123,7 @@ export class Host {
   openPipeline(pipeline: PipelineSource, options: OpenPipelineOptions = {}): Promise<Session> {
     return this.working(pipeline, options, async (job) => {
       const { pipelineSession } = await import("./pipeline/session/open.ts");
-      return this.session(await pipelineSession({ ...job, options }, options.input));
+      return this.session(await pipelineSession({ ...job, options }, options));
     });
   }
 

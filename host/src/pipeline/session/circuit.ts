@@ -24,6 +24,8 @@ export interface Wiring {
   wanted(): boolean[];
   /** Set when the caller opened one step, not a pipeline. */
   only?: string;
+  /** The caller has only a part of the rows. */
+  partial?: boolean;
 }
 
 /** A pipeline held open for batches of one schema. Each call goes through its stages on its own, beside any others. */
@@ -70,7 +72,7 @@ export class Circuit {
 
   /** Reads the inputs that steps gather, and opens the steps that the caller's rows go through. */
   async open(): Promise<void> {
-    const { plan, schema, only } = this.wiring;
+    const { plan, schema, only, partial } = this.wiring;
     const byId = (id?: string): PlannedStep | undefined => plan.steps.find((step) => step.id === id);
     const input = byId(this.wiring.input) as PlannedStep;
     for (const answer of answersOf(plan.steps, input, schema, byId(only)))
@@ -91,6 +93,13 @@ export class Circuit {
     const actor = main?.nodes.slice(1).find(({ part, planned }) => "actor" in part && !this.taps.has(planned));
     const replayed = main?.replayed[0]?.node;
     const culprit = unfit ?? (actor ?? replayed)?.planned;
+    const whole = partial && (culprit ?? main?.nodes.find(needsAllRows)?.planned);
+    if (whole)
+      throw usageError(
+        "not-partitionable",
+        "this step keeps state, numbers its rows or delivers them, so it would be wrong on one partition at a time. Do that in the engine that partitions the rows.",
+        { step: whole.id },
+      );
     if (!main || culprit)
       throw usageError(
         "not-real-time",
@@ -190,4 +199,8 @@ export class Circuit {
     const { rowsOut } = this.execution.tally(step);
     rowsOut.out = (rowsOut.out ?? 0) + rows;
   }
+}
+
+function needsAllRows({ part }: Node): boolean {
+  return "operator" in part && (part.mode !== "stateless" || part.rowNumbers === true);
 }

@@ -47,16 +47,21 @@ export async function stepSession(site: Site, use: string, options: OpenOptions)
 export interface OpenPipelineOptions extends PipelineOptions {
   /** The source that the caller's rows stand in for. By default the first step; if that takes rows, it gets them. */
   input?: string;
+  /** The caller has only a part of the rows, so steps that would be wrong on a part are refused. */
+  partial?: boolean;
 }
 
-export async function pipelineSession(job: Job, input: string | undefined): Promise<[Job, SessionSetup]> {
+export async function pipelineSession(job: Job, { input, partial }: OpenPipelineOptions): Promise<[Job, SessionSetup]> {
   const { steps } = job.definition;
   const [first] = steps;
   if (input !== undefined || !first || (await isSource(job, first)))
-    return [job, { input: input ?? first?.id ?? CALLER }];
+    return [job, { input: input ?? first?.id ?? CALLER, partial }];
   const caller = `${CALLER} rows`;
   const fed = [defineStep(caller), { ...first, above: caller }, ...steps.slice(1)];
-  return [{ ...job, definition: { ...job.definition, steps: fed } }, { input: caller }];
+  return [
+    { ...job, definition: { ...job.definition, steps: fed } },
+    { input: caller, partial },
+  ];
 }
 
 export async function startSession(

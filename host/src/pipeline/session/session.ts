@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import type { Batch } from "../../batch/batch.ts";
 import { formatType } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
 import type { StepType } from "../../steps/step.ts";
 import { SluicewayError, throwProblems, usageError } from "../../support/errors.ts";
 import { type Job, openWorkplace } from "../job.ts";
+import { inputPaths } from "../plan/checks.ts";
 import { type Plan, type PlanOptions, planPipeline } from "../plan/planner.ts";
 import type { RunSummary } from "../results.ts";
 import { summarize } from "../run/summary.ts";
@@ -28,6 +30,8 @@ export interface Session {
   finish(): Promise<Outputs>;
   /** The counts of all calls so far. */
   summary(): RunSummary;
+  /** The real paths of the pipeline, grant, plugin and input files that it has read. */
+  files(): string[];
   close(): Promise<void>;
   /** @internal Whether calls with this schema are known to be such that they can be joined, and made again. */
   isRepeatable(schema: Schema): boolean;
@@ -37,6 +41,7 @@ export interface SessionSetup {
   /** The source step that the caller's rows stand in for. */
   input: string;
   only?: string;
+  partial?: boolean;
   standIns?: Record<string, StepType>;
 }
 
@@ -111,6 +116,12 @@ export class OpenSession implements Session {
       summarize(step, "running", this.tallies.get(step.id), this.workplace.hub),
     );
     return { steps, milliseconds: performance.now() - this.began };
+  }
+
+  files(): string[] {
+    const { definition, grantFile } = this.job;
+    const grants = grantFile && existsSync(grantFile) ? [grantFile] : [];
+    return [...inputPaths(definition, this.latest?.steps ?? []), ...grants];
   }
 
   async close(): Promise<void> {
