@@ -114,6 +114,13 @@ test("a retryable failure is repeated within a bound, and is never a rejected ro
   expect(folder.read("out.csv")).toBe("n,number\nbusy,1\n");
 });
 
+test("a pass that infers types adds nothing to a plugin's counters", async () => {
+  const folder = folderWith({ "in.csv": "n\n1\n2\n" });
+  const steps = { rows: read("in.csv"), odd: await awkward({ column: "n" }), out: write("out.arrow") };
+  const summary = await (await testHost()).run({ steps }, { cwd: folder.path });
+  expect(stepOf(summary, "odd").counters).toEqual({ numbered: 2 });
+});
+
 test("a plugin that never finishes, and gives no rows, fails its step", async () => {
   const folder = folderWith({ "in.csv": "n\nendless\n" });
   const steps = { rows: read("in.csv"), odd: await awkward({ column: "n", serial: true }), out: write("out.csv") };

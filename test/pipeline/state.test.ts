@@ -8,9 +8,9 @@ const TUNING = { workers: 2, batchBytes: 2048, checkpointInterval: 0 };
 const CSV = table("key,n,note", 3000, (at) => `k${at % 5},${at},"two\nlines"`);
 
 /** Runs until some rows are checkpointed, and then stops or is cancelled. */
-async function interrupt(host, steps, options, how = "signal") {
+async function interrupt(host, steps, options, how = "signal", track = 0) {
   const controller = new AbortController();
-  const checkpoint = `${options.cwd}/${options.state}/run/0.checkpoint`;
+  const checkpoint = `${options.cwd}/${options.state}/run/${track}.checkpoint`;
   const before = existsSync(checkpoint) ? readFileSync(checkpoint) : Buffer.of();
   const watching = setInterval(
     () => existsSync(checkpoint) && !readFileSync(checkpoint).equals(before) && controller.abort(),
@@ -111,6 +111,22 @@ describe("a run with state", () => {
     await interrupt(small, steps, options, "stop");
     await (await testHost({ batchRows: 5 })).run({ steps }, options);
     expect(folder.read("out.csv")).toBe(folder.read("in.csv"));
+  });
+
+  test("gives a resumed plugin its gathered input again, and keeps its counters", async () => {
+    const folder = folderWith({ "in.csv": table("n", 3000, String), "two.csv": "n\n1\n2\n" });
+    const host = await testHost({ ...TUNING, batchBytes: 512 });
+    const steps = {
+      rows: read("in.csv"),
+      two: read("two.csv"),
+      counted: await awkward({ column: "n", serial: true }, { from: { in: "rows", before: "two" } }),
+      out: write("out.csv"),
+    };
+    const options = { cwd: folder.path, state: "state" };
+    await interrupt(host, steps, options, "stop", 1);
+    const summary = await host.run({ steps }, options);
+    expect(folder.read("out.csv")).toBe(table("n,number", 3000, (at) => `${at},${at + 3}`));
+    expect(stepOf(summary, "counted").counters).toEqual({ numbered: 3000 });
   });
 
   test("notices a new condition", async () => {

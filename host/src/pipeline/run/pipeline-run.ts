@@ -172,8 +172,7 @@ export class PipelineRun {
   private summary(): RunSummary {
     const steps = this.plan.steps.map((step) => {
       const status = this.status.get(this.trackOf(step)) ?? "waiting";
-      const summary = summarize(step, status, this.tallies.get(step.id), this.workplace.hub);
-      return { published: this.controls.journal?.published(step.id), ...summary };
+      return summarize(step, status, this.tallies.get(step.id), this.workplace.hub);
     });
     return { steps, milliseconds: performance.now() - this.began };
   }

@@ -3,6 +3,7 @@ import type { PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import type { StepSummary } from "../results.ts";
 import { emptyTally, type Tally } from "../worker/outlet.ts";
+import { withCarried } from "./reports.ts";
 
 /** Accounts for every row of a step. */
 export function summarize(
@@ -28,6 +29,6 @@ export function summarize(
     milliseconds,
     ...(memory && { memory }),
     ...(found && Object.keys(found).length > 0 && { found }),
-    ...hub.report(step.id),
+    ...withCarried(hub.report(step.id), tally?.carried),
   };
 }

@@ -6,6 +6,7 @@ import type { Feed, Track } from "../graph/tracks.ts";
 import type { TrackJournal } from "../state/journal.ts";
 import { ActorRunner } from "./actor-runner.ts";
 import { type Execution, stopped } from "./execution.ts";
+import { carryOver, withCarried } from "./reports.ts";
 import type { Runner, Snapshots } from "./runner.ts";
 import { Stage } from "./stage.ts";
 
@@ -50,10 +51,7 @@ export class TrackRun {
       this.execution.signal.throwIfAborted();
       await runner.open(saved);
     }
-    for (const feed of this.track.gathered) {
-      // A plugin with state has what it gathered in its snapshot.
-      if (!saved?.[feed.node.key]) await this.runner(feed.node).gather(feed.node, feed.input, batchesOf(feed));
-    }
+    for (const feed of this.track.gathered) await this.runner(feed.node).gather(feed.node, feed.input, batchesOf(feed));
     for (const runner of this.runners.toReversed()) await runner.start();
   }
 
@@ -76,6 +74,10 @@ export class TrackRun {
   private async work(): Promise<void> {
     const last = this.journal?.last;
     for (const [step, tally] of Object.entries(last?.tallies ?? {})) Object.assign(this.execution.tally(step), tally);
+    for (const { id } of this.track.steps) {
+      const saved = last && Object.hasOwn(last.reports, id) ? last.reports[id] : {};
+      this.execution.tally(id).carried = carryOver(saved, this.execution.workplace.hub.report(id));
+    }
     if (last?.done) {
       // All that may be left is the commit.
       for (const runner of this.runners) if (runner instanceof ActorRunner) await runner.open(last.snapshots);
@@ -119,9 +121,10 @@ export class TrackRun {
     for (const runner of runners) Object.assign(snapshots, await runner.snapshot(number));
     const steps = this.track.steps.map(({ id }) => id);
     const tallies = Object.fromEntries(steps.map((id) => [id, this.execution.tally(id)]));
-    const published = Object.fromEntries(steps.map((id) => [id, this.execution.workplace.hub.report(id).published]));
+    const { hub } = this.execution.workplace;
+    const reports = Object.fromEntries(steps.map((id) => [id, withCarried(hub.report(id), tallies[id].carried)]));
     this.execution.signal.throwIfAborted();
-    await journal.record({ done, snapshots, tallies, published });
+    await journal.record({ done, snapshots, tallies, reports });
     for (const runner of runners) await runner.checkpointed(number);
     const actors = runners.filter((runner) => runner instanceof ActorRunner);
     const visible = Math.min(number, ...actors.map((actor) => actor.visibleUpTo() ?? number));

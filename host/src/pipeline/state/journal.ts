@@ -10,7 +10,7 @@ import { appendFile, mkdir, open, readFile, rename, rm } from "node:fs/promises"
 import { dirname, join } from "node:path";
 import { pack } from "msgpackr/pack";
 import { unpack } from "msgpackr/unpack";
-import type { Properties } from "../../contract/documents.ts";
+import type { StepReport } from "../../capabilities/hub/step-facts.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
 import type { StateOf } from "../run/actor-runner.ts";
@@ -28,7 +28,7 @@ export interface Checkpoint {
   done: boolean;
   snapshots: Snapshots;
   tallies: Record<string, Tally>;
-  published: Record<string, Properties | undefined>;
+  reports: Record<string, StepReport>;
 }
 
 interface RunRecord {
@@ -108,11 +108,6 @@ export class Journal {
       last,
     );
     return this.tracks[number];
-  }
-
-  /** What a step had published at its last checkpoint. */
-  published(step: string): Properties | undefined {
-    return this.tracks.map((track) => track.last?.published[step]).find(Boolean) ?? undefined;
   }
 
   /** An endless run that was stopped is never complete. */

@@ -94,7 +94,7 @@ export class FileSet<Piece> {
       if (this.growing.size >= MOST_FILES)
         throw runError(
           "too-many-files",
-          `it would write over ${MOST_FILES} files at once. Partition by a column with fewer values.`,
+          `it would write over ${MOST_FILES} files at once. Partition by a column with fewer values, or copy fewer files.`,
         );
       file = await this.open({
         key,
