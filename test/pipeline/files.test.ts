@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
@@ -61,6 +61,18 @@ describe("several files", () => {
     const lines = ['{"a":1,"b":1.5,"c":null,"d":1}\n', '{"a":1.5,"b":10.25,"c":2,"d":"one"}\n'];
     const folder = await converted({ "in/a.jsonl": lines[0], "in/b.jsonl": lines[1] }, read("in"), write("out.jsonl"));
     expect(folder.rows("out.jsonl")).toEqual(lines.map((line) => JSON.parse(line)));
+  });
+
+  test("are each read once, whatever links lead to them", async () => {
+    const folder = folderWith({ "in/2024/a.csv": "n\n1\n" });
+    symlinkSync("2024", folder.at("in/latest"));
+    await (await testHost()).run({ steps: { rows: read("in"), out: write("out.csv") } }, { cwd: folder.path });
+    expect(folder.read("out.csv")).toBe("n\n1\n");
+  });
+
+  test("are not what an empty path means", async () => {
+    const { running } = await convert({ "a.csv": "n\n1\n" }, read(""), write("out.csv"));
+    expect((await failureOf(running)).message).toContain("the path is empty");
   });
 
   test("of different formats, or none, are refused", async () => {

@@ -151,6 +151,13 @@ describe("following", () => {
     await stop();
   });
 
+  test("an empty file does not give the run its columns", async () => {
+    const folder = folderWith({ "in/a.csv": "", "in/b.csv": "n\n1\n" });
+    const stop = follow(await testHost(TUNING), folder, { steps: { ...steps, rows: read("in", { settle: 0 }) } });
+    await eventually(() => expect(written(folder)).toEqual(["1"]));
+    await stop();
+  });
+
   test("a step with a condition is refused, since it would wait for the end", async () => {
     const gated = { rows: { use: "generate" }, out: { ...write("out.csv"), if: "1 < 2" } };
     expect(await (await testHost()).validate({ steps: gated })).toMatchObject([{ code: "needs-all-input" }]);

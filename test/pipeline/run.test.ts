@@ -194,6 +194,15 @@ describe("triggers", () => {
     expect(await run("n\n1\n")).toMatchObject({ said: ["wrote 1"], files: ["in.csv", "out.csv"] });
   });
 
+  test("a condition on a name that the step does not have is warned of", async () => {
+    const said = [];
+    const host = await testHost({ onLog: ({ message }) => said.push(message) });
+    await host.run({
+      steps: { made: { use: "generate", with: { rows: 1 } }, done: notify("some", { if: "made.rowz > 0" }) },
+    });
+    expect(said).toEqual([expect.stringMatching(/no "rowz".*"rows"/)]);
+  });
+
   test("only the steps that wait for a failure run after one", async () => {
     expect(await run("n\nx\n")).toEqual({
       said: ["it failed"],

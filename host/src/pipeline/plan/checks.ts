@@ -1,7 +1,7 @@
 // What can be judged only once every step is configured.
-import { realpathSync } from "node:fs";
 import { deniesColumn, unmatchedColumnRules } from "../../grants/index.ts";
 import { columnFacts } from "../../steps/plugin/access.ts";
+import { realPath } from "../../steps/read/listing.ts";
 import type { Problem } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { suggest } from "../../support/nearest.ts";
@@ -156,15 +156,6 @@ export function inputPaths(definition: Definition, steps: PlannedStep[]): Set<st
     ...steps.flatMap(({ configured }) => configured.reads ?? []),
   ];
   return new Set(paths.map(realPath));
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    // What does not exist yet is no other file.
-    return path;
-  }
 }
 
 /** `follow` is undefined where it is not known how the pipeline will be run. */

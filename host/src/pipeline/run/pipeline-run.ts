@@ -1,4 +1,5 @@
 import { SluicewayError } from "../../support/errors.ts";
+import { suggest } from "../../support/nearest.ts";
 import { buildTracks, type Track } from "../graph/tracks.ts";
 import { inputPaths } from "../plan/checks.ts";
 import type { PlannedStep } from "../plan/planned.ts";
@@ -8,7 +9,7 @@ import type { Journal } from "../state/journal.ts";
 import type { Tally } from "../worker/outlet.ts";
 import { Execution, newRunName } from "./execution.ts";
 import { RunError } from "./run-error.ts";
-import { summarize } from "./summary.ts";
+import { countsOf, summarize } from "./summary.ts";
 import { TrackRun } from "./track-run.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -48,7 +49,7 @@ export class PipelineRun {
     const ticker = onProgress && setInterval(() => onProgress(this.progress()), PROGRESS_EVERY);
     try {
       this.tracks = await buildTracks(this.plan.steps);
-      this.workplace.hub.shareCounts((step, name) => this.count(step, name));
+      this.workplace.hub.shareCounts((step, name) => countsOf(this.summaryOf(step)).get(name));
       await this.runTracks();
       if (this.failure) throw this.failure.error;
       this.workplace.signal.throwIfAborted();
@@ -134,7 +135,7 @@ export class PipelineRun {
       if (!answersFailure) return false;
       this.handlers.add(track);
     }
-    return track.steps[0].definition.condition?.holds((step, name) => this.fact(step, name)) ?? true;
+    return track.steps[0].definition.condition?.holds((step, name) => this.fact(step, name, track.steps[0])) ?? true;
   }
 
   private isBroken(track: Track): boolean {
@@ -142,17 +143,19 @@ export class PipelineRun {
     return status === "failed" || (status === "skipped" && [...track.reads].some((earlier) => this.isBroken(earlier)));
   }
 
-  private fact(id: string, name: string): unknown {
-    return this.count(id, name) ?? this.summary().steps.find((step) => step.id === id)?.published?.[name];
+  /** A plugin's names are not known until it has run, so a mistyped one can only be warned of. */
+  private fact(id: string, name: string, asker: PlannedStep): unknown {
+    const step = this.summaryOf(id);
+    const facts = new Map<string, unknown>([...Object.entries(step?.published ?? {}), ...countsOf(step)]);
+    if (!facts.has(name)) {
+      const message = `step "${id}" has no "${name}", so \`if\` takes it as null. ${suggest(name, [...facts.keys()])}`;
+      this.workplace.log("warn", message, asker.definition);
+    }
+    return facts.get(name);
   }
 
-  private count(id: string, name: string): number | undefined {
-    const step = this.summary().steps.find((summary) => summary.id === id);
-    if (!step) return undefined;
-    const { counters, rowsOut, rejected } = step;
-    return new Map(
-      Object.entries({ ...counters, ...rowsOut, rows: Object.values(rowsOut)[0], rejected, errors: rejected }),
-    ).get(name);
+  private summaryOf(id: string): StepSummary | undefined {
+    return this.summary().steps.find((step) => step.id === id);
   }
 
   private async commit(track: Track): Promise<void> {

@@ -32,3 +32,12 @@ export function summarize(
     ...withCarried(hub.report(step.id), tally?.carried),
   };
 }
+
+/** The numbers that conditions and plugins can ask a step for, by name. */
+export function countsOf(step: StepSummary | undefined): Map<string, number> {
+  if (!step) return new Map();
+  const { counters, rowsOut, rejected } = step;
+  return new Map(
+    Object.entries({ ...counters, ...rowsOut, rows: Object.values(rowsOut)[0], rejected, errors: rejected }),
+  );
+}

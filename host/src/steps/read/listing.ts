@@ -1,4 +1,4 @@
-import { type Stats, statSync } from "node:fs";
+import { realpathSync, type Stats, statSync } from "node:fs";
 import { usageError } from "../../support/errors.ts";
 import { fileProblem, shownPath } from "../../support/files.ts";
 import { type Reach, resolvePath } from "../../support/reach.ts";
@@ -17,6 +17,8 @@ export interface Listed {
 /** The files that a `path` names, in the order of their names. `many` says that it is a folder or a glob. */
 export async function listFiles(pattern: string, reach: Reach): Promise<{ files: Listed[]; many: boolean }> {
   const { folder } = reach;
+  if (pattern === "")
+    throw usageError("file-not-found", "the path is empty. Name a file or a folder.", { property: "path" });
   const path = resolvePath(reach, pattern, "path");
   // A file may have brackets in its name, so what exists is never taken as a glob.
   const stats = inspect(path, /[*?[{]/.test(pattern));
@@ -31,7 +33,25 @@ export async function listFiles(pattern: string, reach: Reach): Promise<{ files:
     const found = inspect(file, true);
     return found?.isFile() ? [{ path: file, name: shownPath(file, folder), stats: found }] : [];
   });
-  return { files, many: true };
+  return { files: distinct(files), many: true };
+}
+
+/** A link such as `latest` must not make a file's rows come twice. */
+function distinct(files: Listed[]): Listed[] {
+  const seen = new Set<string>();
+  return files.filter(({ path }) => {
+    const real = realPath(path);
+    return !seen.has(real) && seen.add(real);
+  });
+}
+
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    // What does not exist is no other file.
+    return path;
+  }
 }
 
 /** Changes when the file does. */

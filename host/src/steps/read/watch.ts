@@ -54,10 +54,10 @@ export class FolderWatch {
     return sleep(Math.max(POLL, REST_PER_LOOK * this.lookTime), undefined, { signal });
   }
 
-  /** The first file gives the run its columns, so planning waits for one. */
+  /** The first file gives the run its columns, so planning waits for one that is not empty. */
   async first(signal: AbortSignal): Promise<Listed> {
     for (; ; await this.pause(signal)) {
-      const [file] = await this.settled();
+      const file = (await this.settled()).find(({ stats }) => stats.size > 0);
       if (file) return file;
     }
   }
