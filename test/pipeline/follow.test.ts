@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
+import { buildFixture } from "../support/plugin.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
-import { read, stepOf, table, write } from "./steps.ts";
+import { awkward, read, stepOf, table, write } from "./steps.ts";
 
 const TUNING = { workers: 2, batchBytes: 2048, checkpointInterval: 0 };
 const steps = {
@@ -155,6 +156,23 @@ describe("following", () => {
     const folder = folderWith({ "in/a.csv": "", "in/b.csv": "n\n1\n" });
     const stop = follow(await testHost(TUNING), folder, { steps: { ...steps, rows: read("in", { settle: 0 }) } });
     await eventually(() => expect(written(folder)).toEqual(["1"]));
+    await stop();
+  });
+
+  test("swaps in a changed plugin with no row lost or repeated", async () => {
+    const source = readFileSync("test/pipeline/awkward.as.ts", "utf8").replace("row + 1", "row + 1001");
+    const folder = folderWith({ "in/a.csv": "n\n1\n", "changed.as.ts": source });
+    copyFileSync((await awkward({})).use, folder.at("odd.wasm"));
+    const changed = await buildFixture(folder.at("changed.as.ts"));
+    const said = [];
+    const host = await testHost({ ...TUNING, onLog: ({ message }) => said.push(message) });
+    const odd = { use: "./odd.wasm", with: { column: "n" } };
+    const stop = follow(host, folder, { steps: { rows: steps.rows, odd, out: steps.out } });
+    await eventually(() => expect(written(folder)).toEqual(["1,1"]));
+    copyFileSync(changed, folder.at("odd.wasm"));
+    await eventually(() => expect(said.join()).toContain("Swapping in"));
+    folder.write("in/b.csv", "n\n2\n");
+    await eventually(() => expect(written(folder)).toEqual(["1,1", "2,1002"]));
     await stop();
   });
 

@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { buildFixture } from "../support/plugin.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
+import { server } from "../support/server.ts";
 import { awkward, cast, read, stepOf, write } from "./steps.ts";
 
 const rowsOf = (...values) => Batch.fromRows(values.map((n, id) => ({ id, n })));
@@ -42,6 +43,21 @@ describe("an open step", () => {
     await Promise.all([totals.process(rowsOf("a", "b")), totals.process(rowsOf("c"))]);
     expect((await failureOf(totals.process(rowsOf(1)))).code).toBe("schema-changed");
     expect((await totals.finish()).out.toRows()[0].all).toMatch(/^a\W+b\W+c$/);
+  });
+
+  test("that waits on the host gains no thread each time that it starts afresh", async () => {
+    const { origin: url } = await server();
+    const grants = { plugins: { "post-csv": { http: [{ origin: url, methods: ["POST"] }] } } };
+    const host = await testHost({ grants });
+    const session = await host.open("post-csv", { with: { url } });
+    const started = vi.fn();
+    process.on("worker", started);
+    for (let round = 0; round < 6; round++) {
+      await session.process(Batch.fromRows([{ n: "1" }]));
+      await session.finish();
+    }
+    process.off("worker", started);
+    expect(started.mock.calls.length).toBeLessThan(4);
   });
 
   test("does not go on without the state that it lost", async () => {
