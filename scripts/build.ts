@@ -4,6 +4,7 @@ import { buildHost, recordBytecode } from "./build-host.ts";
 import { buildNotices } from "./build-notices.ts";
 import { buildPlugins } from "./build-plugins.ts";
 import { buildSchemas } from "./build-schemas.ts";
+import { buildUi } from "./build-ui.ts";
 
 const plugins = process.argv.slice(2);
 
@@ -11,7 +12,7 @@ const bundledFiles = await buildHost();
 await buildPlugins(plugins);
 if (plugins.length === 0) {
   recordBytecode();
-  buildNotices(bundledFiles);
+  buildNotices([...bundledFiles, ...(await buildUi())]);
   await buildSchemas();
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
     stdio: "inherit",

@@ -107,6 +107,13 @@ buildsPlugin(program.command("dev"))
   .option("--rows <count>", "how many rows", wholeNumber(1, 1_000_000), 10)
   .action(lazy(() => import("./authoring.ts"), "dev"));
 
+listens(program.command("ui"), 0)
+  .description("build, preview, review and run pipelines in a browser")
+  .argument("[folder]", "the folder to work in, or a pipeline file in it", ".")
+  .option("--workers <count>", "threads that run plugins (default: one a core)", wholeNumber(1, 256))
+  .option("--audit <file>", "append each use and denial of a capability, as JSON Lines")
+  .action(lazy(() => import("./ui.ts"), "ui"));
+
 program.commandsGroup("Plugins:");
 
 program

@@ -1,0 +1,2 @@
+# The browser that the workbench's tests drive.
+apt_install chromium

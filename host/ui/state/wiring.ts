@@ -1,0 +1,122 @@
+// The edits that add, join, rename and remove steps.
+import type { Edit, StepView, Written } from "../../src/server/workbench/api.ts";
+import { isMapping } from "../../src/support/plain.ts";
+import { listOf, type Mapping, mappingOf, textOf, valueAt } from "./written.ts";
+
+/** The input that stands for a step's `after` key. */
+export const AFTER = "@after";
+
+/** A step as it is written, with what the plan knows of it. A step that cannot be read has no `view`. */
+export interface Step {
+  id: string;
+  use: string;
+  keys: Mapping;
+  view?: StepView;
+  links: Link[];
+}
+
+export interface Link {
+  input: string;
+  step: string;
+  port: string;
+}
+
+export function stepsOf(content: Written | undefined, views: readonly StepView[]): Step[] {
+  const viewOf = (id: string): StepView | undefined => views.find((view) => view.id === id);
+  const link = (input: string, reference: Written): Link => {
+    const [step, port] = textOf(reference).split(/\.(.*)/s);
+    const first = viewOf(step)?.outputs.find(({ process }) => !process)?.name ?? "out";
+    const ordering = input === AFTER;
+    return { input, step, port: port ?? (ordering ? "done" : first) };
+  };
+  return Object.entries(mappingOf(valueAt(content, ["steps"]))).map(([id, written]) => {
+    const keys = mappingOf(written);
+    const view = viewOf(id);
+    const { from = null, after = null } = keys;
+    // Without `from`, only the plan knows whether the step reads the one above.
+    const inputs =
+      from === null ? (view?.from ?? {}) : isMapping(from) ? mappingOf(from) : { [firstInput(view)]: from };
+    const links = [
+      ...Object.entries(inputs).map(([input, reference]) => link(input, reference)),
+      ...listOf(after).map((reference) => link(AFTER, reference)),
+    ];
+    return { id, use: textOf(keys.use), keys, view, links };
+  });
+}
+
+function firstInput(view: StepView | undefined): string {
+  return (view?.inputs.find(({ process }) => !process) ?? view?.inputs[0])?.name ?? "in";
+}
+
+/** `from: {}` says that nothing is joined, where no `from` would mean the step above. */
+function relinked(step: Step, links: Link[]): Edit[] {
+  const text = ({ step, port }: Link): string => (port === "out" || port === "done" ? step : `${step}.${port}`);
+  const [data, after] = [links.filter(({ input }) => input !== AFTER), links.filter(({ input }) => input === AFTER)];
+  const [only] = data.length === 1 && data[0].input === firstInput(step.view) ? data : [];
+  const from = only ? text(only) : Object.fromEntries(data.map((link) => [link.input, text(link)]));
+  const differs = (kind: Link[], ordering: boolean): boolean =>
+    JSON.stringify(kind) !== JSON.stringify(step.links.filter(({ input }) => (input === AFTER) === ordering));
+  const waits = after.length > 1 ? after.map(text) : (after.map(text)[0] ?? null);
+  return [
+    ...(differs(data, false) ? [{ path: ["steps", step.id, "from"], value: from }] : []),
+    ...(differs(after, true) ? [{ path: ["steps", step.id, "after"], value: waits }] : []),
+  ];
+}
+
+const same = (a: Link, b: Link): boolean => a.input === b.input && a.step === b.step && a.port === b.port;
+
+export function joining(step: Step, link: Link): Edit[] {
+  const kept = step.links.filter((old) => (link.input === AFTER ? !same(old, link) : old.input !== link.input));
+  return relinked(step, [...kept, link]);
+}
+
+export function parting(step: Step, link: Link): Edit[] {
+  return relinked(
+    step,
+    step.links.filter((old) => !same(old, link)),
+  );
+}
+
+/** A new last step, named after its plugin. With `from`, it reads that port. */
+export function adding(steps: Step[], use: string, keys: Mapping): { id: string; edits: Edit[] } {
+  const stem = use.replace(/(\/plugin)?\.wasm$|@\d+$/g, "").replace(/^.*\//, "");
+  const name = stem.replace(/[^\p{L}\p{N}_-]+/gu, "-").replace(/^(?![\p{L}_])/u, "step-");
+  let id = name;
+  for (let copy = 2; steps.some((step) => step.id === id); copy++) id = `${name}-${copy}`;
+  return { id, edits: [{ path: ["steps", id], value: { use, ...keys } }] };
+}
+
+/** Steps that read its rows are given the rows that it read, so a chain closes up. */
+export function removing(steps: Step[], gone: Step): Edit[] {
+  const feed = gone.links.find(({ input }) => input !== AFTER);
+  const bridged = (link: Link): Link[] => {
+    if (link.step !== gone.id) return [link];
+    return feed && link.input !== AFTER && link.port !== "errors" ? [{ ...feed, input: link.input }] : [];
+  };
+  const others = steps.filter((step) => step !== gone);
+  return [
+    ...others.flatMap((step) => relinked(step, step.links.flatMap(bridged))),
+    { path: ["steps", gone.id], value: null },
+  ];
+}
+
+export function renaming(steps: Step[], from: string, to: string): Edit[] {
+  const renamed = (value: Written): Written => {
+    if (typeof value === "string") return value.replace(/^[^.]*/, (name) => (name === from ? to : name));
+    if (Array.isArray(value)) return value.map(renamed);
+    return isMapping(value)
+      ? Object.fromEntries(Object.entries(mappingOf(value)).map(([key, each]) => [key, renamed(each)]))
+      : value;
+  };
+  // Quoted text is matched first, so that a name inside it stays.
+  const inCondition = (text: string): string =>
+    text.replace(/"[^"]*"|'[^']*'|[\p{L}_][\p{L}\p{N}_-]*\./gu, (word) => (word === `${from}.` ? `${to}.` : word));
+  const references = steps.flatMap(({ id, keys }) =>
+    (["from", "after", "if"] as const).flatMap((key) => {
+      const old = keys[key] ?? null;
+      const value = key === "if" && typeof old === "string" ? inCondition(old) : renamed(old);
+      return JSON.stringify(value) === JSON.stringify(old) ? [] : [{ path: ["steps", id, key], value }];
+    }),
+  );
+  return [...references, { path: ["steps", from], rename: to }];
+}
