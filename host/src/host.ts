@@ -25,7 +25,7 @@ export interface HostOptions extends Partial<Tuning>, HubOptions {
 
 const LIMITS: Record<keyof Tuning, { usual: number; least: number; most: number }> = {
   workers: { usual: Math.min(availableParallelism(), 8), least: 1, most: 256 },
-  batchBytes: { usual: 512 * 1024, least: 1, most: 16 * 2 ** 20 },
+  batchBytes: { usual: 2 ** 20, least: 1, most: 16 * 2 ** 20 },
   batchRows: { usual: 65_536, least: 1, most: 2 ** 20 },
   retries: { usual: DEFAULT_RETRIES, least: 0, most: 10_000 },
   checkpointInterval: { usual: 1000, least: 0, most: 86_400_000 },

@@ -56,6 +56,8 @@ export interface StepContext {
    * nothing lost, or `only` those at these indexes. The list is empty where the input cannot be read twice.
    */
   inferTypes(input: string, only?: readonly number[]): Promise<(Type | undefined)[]>;
+  /** There is enough input to keep every worker busy, so they can start while the plan is made. */
+  expectWork(): void;
   /** A folder of the run's own, removed when it ends. */
   scratch(): string;
   /** Aborts when the plan is no longer wanted: its call was cancelled or has ended. */

@@ -142,6 +142,9 @@ class StepPlanner {
       plugins: this.plugins,
       scan: (parts, each) => scan(step.id, parts, each, workplace),
       inferTypes: (input, only) => inferInput(step.inputs[input], workplace, options.purpose, only),
+      expectWork: () => {
+        if (options.purpose === "run") workplace.fillSeats();
+      },
       scratch: () => workplace.scratch(),
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),

@@ -83,6 +83,10 @@ export class Workplace {
     return this.seats[index];
   }
 
+  fillSeats(): void {
+    for (let index = 0; index < this.site.workers; index++) this.seat(index);
+  }
+
   /** A thread for a stage that blocks it while waiting. */
   take(): Thread {
     this.signal.throwIfAborted();

@@ -20,6 +20,8 @@ export const PREVIEW_BYTES = 8 * 2 ** 20;
 const MOST_NOTE_BYTES = 32 * 2 ** 20;
 /** Wide tables get larger chunks, or the cost of each column would outweigh that of its values. */
 const COLUMNS_PER_CHUNK = 128;
+/** However wide the table, a chunk and its columns must fit a plugin's memory. */
+const LARGEST_CHUNK = 16 * 2 ** 20;
 
 export interface ParsedTable extends Table {
   layout: Layout;
@@ -152,7 +154,9 @@ class ParserPass implements Pass<ParsedTable> {
     if (layout.access === "stream")
       return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
     const from = (resume as Resume | undefined) ?? startOf(layout);
-    const size = context.batchBytes * Math.max(1, Math.ceil(layout.columns.length / COLUMNS_PER_CHUNK));
+    // A survey keeps no rows, so a larger chunk still fits the processor's cache.
+    const unit = context.batchBytes * (this.options.method === "survey" ? 2 : 1);
+    const size = Math.min(LARGEST_CHUNK, unit * Math.max(1, Math.ceil(layout.columns.length / COLUMNS_PER_CHUNK)));
     let line: number | undefined = from.line;
     for await (const { bytes, note } of cuts(
       input,

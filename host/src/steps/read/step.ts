@@ -28,6 +28,7 @@ import { FolderWatch } from "./watch.ts";
 import { isNumber } from "./widening.ts";
 
 const PROBES_AT_ONCE = 32;
+const BYTES_FOR_ALL_WORKERS = 8 * 2 ** 20;
 
 const PROPERTIES: Property[] = [
   {
@@ -69,7 +70,9 @@ export const read: StepType = {
 async function configure(context: StepContext): Promise<Configured> {
   const { properties, follow } = context;
   const { files, watch, first } = await findFiles(context);
-  const paths = files.flatMap((file) => (file && "path" in file ? file.path : []));
+  const listed = files.flatMap((file) => (file && "path" in file ? file : []));
+  if (listed.reduce((sum, { stats }) => sum + stats.size, 0) >= BYTES_FOR_ALL_WORKERS) context.expectWork();
+  const paths = listed.map(({ path }) => path);
   const format = await readFormat(
     paths.length > 0 ? paths : [first?.path ?? "standard-input.csv"],
     PROPERTIES,
