@@ -1,29 +1,18 @@
 // `npm run soak:serve [-- MINUTES]` keeps `serve` under load with a plugin that sometimes traps or hangs.
 // It fails on any wrong or crossed answer, and if memory grows.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packagePath } from "../host/src/support/paths.ts";
-import { buildAssemblyScript } from "../host/src/toolkit/build.ts";
-import { quantile } from "./harness/case.ts";
 import { drive, startServer } from "./harness/load.ts";
-import { memoryOf } from "./harness/process.ts";
+import { moodyFolder, soakSeconds, watchMemory } from "./harness/soak.ts";
 
 const [TRAP_EVERY, HANG_EVERY] = [1009, 20_011];
-const MOST_GROWTH = 1.15;
-const seconds = Number(process.argv[2] ?? 10) * 60;
-assert(seconds > 0, "Give the time in minutes.");
+const seconds = soakSeconds();
 
-const folder = mkdtempSync(join(tmpdir(), "sluiceway-soak-"));
-process.on("exit", () => rmSync(folder, { recursive: true }));
-copyFileSync((await buildAssemblyScript(packagePath("bench/plugins/moody.as.ts"))).path, join(folder, "moody.wasm"));
-writeFileSync(join(folder, "p.yaml"), "steps: { moody: { use: ./moody.wasm } }");
-writeFileSync(join(folder, "grants.yaml"), "plugins: { ./moody.wasm: { digest: any, limits: { call-time: 1s } } }");
+const folder = await moodyFolder({ moody: { use: "./moody.wasm" } });
 const server = await startServer([packagePath("dist/cli.js"), "serve", join(folder, "p.yaml"), "--port", "0"]);
+const checkMemory = watchMemory(server.pid);
 
-const memory: number[] = [];
-const sampler = setInterval(async () => memory.push((await memoryOf(server.pid, "VmRSS")) ?? Number.NaN), 500);
 const moodOf = (number: number) => (number % HANG_EVERY === 7 ? "hang" : number % TRAP_EVERY === 3 ? "trap" : "calm");
 const counts = { calm: 0, trap: 0, hang: 0 };
 
@@ -49,12 +38,6 @@ await drive(server, {
     );
   },
 });
-clearInterval(sampler);
-await server.stop();
-
-// The first quarter is left to warming up.
-const quarter = (index: number) =>
-  quantile(memory.slice((memory.length * index) / 4, (memory.length * (index + 1)) / 4), 0.5);
 console.log(`Right answers: ${counts.calm} calm, ${counts.trap} with a trap, ${counts.hang} with a hang.`);
-console.log(`Median MiB in each quarter: ${[0, 1, 2, 3].map((index) => Math.round(quarter(index))).join(", ")}.`);
-assert(quarter(3) <= quarter(1) * MOST_GROWTH, "Memory grew.");
+checkMemory();
+await server.stop();

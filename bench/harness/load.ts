@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 export interface Server {
   port: number;
   token: string;
-  pid: number | undefined;
+  pid: number;
   stop(): Promise<void>;
 }
 
@@ -31,7 +31,7 @@ export async function startServer(args: string[]): Promise<Server> {
     await ended;
     process.off("exit", kill);
   }
-  return { port: Number(new URL(url).port), token, pid: child.pid, stop };
+  return { port: Number(new URL(url).port), token, pid: child.pid as number, stop };
 }
 
 export interface Load {

@@ -180,3 +180,8 @@ test("a plain run loads no package from outside the bundle, and so no native add
 test("inspect also describes a host step", async () => {
   expect((await project().sluiceway("inspect", "read")).stdout).toMatch(/trusted code.*\n +path +text +required/s);
 });
+
+test("a failed convert says one thing, and advises its own option", async () => {
+  const { stderr } = await project({ "in.csv": "a,b\n1,2\n1,2\n1,2,3\n" }).sluiceway("convert", "in.csv", "out.jsonl");
+  expect(stderr).toMatch(/^error.* in\.csv:4: .* add `--rejects FILE`\.\n$/);
+});

@@ -4,6 +4,7 @@ import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { packagePath } from "../../host/src/support/paths.ts";
+import { blocksOf, PAGES } from "../support/manual.ts";
 
 const validator = (name: string) =>
   new Ajv({ strict: false }).compile(JSON.parse(readFileSync(packagePath(`dist/schemas/${name}.json`), "utf8")));
@@ -33,4 +34,20 @@ test.each([
 test("the grant schema refuses an unknown key", () => {
   expect(isGrants({ plugins: { mask: { env: ["A"] } } })).toBe(true);
   expect(isGrants({ plugins: { mask: { evn: ["A"] } } })).toBe(false);
+});
+
+/** A sample may be a whole pipeline, some of its top-level keys, some steps, or some keys of one step. */
+function asPipeline(sample) {
+  if (sample.steps || sample.params || sample.settings) return { steps: {}, ...sample };
+  return { steps: sample.use || sample.with ? { step: { use: "./any.wasm", ...sample } } : sample };
+}
+
+test("the editor schemas accept every pipeline and grant file in the manual, whole or in part", () => {
+  const samples = PAGES.flatMap(blocksOf).filter(({ language, body }) => language === "yaml" && !/^cases:/m.test(body));
+  expect(samples.length).toBeGreaterThan(10);
+  for (const { body } of samples) {
+    const sample = parse(body.replace("sha256:…", `sha256:${"0".repeat(64)}`));
+    const [isValid, whole] = sample.plugins ? [isGrants, sample] : [isPipeline, asPipeline(sample)];
+    expect(isValid(whole), `${body}${JSON.stringify(isValid.errors)}`).toBe(true);
+  }
 });

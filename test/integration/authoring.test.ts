@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { KINDS } from "../../host/src/contract/documents.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
+import { blocksOf } from "../support/manual.ts";
 import { exec, installPackage } from "../support/package.ts";
 import "../support/rust.ts";
 
@@ -43,16 +44,10 @@ test.each(KINDS)("an editor resolves the types of a new %s, and sees a mistake i
   expect(own).toEqual([expect.stringContaining("'number' is not assignable to type 'string'")]);
 });
 
-/** Each fenced block, with the file that the text before it names last. */
-function blocksOf(page) {
-  const blocks = readFileSync(packagePath("docs", page), "utf8").matchAll(/(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```/gs);
-  return [...blocks].map(([, file, language, body]) => ({ file, language, body }));
-}
-
 test.concurrent.each(["tutorial-as.md", "tutorial-rust.md"])("%s works as written", async (page) => {
   const folder = join(home, page);
   mkdirSync(folder);
-  const blocks = blocksOf(page);
+  const blocks = blocksOf(`docs/${page}`);
   expect(blocks.filter(({ language }) => language === "sh")).toHaveLength(4);
   for (const [index, { file, language, body }] of blocks.entries()) {
     if (language === "diff") {
@@ -73,7 +68,10 @@ test.concurrent.each(["tutorial-as.md", "tutorial-rust.md"])("%s works as writte
 
 test("the vitest example in testing.md passes against the package's own entry", async () => {
   await sluiceway("new", "greet");
-  writeFileSync(join(home, "greet.test.ts"), blocksOf("testing.md").find(({ language }) => language === "ts").body);
+  writeFileSync(
+    join(home, "greet.test.ts"),
+    blocksOf("docs/testing.md").find(({ language }) => language === "ts").body,
+  );
   const { stdout } = await exec(
     home,
     packagePath("node_modules/.bin/vitest"),

@@ -7,6 +7,7 @@ import { lazy, listens, movesData, pairs, takesPipeline, wholeNumber } from "./o
 
 export const program = new Command("sluiceway")
   .description("Runs data pipelines whose steps are sandboxed WebAssembly plugins.")
+  .helpCommand(false)
   .version(manifest.version)
   .showHelpAfterError("Add --help to see the options.")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT_STATUS.usage))

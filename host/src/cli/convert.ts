@@ -1,6 +1,6 @@
 import type { PipelineObject } from "../pipeline/load/index.ts";
 import { literal } from "../pipeline/load/params.ts";
-import { usageError } from "../support/errors.ts";
+import { type Problem, SluicewayError, throwProblems, usageError } from "../support/errors.ts";
 import { isMapping } from "../support/plain.ts";
 import { readYaml } from "../support/yaml.ts";
 import type { Pairs } from "./options.ts";
@@ -18,7 +18,18 @@ export async function convert(input: string, output: string, options: ConvertOpt
     write: { use: "write", with: properties(output, options.out) },
   };
   if (options.rejects) steps.rejects = { use: "write", from: "read.errors", with: properties(options.rejects) };
-  await run({ steps }, options);
+  await run({ steps }, options).catch((error: unknown) => {
+    if (error instanceof SluicewayError) throwProblems(error.problems.map(withOwnAdvice));
+    throw error;
+  });
+}
+
+/** The engine advises a change to the pipeline, which this command does not show. */
+function withOwnAdvice(problem: Problem): Problem {
+  return {
+    ...problem,
+    message: problem.message.replace(/read `read\.errors` or say `on-error: discard`/, "add `--rejects FILE`"),
+  };
 }
 
 /** `a=1` sets a property, `a.b=1` an entry of a mapping, and `a=[1, 2]` a list. */

@@ -67,7 +67,8 @@ function report(summary: RunSummary | undefined, problems: readonly Problem[], o
   const ok = problems.length === 0;
   clearProgress();
   if (options.json) print(toJson({ ok, ...summary, problems }));
-  else if (summary && isForPeople(options)) {
+  // A failed run has written nothing, unless it keeps checkpoints, so its counts would only bury the reason.
+  else if (summary && isForPeople(options) && (ok || options.follow || options.state !== undefined)) {
     say(formatSummary(summary) + (ok ? `\nDone in ${(summary.milliseconds / 1000).toFixed(2)} s.` : ""));
   }
   if (options.logFormat !== "json") return;
