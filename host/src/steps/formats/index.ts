@@ -40,6 +40,7 @@ export const HOST_FORMATS: readonly HostFormat[] = [
     name: "xlsx",
     extensions: ["xlsx", "xlsm"],
     readProperties: [
+      { name: "table", kind: "text", label: "Sheet", help: "By default the first that is visible.", reshapes: true },
       HEADER,
       {
         name: "skip",
