@@ -35,6 +35,16 @@ describe("a thread", () => {
     expect(worker.pending).toBe(0);
   });
 
+  test("answers a tight loop of quick calls rightly, and lets timers run meanwhile", async () => {
+    const worker = thread();
+    let ticks = 0;
+    const timer = setInterval(() => ticks++, 1);
+    for (let value = 0; value < 2000 || ticks < 20; value++) {
+      expect(await worker.request({ job: "echo", value })).toBe(value);
+    }
+    clearInterval(timer);
+  });
+
   test("passes a SluicewayError on whole, and lives", async () => {
     const worker = thread();
     const error = await worker.request({ job: "fail" }).catch((thrown) => thrown);

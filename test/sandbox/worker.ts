@@ -15,6 +15,7 @@ const jobs = {
     return run(input, "outer", { clock: { now } });
   },
   ask: ({ question }) => askHost(question),
+  echo: ({ value }) => value,
   tell: ({ news }) => tellHost(news),
   wait: ({ ms }) => new Promise((resolve) => setTimeout(() => resolve(ms), ms)),
   fail() {

@@ -5,7 +5,7 @@ import { type Problem, SluicewayError } from "../support/errors.ts";
 export interface Wiring {
   /** See deadline.ts. */
   board: SharedArrayBuffer;
-  /** The host posts the answer to a question here, then sets `answered`. */
+  /** Carries all that the worker says. The host posts the answer to a question here, then sets `answered`. */
   answers: MessagePort;
   answered: Int32Array;
 }

@@ -1,18 +1,20 @@
 // A worker's side of a Thread.
 import { parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { offTheClock } from "./deadline.ts";
+import { Lookout } from "./lookout.ts";
 import { type FromWorker, failed, unwrap, type Wiring } from "./messages.ts";
 
 export { offTheClock };
 
 function post(message: FromWorker, transfer?: ArrayBuffer[]): void {
   if (!parentPort) throw new Error("Only a worker thread can reach the host.");
-  parentPort.postMessage(message, transfer);
+  (workerData as Wiring).answers.postMessage(message, transfer);
 }
 
 /** Answers requests strictly one after another. The handler adds to `transfer` the buffers that its result gives away. */
 export function serve<Message>(handler: (message: Message, transfer: ArrayBuffer[]) => unknown): void {
   const waiting: Message[] = [];
+  const lookout = parentPort && new Lookout<Message>(parentPort);
   const answerAll = async (): Promise<void> => {
     while (waiting.length > 0) {
       try {
@@ -23,6 +25,8 @@ export function serve<Message>(handler: (message: Message, transfer: ArrayBuffer
         post({ reply: failed(error) });
       }
       waiting.shift();
+      const next = waiting.length === 0 ? lookout?.next() : undefined;
+      if (next !== undefined) waiting.push(next);
     }
   };
   parentPort?.on("message", (message: Message) => {

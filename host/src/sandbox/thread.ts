@@ -2,9 +2,11 @@
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import { runError, type SluicewayError } from "../support/errors.ts";
 import { Board, type Overrun } from "./deadline.ts";
+import { Lookout } from "./lookout.ts";
 import { type FromWorker, failed, type Outcome, unwrap, type Wiring } from "./messages.ts";
 
 const WATCH_MS = 50;
+const LONGEST_AWAKE_MS = 2;
 // Batches live outside the heap. A small young generation collects their wrappers, and so frees them, sooner.
 const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 2048 };
 
@@ -19,19 +21,27 @@ export class Thread {
   private readonly worker: Worker;
   private readonly board = new Board();
   private readonly answers: MessagePort;
+  private readonly lookout: Lookout<FromWorker>;
   private readonly answered = new Int32Array(new SharedArrayBuffer(4));
   private readonly waiters: Waiter[] = [];
   private watchdog: NodeJS.Timeout | undefined;
   private lastOverdue = 0;
+  private lastTurn = 0;
   private ended: { error: unknown; exit: Promise<unknown> } | undefined;
 
   constructor(entry: string) {
     const { port1, port2 } = new MessageChannel();
     this.answers = port1;
+    this.lookout = new Lookout(port1);
     const workerData: Wiring = { board: this.board.buffer, answers: port2, answered: this.answered };
     // The program's own flags, such as a loader or --input-type, are not meant for this entry.
     this.worker = new Worker(entry, { workerData, transferList: [port2], resourceLimits: HEAP, execArgv: [] });
-    this.worker.on("message", (message: FromWorker) => this.receive(message));
+    port1
+      .on("message", (message: FromWorker) => {
+        this.lastTurn = performance.now();
+        this.receive(message);
+      })
+      .unref();
     this.worker.on("error", (error: NodeJS.ErrnoException) => this.end(this.explainCrash(error)));
     this.worker.on("exit", () => this.end(runError("worker-stopped", "A worker thread stopped unexpectedly.")));
     this.worker.unref();
@@ -53,12 +63,21 @@ export class Thread {
       // This timer is also what keeps Node alive while a request is pending.
       this.watchdog ??= setInterval(() => this.watch(), WATCH_MS);
       this.watchdog.ref();
+      this.lookOut();
     });
   }
 
   /** Pending requests reject with code `cancelled`. */
   async terminate(): Promise<void> {
     await this.end(runError("cancelled", "The work was cancelled."));
+  }
+
+  /** Waits awake for the reply to a lone request that follows hard on a quick one. */
+  private lookOut(): void {
+    // A caller that always gets its reply at once would never let the event loop turn.
+    if (this.pending > 1 || performance.now() - this.lastTurn > LONGEST_AWAKE_MS) return;
+    const message = this.lookout.next();
+    if (message) this.receive(message);
   }
 
   private receive(message: FromWorker): void {
