@@ -20,7 +20,6 @@ const LEFT_OUT = {
 
 /** The files that each page supposes its reader to have. */
 const PROPS = {
-  "docs/debugging.md": "sluiceway new shares && cd shares",
   "docs/binary-formats.md": "sluiceway convert rides.csv report.xlsx --out table=March",
   "docs/formats.md": String.raw`printf 'Sales\nMarch\nitem;price\ncaf\xe9;3 \x80\n' > sales.csv`,
   "docs/plugin-library.md":
@@ -48,9 +47,19 @@ async function freePort() {
   return port;
 }
 
+function commandsOf(body: string) {
+  return body
+    .split("\n")
+    .filter((line) => line.trim() && !Object.values(LEFT_OUT).some((pattern) => pattern.test(line)));
+}
+
 async function runCommands(folder: string, body: string, shown?: string) {
-  const lines = body.split("\n").filter((line) => !Object.values(LEFT_OUT).some((pattern) => pattern.test(line)));
-  const { stdout } = await shell(folder, lines.join("\n").replaceAll("8080", await freePort()));
+  const { stdout } = await shell(
+    folder,
+    commandsOf(body)
+      .join("\n")
+      .replaceAll("8080", await freePort()),
+  );
   if (shown) expect(stdout).toContain(shown.trim());
 }
 
@@ -68,7 +77,7 @@ async function runPipeline(folder: string, body: string) {
 }
 
 function runnerOf({ language, body }) {
-  if (language === "sh") return runCommands;
+  if (language === "sh") return commandsOf(body).length > 0 ? runCommands : undefined;
   if (/^[jt]s$/.test(language) && body.includes('from "sluiceway";')) return runProgram;
   const needsMore = /example\.com|\.wasm|kafka|postgres/.test(body);
   return language === "yaml" && /^steps:/m.test(body) && !needsMore ? runPipeline : undefined;
