@@ -7,6 +7,7 @@ const project = (name: string, include: string[], exclude: string[], testTimeout
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       project("unit", ["test/**/*.test.ts"], ["test/corpus/**", "test/integration/**"], 120_000),
       project("corpus", ["test/corpus/**/*.test.ts"], [], 120_000),

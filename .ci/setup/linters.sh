@@ -1,5 +1,5 @@
 # Biome covers TypeScript, AssemblyScript, JSON and CSS. These cover the shell and Python scripts.
-conda_env linters shellcheck ruff
+conda_env linters 'shellcheck=0.11' 'ruff=0.16'
 
 lint_shell() {
   # Setup scripts set variables for each other, and are found by listing their folder.

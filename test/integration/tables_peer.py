@@ -57,10 +57,10 @@ def encodings(target):
 
 def int96(target):
     """Timestamps as Spark stores them, some beyond what 64 bits of nanoseconds hold."""
-    never = datetime.datetime(9999, 12, 31)
+    never = datetime.datetime.fromisoformat("9999-12-31")
     columns = {
         "near": pa.array([1_000_000_001, None], pa.timestamp("ns")),
-        "far": pa.array([never, datetime.datetime(1, 1, 1, 0, 0, 0, 1)]),
+        "far": pa.array([never, datetime.datetime.fromisoformat("0001-01-01T00:00:00.000001")]),
         "inside": pa.array([{"n": 1, "times": [never]}, None]),
     }
     pq.write_table(pa.table(columns), target, use_deprecated_int96_timestamps=True, store_schema=False)
