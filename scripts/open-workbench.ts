@@ -10,7 +10,7 @@ const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 /** The browser in the variable CHROMIUM, or else `chromium` on the path. */
 export function launchBrowser(): Promise<Browser> {
   const executablePath = process.env.CHROMIUM || execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, args: QUIET });
+  return chromium.launch({ executablePath, args: [...QUIET, "--disable-lcd-text"] });
 }
 
 /** Starts `sluiceway ui`, and gives the address that it prints. */

@@ -8,7 +8,7 @@ const scratch = mkdtempSync(join(tmpdir(), "sluiceway-screenshot-"));
 cpSync("examples/rides", join(scratch, "rides"), { recursive: true });
 const [server, browser] = await Promise.all([startWorkbench(join(scratch, "rides")), launchBrowser()]);
 try {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 780 }, colorScheme: "light" });
+  const page = await browser.newPage({ viewport: { width: 1366, height: 770 }, colorScheme: "light" });
   await page.goto(server.address);
   await page.getByRole("button", { name: "Run", exact: true }).click();
   await page.getByText("Finished").waitFor();
@@ -16,7 +16,7 @@ try {
   await page.getByRole("tab", { name: "Preview" }).click();
   await page.getByText("1 new").waitFor();
   await page.getByLabel("Percent", { exact: true }).first().waitFor();
-  await page.locator(".grid").evaluate((grid) => grid.scrollTo(grid.scrollWidth, 0));
+
   await page.getByRole("columnheader", { name: "total_with_tax" }).waitFor();
   await page.screenshot({ path: "docs/workbench.png" });
 } finally {

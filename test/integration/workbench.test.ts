@@ -26,10 +26,10 @@ test("the taxi pipeline is built from an empty folder, and its file runs the sam
     .getByText(/at least 0|0 or more/)
     .waitFor();
   await node("mask").getByText("Has an error").waitFor();
+  await page.getByText("Its input, from read.out").waitFor();
   await audit("error");
   await control("Keep").fill("4");
   await page.getByText("1 changed").waitFor();
-  await page.locator(".grid").evaluate((grid) => grid.scrollTo(grid.scrollWidth, 0));
   await cell(/^x+\d{4}$/).waitFor();
 
   await add("cast");
@@ -39,7 +39,6 @@ test("the taxi pipeline is built from an empty folder, and its file runs the sam
   await page.getByText("A run would stop here").waitFor();
   await button("errors").click();
   await page.getByText(/^\d rows · 22 columns/).waitFor();
-  await page.locator(".grid").evaluate((grid) => grid.scrollTo(grid.scrollWidth, 0));
   await cell(/"step":"cast"/).click();
   await page.getByLabel("Cell and column").getByText('"step": "cast"').waitFor();
   await audit("rejected");
@@ -55,7 +54,7 @@ test("the taxi pipeline is built from an empty folder, and its file runs the sam
   await add("write");
   await control("Path").fill("clean.csv");
   await add("post-csv");
-  await control("Url").fill(receiver.origin);
+  await control("URL").fill(receiver.origin);
   await node("post-csv").getByText("Needs a grant").waitFor();
   await button("Review grants").click();
   const review = page.getByRole("article", { name: "post-csv" });
@@ -128,6 +127,43 @@ test("choosers follow from other properties and from the file, and one undo take
   await eventually(() => values("VAT")).toEqual(["", "Thanks"]);
   await control("Taxed").click();
   await eventually(() => control("VAT").isDisabled()).toBe(true);
+});
+
+test("a dropped file is read at once, and lists, maps of records and secrets are set in forms", async () => {
+  const { page, add, audit, button, cell, control, tab, yaml } = await workbench();
+  await page.getByText("Start with some data").waitFor();
+  await page.evaluate(() => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["city;fare\nOslo;1.10\nLima;2\nOslo;3\nRome;4\n"], "fares.csv"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  });
+  await cell("Lima").waitFor();
+  await eventually(() => control("Delimiter").getAttribute("placeholder")).toBe(";");
+
+  await add("filter");
+  await control("Column").selectOption("city");
+  await control("Op").selectOption("in");
+  for (const [index, city] of ["Lima", "Oslo", "Rome"].entries()) {
+    await button("Add to Value").click();
+    await control(`Value ${index + 1}`).fill(city);
+  }
+  await button("Remove Value 1").click();
+  await page.getByText("3 rows").waitFor();
+
+  await add("aggregate");
+  await control("By").selectOption("city");
+  await button("Add to Values").click();
+  await control("Values 1 name").fill("total");
+  await control("Values 1 value fn").fill("sum");
+  await control("Values 1 value column").selectOption("fare");
+  await cell("4.10").waitFor();
+  await audit("records");
+
+  await add("post-csv");
+  await control("Token").fill("POST_TOKEN");
+  await tab("YAML");
+  await eventually(yaml).toContain("token:\n      env: POST_TOKEN");
+  expect(await yaml()).toContain("value: [Oslo, Rome]");
 });
 
 test("markup and control characters from cells, file names and plugins stay text", async () => {
@@ -244,8 +280,19 @@ test("saving keeps comments, and a change on disk shows up and is never overwrit
 
   await page.getByLabel("Pipeline YAML").fill("steps: [");
   await tab("Problems");
-  await page.getByText("Not valid YAML").waitFor();
+  await page.getByRole("tabpanel").getByText("Not valid YAML").waitFor();
   await audit("problems");
+
+  await tab("YAML");
+  await page
+    .getByLabel("Pipeline YAML")
+    .fill(
+      "params: [1]\nsteps: { a: 5, b: { use: [1], from: [a], with: 2 }, constructor: { use: log, from: constructor, after: gone } }",
+    );
+  for (const id of ["a", "b", "constructor"]) {
+    await node(id).getByText("Has an error").click();
+    await eventually(() => control("Step name").inputValue()).toBe(id);
+  }
 });
 
 test("ports are joined by dragging, steps go by keyboard, and a parameter stands in for a value", async () => {

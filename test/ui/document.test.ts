@@ -62,6 +62,10 @@ test("an edit through an alias or a merge changes only that step", () => {
   expect(() => set(text, "steps.a", null)).toThrow(/alias/);
 });
 
+test("a new top-level key goes between the file's heading and its steps", () => {
+  expect(set("# Mine.\nsteps: {}\n", "params.zip", "00501")).toBe("# Mine.\nparams:\n  zip: 00501\n\nsteps: {}\n");
+});
+
 test("text that is not YAML is never edited", () => {
   expect(() => set("steps: [", "description", "x")).toThrow(/Not valid YAML/);
 });

@@ -50,6 +50,16 @@ test("renaming a step follows it into ports and conditions, but not into quoted 
   expect(codes).toEqual([]);
 });
 
+test("a step that takes only order is drawn waiting for the one above", async () => {
+  const steps = {
+    rows: { use: "generate" },
+    shown: { use: "log" },
+    told: { use: "notify", with: { message: "Done" } },
+  };
+  const { steps: views } = outlineOf(await (await testHost({ workers: 1 })).explain({ steps }));
+  expect(stepsOf({ steps }, views)[2].links).toEqual([{ input: "in", step: "shown", port: "done" }]);
+});
+
 test("a new step gets a valid name that is free", () => {
   const name = (use) => adding([{ id: "mask" }], use, {}).id;
   expect(["mask", "./geo/plugin.wasm", "./3d v2.wasm", "zip@1"].map(name)).toEqual([

@@ -1,7 +1,6 @@
 import {
   Background,
   type Connection,
-  type Edge,
   type NodeChangeset,
   Panel,
   ReactFlow,
@@ -16,14 +15,13 @@ import { IconButton } from "../parts/icon-button.tsx";
 import { useOutline } from "../state/queries.ts";
 import { join, part, removeStep, useSteps } from "../state/steps.ts";
 import { select, useStore } from "../state/store.ts";
-import { AFTER, type Link } from "../state/wiring.ts";
-import { type Box, layOut, NODE_WIDTH } from "./layout.ts";
+import { layOut, NODE_WIDTH } from "./layout.ts";
+import { edgesOf, LinkEdge, type LinkEdgeType } from "./link-edge.tsx";
 import { StepNode, type StepNodeType } from "./step-node.tsx";
 
 const NODE_TYPES = { step: StepNode };
+const EDGE_TYPES = { link: LinkEdge };
 const FIT = { padding: "24px", maxZoom: 1 } as const;
-
-type LinkEdge = Edge<{ link: Link }>;
 
 export function Canvas() {
   return (
@@ -69,7 +67,7 @@ function Graph() {
       }),
     [boxes, moved, selected, selectedEdge, problems],
   );
-  const edges = useMemo(() => edgesOf(boxes, selectedEdge), [boxes, selectedEdge]);
+  const edges = useMemo(() => edgesOf(boxes, selectedEdge, moved), [boxes, selectedEdge, moved]);
 
   const onNodesChange = (changes: NodeChangeset<StepNodeType>): void => {
     for (const change of changes) {
@@ -82,10 +80,11 @@ function Graph() {
   };
 
   return (
-    <ReactFlow<StepNodeType, LinkEdge>
+    <ReactFlow<StepNodeType, LinkEdgeType>
       nodes={nodes}
       edges={edges}
       nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
       minZoom={0.2}
       maxZoom={1.5}
       deleteKeyCode={null}
@@ -108,7 +107,7 @@ function Graph() {
         if (key !== "Delete" && key !== "Backspace") return;
         const edge = edges.find(({ id }) => id === selectedEdge);
         if (edge?.data) void part(edge.target, edge.data.link);
-        else if (selected) void removeStep(selected);
+        else if (selected && !selectedEdge) void removeStep(selected);
       }}
     >
       <Background gap={16} size={1} />
@@ -124,24 +123,5 @@ function Graph() {
         />
       </Panel>
     </ReactFlow>
-  );
-}
-
-function edgesOf(boxes: Box[], selected: string | undefined): LinkEdge[] {
-  return boxes.flatMap(({ step }) =>
-    step.links.map((link) => {
-      const id = `${link.step}.${link.port} to ${step.id}.${link.input}`;
-      return {
-        id,
-        ariaLabel: id,
-        source: link.step,
-        sourceHandle: link.port,
-        target: step.id,
-        targetHandle: link.input,
-        className: link.input === AFTER ? "ordering" : link.port === "errors" ? "errors" : undefined,
-        selected: id === selected,
-        data: { link },
-      };
-    }),
   );
 }

@@ -7,6 +7,11 @@ export const NODE_WIDTH = 148;
 const [HEAD_HEIGHT, PORT_HEIGHT, FOOT_HEIGHT] = [44, 18, 6];
 const ORDERING = new Set([AFTER, "done", "failed"]);
 
+export interface Point {
+  x: number;
+  y: number;
+}
+
 export interface Box {
   step: Step;
   /** The first of each is drawn on the head, and the rest in rows below it. */
@@ -15,12 +20,20 @@ export interface Box {
   height: number;
   x: number;
   y: number;
+  /** By the step that it comes from: where a long edge to this step passes between other steps. */
+  lanes: Map<string, Point[]>;
 }
 
 /** Left to right. The host's ordering ports are drawn only where they are joined. */
 export function layOut(steps: Step[]): Box[] {
   const links = steps.flatMap(({ id, links }) => links.map((link) => ({ ...link, to: id })));
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: 36, nodesep: 20, align: "UL" });
+  const graph = new dagre.graphlib.Graph().setGraph({
+    rankdir: "LR",
+    ranksep: 36,
+    nodesep: 20,
+    edgesep: 24,
+    align: "UL",
+  });
   const boxes = steps.map((step) => {
     const inputs = withJoined(
       step.view?.inputs ?? [],
@@ -41,12 +54,16 @@ export function layOut(steps: Step[]): Box[] {
     }
   }
   dagre.layout(graph, { disableOptimalOrderHeuristic: true });
+  const centres = new Set(boxes.map(({ step }) => graph.node(step.id).x));
+  const lanes = (from: string, to: string): Point[] =>
+    (graph.edge(from, to)?.points ?? []).slice(1, -1).filter(({ x }: Point) => centres.has(x));
   const tallest = Map.groupBy(boxes, ({ step }) => graph.node(step.id).y);
   return boxes.map((box) => {
     const { x, y } = graph.node(box.step.id);
     // Steps in one line share their top, so that the edges between their heads are straight.
     const height = Math.max(...(tallest.get(y) ?? []).map((other) => other.height));
-    return { ...box, x: x - NODE_WIDTH / 2, y: y - height / 2 };
+    const passing = box.step.links.map(({ step }) => [step, lanes(step, box.step.id)] as const);
+    return { ...box, x: x - NODE_WIDTH / 2, y: y - height / 2, lanes: new Map(passing) };
   });
 }
 

@@ -3,6 +3,7 @@ import { useEffect } from "react";
 import type { Port } from "../../src/contract/documents.ts";
 import type { StepSummary } from "../../src/pipeline/results.ts";
 import { type Problem, printable } from "../../src/support/errors.ts";
+import { isMapping, isScalar } from "../../src/support/plain.ts";
 import { SEVERITY_ICONS, type Severity, severityOf } from "../parts/problem-list.tsx";
 import { StepIcon } from "../parts/step-icon.tsx";
 import { count, Plain, plural } from "../parts/text.tsx";
@@ -10,7 +11,7 @@ import { useManifest } from "../state/queries.ts";
 import { useRun } from "../state/run.ts";
 import { useStore } from "../state/store.ts";
 import { AFTER, type Step } from "../state/wiring.ts";
-import { textOf, valueAt } from "../state/written.ts";
+import { listOf, mappingOf, textOf } from "../state/written.ts";
 import { type Box, belowHead, onHead } from "./layout.ts";
 
 export type StepNodeType = Node<{ box: Box; problems: Problem[] }, "step">;
@@ -80,9 +81,13 @@ function Ports({ ports, type, counts }: { ports: Port[]; type: "source" | "targe
   );
 }
 
-function captionOf({ use, keys }: Step, summary: StepSummary | undefined): string {
+function captionOf({ id, use, keys }: Step, summary: StepSummary | undefined): string {
   if (summary?.status === "skipped" || summary?.status === "failed") return summary.status;
   if (summary && summary.status !== "waiting")
     return plural(Object.values(summary.rowsOut)[0] ?? summary.rowsIn, "row");
-  return textOf(valueAt(keys, ["with", "path"])).replace(/^.*\/(?=.)/, "") || use;
+  const { path, ...others } = mappingOf(keys.with);
+  if (path) return textOf(path).replace(/^.*\/(?=.)/, "");
+  // A step that is named after its plugin says what it works on instead.
+  const [first = null] = id === use ? Object.values(others) : [];
+  return (isMapping(first) ? Object.keys(first) : listOf(first).filter(isScalar)).join(", ") || use;
 }

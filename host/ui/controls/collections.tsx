@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { PropertyType } from "../../src/contract/documents.ts";
 import type { Written } from "../../src/server/workbench/api.ts";
 import { IconButton } from "../parts/icon-button.tsx";
-import { labelOf } from "../parts/text.tsx";
+import { labelOf, Prose } from "../parts/text.tsx";
 import { listOf, mappingOf, valueAt } from "../state/written.ts";
 import { Control, type ControlProps } from "./control.tsx";
 import { NameInput } from "./text.tsx";
@@ -74,7 +74,7 @@ export function RecordControl({ type, label, value, hints, onChange }: ControlPr
   return (
     <div className="record">
       {type.fields.map((field) => (
-        <div key={field.name} title={field.help}>
+        <div key={field.name}>
           <span>
             {labelOf(field)}
             {field.required && <i aria-hidden> *</i>}
@@ -87,6 +87,11 @@ export function RecordControl({ type, label, value, hints, onChange }: ControlPr
             hints={hints}
             onChange={(next, typing) => onChange({ ...mappingOf(value), [field.name]: next }, typing)}
           />
+          {field.help && (
+            <p className="help">
+              <Prose>{field.help}</Prose>
+            </p>
+          )}
         </div>
       ))}
     </div>

@@ -1,5 +1,5 @@
 import { Braces, RotateCcw } from "lucide-react";
-import { useId } from "react";
+import { type ReactNode, useId } from "react";
 import type { FormState, Property } from "../../src/contract/documents.ts";
 import type { Written } from "../../src/server/workbench/api.ts";
 import type { Problem } from "../../src/support/errors.ts";
@@ -18,11 +18,21 @@ interface FieldProps {
   problems?: Problem[];
   /** Parameters that can stand for the value. */
   params?: string[];
+  /** Goes between the label and the control. */
+  children?: ReactNode;
   send(value: Written): Promise<void>;
 }
 
 /** A property's label, control, help and issues. */
-export function Field({ property, value: written, hints = {}, problems = [], params = [], send }: FieldProps) {
+export function Field({
+  property,
+  value: written,
+  hints = {},
+  problems = [],
+  params = [],
+  children,
+  send,
+}: FieldProps) {
   const { value, change, flush } = useHeld(written, send);
   const note = useId();
   const label = labelOf(property);
@@ -64,6 +74,7 @@ export function Field({ property, value: written, hints = {}, problems = [], par
           {value !== null && <IconButton icon={RotateCcw} label={`Reset ${label}`} onClick={() => change(null)} />}
         </span>
       </div>
+      {children}
       <Control
         type={property}
         label={label}

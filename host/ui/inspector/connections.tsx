@@ -56,9 +56,9 @@ export function Connections({ step }: { step: Step }) {
         })}
         {step.use === "sql" && first && (
           <div>
-            <span>Another input</span>
+            <span>New input</span>
             <NameInput
-              label="Another input"
+              label="New input"
               value=""
               placeholder="its name in the query"
               onChange={(input) => join(step.id, { input, step: first.step, port: first.port })}

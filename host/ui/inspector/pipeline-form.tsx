@@ -5,7 +5,9 @@ import { isMapping } from "../../src/support/plain.ts";
 import { Field, KeyField } from "../controls/field.tsx";
 import { NameInput } from "../controls/text.tsx";
 import { IconButton } from "../parts/icon-button.tsx";
+import { ProblemList } from "../parts/problem-list.tsx";
 import { Plain, Prose } from "../parts/text.tsx";
+import { useProblems } from "../state/queries.ts";
 import { edit, useStore } from "../state/store.ts";
 import { listOf, mappingOf, textOf, valueAt } from "../state/written.ts";
 import { Section } from "./section.tsx";
@@ -29,6 +31,7 @@ const DECLARATION: Property = {
 
 export function PipelineForm() {
   const params = mappingOf(useStore(({ now }) => valueAt(now.content, ["params"])));
+  const { problems } = useProblems();
   const add = (name: string): void => {
     if (!Object.hasOwn(params, name)) void edit([{ path: ["params", name], value: "" }]);
   };
@@ -43,6 +46,7 @@ export function PipelineForm() {
       <div className="scroll">
         <div className="about">
           <KeyField path={[]} property={{ name: "description", kind: "text", long: true }} />
+          <ProblemList problems={problems.filter(({ step }) => !step)} />
         </div>
         <Section title="Parameters">
           <p className="help">

@@ -25,7 +25,7 @@ const SELDOM = new Set([
   "roll-size",
   "roll-time",
 ]);
-const MORE = "More properties";
+const [USUAL, MORE] = ["Properties", "More properties"];
 
 export function Properties({ step, properties, problems }: { step: Step; properties: Live[]; problems: Problem[] }) {
   const catalog = useCatalog();
@@ -45,11 +45,12 @@ export function Properties({ step, properties, problems }: { step: Step; propert
     group === MORE ? Number.MAX_VALUE : (order ?? Number.MAX_SAFE_INTEGER);
   const groups = Map.groupBy(
     shown.toSorted((a, b) => rank(a) - rank(b)),
-    ({ group }) => group ?? "Properties",
+    ({ group }) => group ?? USUAL,
   );
   const written = (name: string): Written => valueAt(step.keys, ["with", name]);
 
-  return [...groups].map(([title, members]) => (
+  const sections = [...groups].sort(([a], [b]) => Number(b === USUAL) - Number(a === USUAL));
+  return sections.map(([title, members]) => (
     <Section key={title} title={title} closed={title === MORE && members.every(({ name }) => written(name) === null)}>
       {members.map((property) => (
         <Field
@@ -107,5 +108,6 @@ function forFiles(property: Live, { use, view }: Step, catalog: Catalog | undefi
       help: undefined,
     };
   if (name === "table" && Array.isArray(tables)) return choosing(tables);
-  return SELDOM.has(name) ? { ...property, group: MORE } : known;
+  if (SELDOM.has(name)) return { ...property, group: MORE };
+  return { ...known, reshapes: use === "read" && property.reshapes };
 }

@@ -8,7 +8,7 @@ import type { Step } from "../state/wiring.ts";
 import { mappingOf, valueAt } from "../state/written.ts";
 import { Section } from "./section.tsx";
 
-const SOURCES = { value: "Value", env: "Environment variable", file: "File" };
+const SOURCES = { value: "Written here", env: "From an environment variable", file: "From a file" };
 type Source = keyof typeof SOURCES;
 
 /** The settings of each plugin that the step uses. All steps of a plugin share them. */
@@ -37,22 +37,22 @@ function SettingField({ path, setting }: { path: string[]; setting: Setting }) {
     edit([{ path, value: from === "value" || text === null ? text : { [from]: text } }], path.join("."));
   const help = [setting.help, secret && "Its value stays on the server."].filter(Boolean).join(" ");
   return (
-    <div className="setting">
-      <Field
-        property={{
-          ...setting,
-          kind: "text",
-          long: setting.kind === "long-text" && source === "value",
-          help,
-          default: source === "value" ? setting.default : source === "env" ? "VARIABLE_NAME" : "path/to/file",
-        }}
-        value={value}
-        send={(text) => {
-          pick(source);
-          return send(source, text);
-        }}
-      />
+    <Field
+      property={{
+        ...setting,
+        kind: "text",
+        long: setting.kind === "long-text" && source === "value",
+        help,
+        default: source === "value" ? setting.default : source === "env" ? "The variable's name" : "The file's path",
+      }}
+      value={value}
+      send={(text) => {
+        pick(source);
+        return send(source, text);
+      }}
+    >
       <select
+        className="setting-source"
         aria-label={`Source of ${labelOf(setting)}`}
         value={source}
         onChange={({ target }) => {
@@ -68,6 +68,6 @@ function SettingField({ path, setting }: { path: string[]; setting: Setting }) {
             </option>
           ))}
       </select>
-    </div>
+    </Field>
   );
 }

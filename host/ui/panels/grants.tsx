@@ -74,10 +74,13 @@ function Review({ view }: { view: GrantView }) {
         <Facts term={previousDigest ? "Newly asks to" : "Asks to"} lines={asks} strong />
         <Facts term={pending ? "Would keep" : "May"} lines={has.filter((phrase) => !unasked.includes(phrase))} />
         <Facts term="Has, but does not ask to" lines={unasked} />
-        <Facts
-          term="Sees"
-          lines={sees.map(({ step, columns }) => `${columns.join(", ") || "no column"} (in ${step})`)}
-        />
+        {[...Map.groupBy(sees, ({ columns }) => columns.join(", ") || "no column")].map(([columns, uses]) => (
+          <Facts
+            key={columns}
+            term={`In ${[...new Set(uses.map(({ step }) => step))].join(", ")}, sees`}
+            lines={[columns]}
+          />
+        ))}
         <Facts term="May see only" lines={columnRules?.allow ?? []} />
         <Facts term="Never sees" lines={columnRules?.deny ?? []} />
         <Facts term="Digest was" lines={previousDigest ? [previousDigest] : []} fixed />

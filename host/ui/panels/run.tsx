@@ -18,7 +18,9 @@ export function Run() {
   return (
     <div className="scroll padded run">
       <div className="row">
-        <output className={`badge ${TONES[status]}`}>{HEADLINES[status]}</output>
+        <output className={`badge ${TONES[status]}`}>
+          {status === "failed" && !progress ? "Cannot run" : HEADLINES[status]}
+        </output>
         {progress && <span className="muted">{duration(progress.milliseconds)}</span>}
         {status === "running" && <progress aria-label="Input read" value={progress?.fraction} />}
         {progress?.message && (

@@ -18,7 +18,10 @@ function sentence(text: string): string {
 
 /** `skip-spaces` as "Skip spaces". */
 export function labelOf({ name, label }: { name: string; label?: string }): string {
-  return printable(label ?? sentence(`${name.replaceAll("-", " ")} `).trimEnd());
+  return printable(
+    label ??
+      sentence(`${name.replaceAll("-", " ").replace(/\b(url|id|sql)\b/g, (word) => word.toUpperCase())} `).trimEnd(),
+  );
 }
 
 export const count = (value: number): string => value.toLocaleString("en");

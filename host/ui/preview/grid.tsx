@@ -11,14 +11,14 @@ export interface Cursor {
   column: number;
 }
 
-interface Props {
+export interface GridProps {
   columns: PreviewColumn[];
   rows: Rows;
   cursor?: Cursor;
   onCursor(cursor: Cursor | undefined): void;
 }
 
-export function Grid({ columns, rows, cursor, onCursor }: Props) {
+export function Grid({ columns, rows, cursor, onCursor }: GridProps) {
   const view = useViewport(rows.extent);
   const gutter = 22 + 7 * count(view.row + view.fitting + 1).length;
   let width = 0;
@@ -34,7 +34,16 @@ export function Grid({ columns, rows, cursor, onCursor }: Props) {
   const follow = useEffectEvent(({ row, column }: Cursor) => {
     if (placed[column]) view.reveal(row, placed[column].from, placed[column].to + gutter);
   });
-  useLayoutEffect(() => cursor && follow(cursor), [cursor]);
+  // The first column that the step made is brought into view.
+  const made = columns.findIndex(({ change }) => change);
+  const showMade = useEffectEvent((column: number) => follow({ row: view.row, column }));
+  useLayoutEffect(() => {
+    if (view.width > 0 && cursor) follow(cursor);
+  }, [cursor, view.width]);
+  const measured = view.width > 0;
+  useLayoutEffect(() => {
+    if (measured) showMade(made);
+  }, [made, measured]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key === "Escape") onCursor(undefined);

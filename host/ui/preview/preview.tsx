@@ -10,10 +10,10 @@ import { useStamp } from "../state/queries.ts";
 import { problemsOf } from "../state/server.ts";
 import { useSteps } from "../state/steps.ts";
 import { select, useDraft, useStore } from "../state/store.ts";
-import type { Step } from "../state/wiring.ts";
-import { Detail } from "./detail.tsx";
-import { type Cursor, Grid } from "./grid.tsx";
+import { AFTER, type Step } from "../state/wiring.ts";
+import type { Cursor } from "./grid.tsx";
 import { pageQuery, useRows } from "./pages.ts";
+import { InputRows, Sheet } from "./sheet.tsx";
 
 /** The rows of the selected step, or with none selected of the step that feeds the first sink. */
 export function Preview() {
@@ -38,12 +38,13 @@ function PortPreview({ step, port }: { step: Step; port?: string }) {
   const ports = sink ? [] : (step.view?.outputs.filter(({ process }) => !process) ?? []);
   const shown = ports.find(({ name }) => name === port) ?? ports[0];
   const [given = []] = Object.values(useInputColumns(step));
-  const planned = shown?.name === "errors" ? undefined : shown?.columns;
+  const planned = shown?.name === "errors" ? shown.columns?.map(markingError) : shown?.columns;
   const columns =
     first.data?.columns.map((column) => ({
       ...column,
       change: planned?.find(({ name }) => name === column.name)?.change,
     })) ?? [];
+  const feed = step.links.find(({ input }) => input !== AFTER);
   const error = first.error ?? rows.error;
 
   return (
@@ -92,26 +93,19 @@ function PortPreview({ step, port }: { step: Step; port?: string }) {
         </div>
       ))}
       {error && (
-        <div className="scroll padded">
+        <div className="scroll padded obstacles">
           <ProblemList placed problems={problemsOf(error)} />
         </div>
       )}
-      {first.data && !error && (
-        <div className="sheet">
-          <Grid columns={columns} rows={rows} cursor={cursor} onCursor={setCursor} />
-          {cursor && columns[cursor.column] && (
-            <Detail
-              at={at}
-              column={columns[cursor.column]}
-              cursor={cursor}
-              rows={rows}
-              onClose={() => setCursor(undefined)}
-            />
-          )}
-        </div>
-      )}
+      {first.data && !error && <Sheet at={at} columns={columns} rows={rows} cursor={cursor} onCursor={setCursor} />}
+      {error && feed && <InputRows at={{ ...at, step: feed.step, port: feed.port }} />}
     </div>
   );
+}
+
+/** Rejected rows are as they came, with one column more. */
+function markingError(column: ColumnView): ColumnView {
+  return { ...column, change: column.name === "_error" ? "new" : undefined };
 }
 
 function describe(

@@ -1,8 +1,10 @@
+import { FileWarning } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Canvas } from "../canvas/canvas.tsx";
 import { Inspector } from "../inspector/inspector.tsx";
 import { Palette } from "../palette/palette.tsx";
 import { Dock } from "../panels/dock.tsx";
+import { Blank } from "../parts/blank.tsx";
 import { useListing } from "../state/queries.ts";
 import { address, problemsOf } from "../state/server.ts";
 import { useSteps } from "../state/steps.ts";
@@ -41,7 +43,15 @@ function Workbench() {
       <Palette />
       <main>
         <Banners answering={answering} />
-        {empty ? <Welcome /> : <Canvas />}
+        {empty ? (
+          <Welcome />
+        ) : readable ? (
+          <Canvas />
+        ) : (
+          <Blank icon={FileWarning}>
+            This is not valid YAML, so its steps cannot be drawn. Mend it in the YAML tab.
+          </Blank>
+        )}
         <Dock collapsed={empty} />
       </main>
       <Inspector />

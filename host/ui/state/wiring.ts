@@ -13,6 +13,8 @@ export interface Step {
   keys: Mapping;
   view?: StepView;
   links: Link[];
+  /** The port of `step` that its bare name means on this input. */
+  usualPort(input: string, step: string): string;
 }
 
 export interface Link {
@@ -22,26 +24,30 @@ export interface Link {
 }
 
 export function stepsOf(content: Written | undefined, views: readonly StepView[]): Step[] {
-  const viewOf = (id: string): StepView | undefined => views.find((view) => view.id === id);
-  const link = (input: string, reference: Written): Link => {
-    const [step, port] = textOf(reference).split(/\.(.*)/s);
-    const first = viewOf(step)?.outputs.find(({ process }) => !process)?.name ?? "out";
-    const ordering = input === AFTER;
-    return { input, step, port: port ?? (ordering ? "done" : first) };
-  };
+  const byId = new Map(views.map((view) => [view.id, view]));
   return Object.entries(mappingOf(valueAt(content, ["steps"]))).map(([id, written]) => {
-    const keys = mappingOf(written);
-    const view = viewOf(id);
-    const { from = null, after = null } = keys;
-    // Without `from`, only the plan knows whether the step reads the one above.
-    const inputs =
-      from === null ? (view?.from ?? {}) : isMapping(from) ? mappingOf(from) : { [firstInput(view)]: from };
+    const [keys, view] = [mappingOf(written), byId.get(id)];
+    const usualPort = (input: string, step: string): string => {
+      if (input === AFTER || view?.inputs.some(({ name, process }) => name === input && process)) return "done";
+      return byId.get(step)?.outputs.find(({ process }) => !process)?.name ?? "out";
+    };
+    const link = (input: string, reference: Written): Link => {
+      const [step, port = usualPort(input, step)] = textOf(reference).split(/\.(.*)/s);
+      return { input, step, port };
+    };
     const links = [
-      ...Object.entries(inputs).map(([input, reference]) => link(input, reference)),
-      ...listOf(after).map((reference) => link(AFTER, reference)),
+      ...Object.entries(inputsOf(keys, view)).map(([input, reference]) => link(input, reference)),
+      ...listOf(keys.after ?? null).map((reference) => link(AFTER, reference)),
     ];
-    return { id, use: textOf(keys.use), keys, view, links };
+    return { id, use: textOf(keys.use), keys, view, links, usualPort };
   });
+}
+
+function inputsOf({ from = null, after, if: condition }: Mapping, view: StepView | undefined): Mapping {
+  if (from !== null) return isMapping(from) ? mappingOf(from) : { [firstInput(view)]: from };
+  // Without `from`, only the plan knows whether the step reads the one above, or waits for it.
+  const [awaited] = after || condition ? [] : (view?.after ?? []);
+  return awaited ? { [firstInput(view)]: awaited } : (view?.from ?? {});
 }
 
 function firstInput(view: StepView | undefined): string {
@@ -50,7 +56,8 @@ function firstInput(view: StepView | undefined): string {
 
 /** `from: {}` says that nothing is joined, where no `from` would mean the step above. */
 function relinked(step: Step, links: Link[]): Edit[] {
-  const text = ({ step, port }: Link): string => (port === "out" || port === "done" ? step : `${step}.${port}`);
+  const text = (link: Link): string =>
+    link.port === step.usualPort(link.input, link.step) ? link.step : `${link.step}.${link.port}`;
   const [data, after] = [links.filter(({ input }) => input !== AFTER), links.filter(({ input }) => input === AFTER)];
   const [only] = data.length === 1 && data[0].input === firstInput(step.view) ? data : [];
   const from = only ? text(only) : Object.fromEntries(data.map((link) => [link.input, text(link)]));
@@ -91,7 +98,8 @@ export function removing(steps: Step[], gone: Step): Edit[] {
   const feed = gone.links.find(({ input }) => input !== AFTER);
   const bridged = (link: Link): Link[] => {
     if (link.step !== gone.id) return [link];
-    return feed && link.input !== AFTER && link.port !== "errors" ? [{ ...feed, input: link.input }] : [];
+    const carriesRows = !["errors", "done", "failed"].includes(link.port) && link.input !== AFTER;
+    return feed && carriesRows ? [{ ...feed, input: link.input }] : [];
   };
   const others = steps.filter((step) => step !== gone);
   return [

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { Hub, type HubOptions, type LogEntry } from "../../capabilities/hub.ts";
 import type { Manifest } from "../../contract/documents.ts";
 import type { Grants } from "../../grants/index.ts";
@@ -66,9 +66,13 @@ export class Workplace {
   ) {
     const { definition, grants, readOnly, stateFolder } = setup;
     const { folder, settings, file } = definition;
-    const protectedPaths = [grants.file, file, stateFolder, libraryFolder(), cacheFolder()].filter(
-      (path) => path !== undefined,
-    );
+    const protectedPaths = [
+      grants.file,
+      file && join(folder, basename(file)),
+      stateFolder,
+      libraryFolder(),
+      cacheFolder(),
+    ].filter((path) => path !== undefined);
     this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder });
     setMaxListeners(0, this.signal);
     if (setup.signal.aborted) this.end();

@@ -53,13 +53,14 @@ export interface StepView {
   kind?: Kind;
   /** `step.port` by input. */
   from: Record<string, string>;
+  /** The `step.port`s that it waits for. */
+  after: string[];
   inputs: Port[];
   outputs: (Port & { columns?: ColumnView[] })[];
   /** The settings that its plugins declare, by plugin. */
   settings: Record<string, Setting[]>;
   /** What its parser took from the file. */
   found: Record<string, unknown>;
-  complete: boolean;
 }
 
 export interface Outline {
@@ -131,7 +132,7 @@ export interface Calls {
   /** Runs the change handlers of a property that has just been set. */
   changed(request: Draft & { step: string; property: string }): Revision;
   outline(request: Draft): Outline;
-  form(request: Draft & { step: string }): Pick<Form, "properties" | "problems" | "complete">;
+  form(request: Draft & { step: string }): Pick<Form, "properties" | "problems">;
   preview(request: PortAt & { offset: number; rows: number }): PreviewPage;
   profile(request: PortAt & { rows: number }): Profile[];
   grants(request: Draft): GrantView[];

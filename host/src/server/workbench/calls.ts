@@ -45,8 +45,8 @@ export function handlers(host: Host, folder: Folder, runner: Runner): Handlers {
     outline: async (draft, signal) => outlineOf(await host.explain(...call(draft, { signal, sampled: true }))),
     async form(request, signal) {
       const [pipeline, options] = call(request, { signal });
-      const { properties, problems, complete } = await host.form(pipeline, request.step, options);
-      return { properties, problems, complete };
+      const { properties, problems } = await host.form(pipeline, request.step, options);
+      return { properties, problems };
     },
     preview: ({ step, port, offset, rows, ...draft }, signal) =>
       previewPage(host, ...call(draft, { signal, step, port, offset, rows })),

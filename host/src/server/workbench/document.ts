@@ -23,6 +23,7 @@ function applyEdit(text: string, edit: Edit): string {
   // With no tag for numbers, `00501` and `1.10` are text, and are printed as they were read.
   const document: Document = parseDocument(text, { schema: "failsafe", customTags: ["null", "bool"] });
   if (!isMap(document.contents)) document.contents = new YAMLMap();
+  makeRoom(document, edit);
   const maps = [document.contents as YAMLMap];
   let held = content;
   for (const key of edit.path.slice(0, -1)) {
@@ -45,6 +46,18 @@ function applyEdit(text: string, edit: Edit): string {
   } catch {
     throw usageError("anchor-in-use", "Another part of the file refers to this by a YAML alias. Edit it as text.");
   }
+}
+
+/** A new top-level key goes above the steps, and below the comment that heads the file. */
+function makeRoom(document: Document, edit: Edit): void {
+  const { items } = document.contents as YAMLMap;
+  const at = items.findIndex(({ key }) => String(key) === "steps");
+  if (at < 0 || document.has(edit.path[0]) || !("value" in edit) || edit.value === null) return;
+  const [pair, steps] = [document.createPair(edit.path[0], null), items[at].key as Node];
+  if (at === 0) [pair.key.commentBefore, steps.commentBefore] = [steps.commentBefore, undefined];
+  pair.key.spaceBefore = at > 0;
+  steps.spaceBefore = true;
+  items.splice(at, 0, pair);
 }
 
 function rename(map: YAMLMap, from: string, to: string): void {

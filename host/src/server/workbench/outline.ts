@@ -20,7 +20,7 @@ function fieldsOf({ name, type }: Field): string[] | undefined {
 }
 
 function stepView(step: ExplainedStep, given: ReadonlySet<string>): StepView {
-  const { id, use, kind, from, inputs, complete, found = {} } = step;
+  const { id, use, kind, from, after, inputs, found = {} } = step;
   const outputs = step.outputs.map(({ columns, ...port }) => ({
     ...port,
     columns: columns?.map((column): ColumnView => {
@@ -29,5 +29,5 @@ function stepView(step: ExplainedStep, given: ReadonlySet<string>): StepView {
     }),
   }));
   const settings = Object.fromEntries(step.plugins.map((plugin) => [plugin.use, plugin.manifest.settings ?? []]));
-  return { id, use, kind, from, inputs, outputs, settings, found, complete };
+  return { id, use, kind, from, after, inputs, outputs, settings, found };
 }
