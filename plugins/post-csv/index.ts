@@ -1,4 +1,4 @@
-import { Batch, Field, Input, plugin, retry, Sink, sink, Text, TextColumn, Writer } from "sluiceway/sdk";
+import { Batch, Field, fail, Input, plugin, retry, Sink, sink, Text, TextColumn, Writer } from "sluiceway/sdk";
 import { Log, Method, Request, Settings, Url } from "sluiceway/sdk/capabilities";
 import { CsvWriter } from "sluiceway/sdk/formats";
 
@@ -13,6 +13,9 @@ const step = sink<PostCsv>();
 const url = step.text("url", "Where to post.").required();
 const columns = step.columns("columns", "The columns to send. By default all.");
 const header = step.boolean("header", "Starts each batch with the column names.").default(true);
+
+/** Statuses that any other batch would get too. */
+const NOT_ABOUT_ROWS: i32[] = [401, 403, 404, 405];
 
 class PostCsv extends Sink {
   names: string[] = columns.isSet ? columns.value : step.input.fields.map<string>((field: Field) => field.name);
@@ -44,7 +47,9 @@ class PostCsv extends Sink {
     if (refusal) refusal.raise();
     else if (response.ok) Log.count("batches");
     else if (response.mayPass) retry("server-unavailable", `The server answered ${response.status}.`);
-    else this.rejectAll(batch, `The server answered ${response.status} to the batch that held this row.`);
+    else if (NOT_ABOUT_ROWS.includes(response.status)) {
+      fail("endpoint-refused", `The server answered ${response.status}. Check the URL and the token.`);
+    } else this.rejectAll(batch, `The server answered ${response.status} to the batch that held this row.`);
   }
 
   private rejectAll(batch: Batch, message: string): void {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
@@ -58,6 +59,24 @@ describe("following", () => {
     folder.write("in/b.csv", "n\n2\n");
     await eventually(() => expect(written(folder)).toEqual(["1", "3", "2"]));
     await stop();
+  });
+
+  test("fails, and blames no file, when the sink's endpoint refuses it", async () => {
+    const server = createServer((_, response) => response.writeHead(401).end()).listen(0, "127.0.0.1");
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server, "listening");
+    const url = `http://127.0.0.1:${server.address().port}`;
+    const grants = { plugins: { "post-csv": { http: [{ origin: url, methods: ["POST"] }] } } };
+    const options = {
+      cwd: folderWith({ "in/a.csv": "n\n1\n" }).path,
+      follow: true,
+      grants,
+      stop: AbortSignal.timeout(15_000),
+    };
+    const pipeline = { steps: { rows: steps.rows, sent: { use: "post-csv", with: { url } } } };
+    const { problems } = await failureOf((await testHost(TUNING)).run(pipeline, options));
+    expect(problems).toMatchObject([{ step: "sent", message: expect.stringContaining("401") }]);
+    expect(problems[0].file).toBeUndefined();
   });
 
   test("without --state, a stop just after a failing file costs none of the rows before it", async () => {

@@ -162,8 +162,14 @@ export class Stage implements Runner {
       return await this.crew.ask<Outcome>(this.crew.leastBusy(), call, transfer);
     } catch (error) {
       const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
+      // When a step that talks to the outside fails, the cause is there, and the next file would fail too.
+      const reachesOut = this.nodes.some(({ part }) => part.waits || part.operator === "sink");
       const isAboutInput =
-        file && error instanceof SluicewayError && !error.problems[0].retryable && error.code !== "cancelled";
+        file &&
+        !reachesOut &&
+        error instanceof SluicewayError &&
+        !error.problems[0].retryable &&
+        error.code !== "cancelled";
       throw isAboutInput ? error.at({ file }) : error;
     } finally {
       if (packed instanceof Uint8Array) giveBack(packed);
