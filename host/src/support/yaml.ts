@@ -94,7 +94,10 @@ export function readYaml(text: string, file?: string): YamlFile {
   }
 }
 
-/** The text of an edited document, with the line ends of the `original`. */
+/**
+ * The text of an edited document, with the line ends of the `original`.
+ * @internal The published types must not need the bundled library.
+ */
 export function printYaml(document: Document, original: string): string {
   // The library pads braces and brackets alike, and people write `{ methods: [GET] }`.
   visit(document, {
