@@ -167,6 +167,13 @@ test("a trap costs one row and a hang one request, and no answer crosses", async
   expect(logs.map(({ code }) => code).sort()).toEqual(["busy", "plugin-time"]);
 });
 
+test("the limit on trapping rows is for each request, not for the server's life", async () => {
+  const { json } = await serving(await moody());
+  const traps = (length) => json(Array.from({ length }, () => ({ word: "trap" })));
+  expect(await traps(101)).toMatchObject({ status: 500, problems: [{ code: "plugin-trap" }] });
+  expect(await traps(2)).toMatchObject({ status: 200, errors: [{ line: 1 }, { line: 2 }] });
+});
+
 test("past its room the server says 429 and stays healthy, and a client that leaves frees its place", async () => {
   const { url, authorization, json, get } = await serving(RIDES, { mostPending: 1 });
   const slow = request(url, {

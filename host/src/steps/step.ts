@@ -176,6 +176,8 @@ export interface OperatorPart {
   waits?: boolean;
   /** It needs `Turn.first`. */
   rowNumbers?: boolean;
+  /** In real time, before each call: what a run may use up only once is allowed afresh. */
+  renew?(): void;
 }
 
 export function isOperatorPart(part: Part): part is OperatorPart {

@@ -125,6 +125,7 @@ export class Circuit {
     const pieces = bounded(sent, batchRows, batchBytes);
     const [root] = this.main.track.nodes;
     if (root.last) this.count(root, batch.rows);
+    for (const { nodes } of this.stages) for (const { part } of nodes) part.renew?.();
     const parallel = this.stages.every((stage) => stage.stateless);
     return this.inTurn(parallel, async () => {
       const collected = pieces.map((): Collected => new Map());

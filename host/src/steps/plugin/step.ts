@@ -54,7 +54,7 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
         endless,
         traps: repeatable ? new Int32Array(new SharedArrayBuffer(4)) : undefined,
       };
-      return [{ operator: kind, spec, mode, waits: plugin.waits, rowNumbers }];
+      return [{ operator: kind, spec, mode, waits: plugin.waits, rowNumbers, renew: () => spec.traps?.fill(0) }];
     },
   };
 }
