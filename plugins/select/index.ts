@@ -35,8 +35,8 @@ class Select extends Transform {
     for (let index = 0; index < chosen.length; index++) if (!dropped.has(chosen[index])) kept.push(chosen[index]);
     if (kept.length === 0 && step.input.connected) step.issue("No column would be left.");
 
-    if (columns.isSet || first.isSet || rename.isSet) this.keep(kept, newNames(kept));
-    else for (let index = 0; index < drop.value.length; index++) step.output.drop(drop.value[index]);
+    if (columns.isSet) this.keep(kept, newNames(kept));
+    else change(kept, newNames(kept));
     step.rowNumbers = limit.isSet;
     if (limit.isSet) step.output.chooseRows();
   }
@@ -59,6 +59,15 @@ class Select extends Transform {
       this.sources.push(step.input.read(name));
       this.targets.push(step.output.make(step.input.field(name).renamed(newNames[index])));
     }
+  }
+}
+
+/** Says only what changes, so that the columns that a grant hides from this plugin stay too. */
+function change(names: string[], newNames: string[]): void {
+  if (first.isSet) step.output.first(first.value);
+  for (let index = 0; index < drop.value.length; index++) step.output.drop(drop.value[index]);
+  for (let index = 0; index < names.length; index++) {
+    if (newNames[index] !== names[index]) step.output.rename(names[index], newNames[index]);
   }
 }
 

@@ -117,7 +117,7 @@ export class Output extends Port {
     return this;
   }
 
-  /** Carries only the columns named this way, in this order. */
+  /** Carries only the columns named this way, in this order. `input.fields` lacks those that the grant denies. */
   keep(column: string, name: string = ""): Output {
     this.document.nested("keep", ValueKind.List).push(Value.map().set("column", column).setIfAny("name", name));
     return this;
@@ -125,6 +125,18 @@ export class Output extends Port {
 
   drop(column: string): Output {
     this.document.nested("drop", ValueKind.List).push(column);
+    return this;
+  }
+
+  /** Carries a column under a new name, and the others as they are. */
+  rename(column: string, name: string): Output {
+    this.document.nested("rename", ValueKind.List).push(Value.map().set("column", column).set("name", name));
+    return this;
+  }
+
+  /** Carries only this many columns, from the left. */
+  first(count: i32): Output {
+    this.document.set("first", count);
     return this;
   }
 

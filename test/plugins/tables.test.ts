@@ -15,6 +15,16 @@ describe("select", () => {
     expect((await runStep("select", given, input)).lines).toEqual(expected);
   });
 
+  test.each([
+    [{ rename: { a: "z" } }, ["z,B,c", "1,2,3", "4,5,6"]],
+    [{ rename: { c: "z" }, drop: ["a"] }, ["B,z", "2,3", "5,6"]],
+    [{ first: 2 }, ["a,B", "1,2", "4,5"]],
+    [{ first: 1 }, ["a", "1", "4"]],
+  ])("%j treats a column that its grant denies like any other", async (given, expected) => {
+    const grants = { plugins: { select: { columns: { deny: ["B"] } } } };
+    expect((await runStep("select", given, input, { grants })).lines).toEqual(expected);
+  });
+
   test("takes a field out of a struct, in its place in the order", async () => {
     const nested = Batch.fromRows([{ id: "1", at: { city: { name: "Oslo" } } }, { id: "2" }]);
     const given = { columns: ["at.city.name", "id"], rename: { "at.city.name": "city" } };

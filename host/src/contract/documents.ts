@@ -163,7 +163,7 @@ export interface Issue {
 }
 
 /** A column that a plugin reads. Batches hold the needs of their input, in order. */
-export interface Need {
+interface Need {
   /** An exact name, or `a.b` for a field of a struct. */
   column: string;
   /** The host converts to this type, never rounding; a row that does not convert is rejected. */
@@ -175,7 +175,11 @@ export interface OutputShape {
   input?: string;
   /** Carry only these, in this order, under a new name where one is given. */
   keep?: { column: string; name?: string }[];
+  /** Carry only this many, from the left. It counts the columns that the plugin is not shown. */
+  first?: number;
   drop?: string[];
+  /** New names for carried columns, which leave the others as they are. */
+  rename?: { column: string; name: string }[];
   /** The columns the plugin makes. One with a carried column's name takes its place; others go last. */
   columns?: Field[];
 }
@@ -286,4 +290,6 @@ export interface Reply {
   lines?: Buffers;
   /** Parser: empty records that were left out. */
   skipped?: number;
+  /** Parser: it stopped early to keep this reply small, and is to be called again with the bytes that it left. */
+  more?: boolean;
 }

@@ -8,7 +8,7 @@ import type { Choice, Requests, Value } from "./documents.ts";
 export type Reader<T> = v.GenericSchema<unknown, T>;
 
 export const MOST_COLUMNS = 65_536;
-export const MOST_ENTRIES = 1024;
+const MOST_ENTRIES = 1024;
 const MOST_CHOICES = 100_000;
 
 export const text = (longest: number): Reader<string> => v.pipe(v.string(), v.maxLength(longest));

@@ -45,7 +45,9 @@ const shape: Reader<Shape> = record({
       record({
         input: v.optional(identifier),
         keep: v.optional(list(record({ column: columnName, name: v.optional(columnName) }), MOST_COLUMNS)),
+        first: position,
         drop: columnNames,
+        rename: v.optional(list(record({ column: columnName, name: columnName }), MOST_COLUMNS)),
         columns: v.optional(madeFields),
       }),
     ),
@@ -117,6 +119,7 @@ const reply: Reader<Reply> = record({
   ),
   lines: buffers,
   skipped: position,
+  more: flag,
 });
 
 export function readManifest(document: Uint8Array): Manifest {

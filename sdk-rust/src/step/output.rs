@@ -91,6 +91,18 @@ impl Output {
         self
     }
 
+    /// Carries a column under a new name, and the others as they are.
+    pub fn rename(&mut self, column: &str, name: &str) -> &mut Self {
+        self.shape.push("rename", Map::new().with("column", column).with("name", name));
+        self
+    }
+
+    /// Carries only this many columns, from the left.
+    pub fn first(&mut self, count: usize) -> &mut Self {
+        self.shape.set("first", count);
+        self
+    }
+
     /// It has only the rows that [`Reply::add`](crate::Reply::add) names: any number for each input row.
     pub fn choose_rows(&mut self) -> Chosen {
         self.selection = Some(Vec::new());

@@ -94,13 +94,18 @@ function own<Value>(record: Record<string, Value> | undefined, key: string): Val
   return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-function keptFields({ keep, drop }: OutputShape, fields: OutputField[]): OutputField[] {
+function keptFields({ keep, first, drop, rename = [] }: OutputShape, fields: OutputField[]): OutputField[] {
   const byName = new Map(fields.map((field) => [field.name, field]));
-  const kept = keep?.map(({ column, name = column }) => {
+  const named = (column: string, verb: string): OutputField => {
     const field = byName.get(column);
-    if (!field) throw badReply(`it keeps "${column}", which the input does not have`);
-    return { ...field, name };
-  });
+    if (!field) throw badReply(`it ${verb} "${column}", which the input does not have`);
+    return field;
+  };
+  const kept = keep?.map(({ column, name = column }) => ({ ...named(column, "keeps"), name }));
   const dropped = new Set(drop);
-  return (kept ?? fields).filter(({ name }) => !dropped.has(name));
+  const newNames = new Map(rename.map(({ column, name }) => [named(column, "renames").name, name]));
+  return (kept ?? fields)
+    .slice(0, first)
+    .filter(({ name }) => !dropped.has(name))
+    .map((field) => ({ ...field, name: newNames.get(field.name) ?? field.name }));
 }
