@@ -10,8 +10,8 @@ import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts"
 import { Inadmissible } from "../../host/src/sandbox/wasm/reader.ts";
 import { buildAssemblyScript } from "../../host/src/toolkit/build.ts";
 
-async function failureOn(rows, whenLoaded = () => {}) {
-  const { path } = await buildAssemblyScript(`${import.meta.dirname}/clumsy.as.ts`, { debug: true });
+async function failureOn(rows, whenLoaded = () => {}, debug = true) {
+  const { path } = await buildAssemblyScript(`${import.meta.dirname}/clumsy.as.ts`, { debug });
   const factory = await loadFactory(await loadComponent(path), DEFAULT_LIMITS);
   const instance = factory.create({}, { step: "one", plugin: "clumsy" });
   const setup = { kind: "transform", step: "one", properties: {}, inputs: { in: [] }, preview: false, form: false };
@@ -29,15 +29,21 @@ test("a trap shows the author's functions, files and lines", async () => {
   const { message, detail } = await failureOn(0);
   expect(message).toContain("divide by zero");
   expect(detail.split("\n").slice(0, 2)).toEqual([
-    "  at share (clumsy.as.ts:9)",
-    "  at Clumsy#process (clumsy.as.ts:16)",
+    "  at share (clumsy.as.ts:11)",
+    "  at Clumsy#process (clumsy.as.ts:18)",
   ]);
 });
 
-test("a thrown error shows its message, and a stack that starts where it was thrown", async () => {
-  const { message, detail } = await failureOn(2);
-  expect(message).toContain("stopped: too many rows");
-  expect(detail).toMatch(/^ {2}at share.*\n {2}at Clumsy#process \(clumsy.as.ts:16\)/);
+test.each([
+  ["an assertion", 3, "far too many rows", 8],
+  ["a thrown error", 2, "too many rows", 9],
+  ["a check inlined from the SDK", 1, "The position is outside the text.", 10],
+])("%s shows the author's line in its message and its first frame, optimised or not", async (_, rows, words, line) => {
+  for (const debug of [true, false]) {
+    const { message, detail } = await failureOn(rows, undefined, debug);
+    expect(message).toContain(`stopped: ${words} (clumsy.as.ts:${line})`);
+    expect(detail.split("\n")[0]).toContain(`${debug ? "at share " : ""}(clumsy.as.ts:${line})`);
+  }
 });
 
 test("a debugger gets the sources, and its map puts a trap on the right line", async () => {

@@ -5,6 +5,7 @@ import * as asc from "assemblyscript/asc";
 import binaryen from "assemblyscript/binaryen";
 import { KINDS } from "../contract/documents.ts";
 import { type Problem, throwProblems, usageError } from "../support/errors.ts";
+import { placeAborts } from "./build-aborts.ts";
 import { readSource, SDK, sourcePath } from "./build-sources.ts";
 
 const ERROR = 3;
@@ -23,6 +24,7 @@ amendLibrary("rt/tlsf", "< 0) unreachable();", '< 0) abort("out of memory");');
 for (const file of ["array", "staticarray"]) {
   for (const access of ['@operator("[]") ', '@operator("[]=") ']) amendLibrary(file, access, `@inline ${access}`);
 }
+placeAborts();
 
 function amendLibrary(file: string, old: string, replacement: string): void {
   asc.libraryFiles[file] = asc.libraryFiles[file].replace(old, replacement);

@@ -10,7 +10,7 @@ import { readSource, sourcePath } from "./build-sources.ts";
 import { compileApart } from "./build-thread.ts";
 
 /** Rises whenever the same sources would build differently. */
-const RECIPE = 3;
+const RECIPE = 4;
 
 export interface BuildOptions {
   /** Leaves out optimisation, so that the build is quick and every function has its own stack frame. */
