@@ -18,7 +18,7 @@ export class Items {
 
   /** Takes a `Text` or a `string`. */
   add<T>(item: T): Items {
-    this.next().write(Text.from(item));
+    this.next().write(Text.borrow(item));
     return this;
   }
 

@@ -33,7 +33,7 @@ export class Log {
   }
 
   static write<T>(level: Level, message: T): void {
-    const text = Text.from(message);
+    const text = Text.borrow(message);
     logWrite(level, text.start, text.length);
   }
 
@@ -44,13 +44,13 @@ export class Log {
 
   /** Sets the text beside the progress bar. */
   static progress<T>(message: T): void {
-    const text = Text.from(message);
+    const text = Text.borrow(message);
     logProgress(text.start, text.length);
   }
 
   /** Adds to one of the step's counters, which the run's summary shows. */
   static count(name: string, by: i64 = 1): void {
-    const text = Text.from(name);
+    const text = Text.borrow(name);
     logCount(text.start, text.length, by);
   }
 

@@ -160,7 +160,7 @@ export class TextBuilder extends Builder {
   /** Takes a `Text` or a `string`. */
   @inline
   set<T>(row: i32, value: T): void {
-    const text = Text.from(value);
+    const text = Text.borrow(value);
     this.at(row).write(text);
   }
 

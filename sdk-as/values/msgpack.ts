@@ -34,7 +34,7 @@ export class Encoder extends Writer {
   }
 
   text<T>(value: T): Encoder {
-    const text = Text.from(value);
+    const text = Text.borrow(value);
     if (text.length < 32) this.tag(0xa0 | text.length);
     else this.tag(0xdb).big<u32>(text.length);
     this.write(text);

@@ -1,4 +1,4 @@
-import { Cell, scratch } from "../runtime/heap";
+import { allocate, Cell, scratch } from "../runtime/heap";
 import { Simd } from "./simd";
 
 /** Bytes of any kind. The same class as `Text`, of which only the methods on characters need UTF-8. */
@@ -34,6 +34,13 @@ export class Text {
     if (isString<T>()) return encode(changetype<string>(value));
     else if (value instanceof Uint8Array) return Text.copy(value.dataStart, value.length);
     else return <Text>value;
+  }
+
+  /** Like `from`, but a `string` costs no allocation. The result is good only until the next `borrow`: never keep it. */
+  @inline
+  static borrow<T>(value: T): Text {
+    if (isString<T>()) return lend(changetype<string>(value));
+    else return Text.from(value);
   }
 
   static copy(start: usize, length: i32): Text {
@@ -117,7 +124,7 @@ export class Text {
 
   @inline
   equals<T>(other: T): bool {
-    const text = Text.from(other);
+    const text = Text.borrow(other);
     return this.length === text.length && this.hasAt(0, text);
   }
 
@@ -130,12 +137,12 @@ export class Text {
   }
 
   startsWith<T>(prefix: T): bool {
-    const text = Text.from(prefix);
+    const text = Text.borrow(prefix);
     return text.length <= this.length && this.hasAt(0, text);
   }
 
   endsWith<T>(suffix: T): bool {
-    const text = Text.from(suffix);
+    const text = Text.borrow(suffix);
     return text.length <= this.length && this.hasAt(this.length - text.length, text);
   }
 
@@ -145,7 +152,7 @@ export class Text {
 
   /** The first byte position of `part` at or after `from`, or -1. */
   indexOf<T>(part: T, from: i32 = 0): i32 {
-    const text = Text.from(part);
+    const text = Text.borrow(part);
     const last = this.length - text.length;
     if (text.isEmpty) return min(max(from, 0), last);
     const lead = i8x16.splat(load<u8>(text.start));
@@ -161,7 +168,7 @@ export class Text {
 
   /** Makes an array each time; in a hot loop, `indexOf` and `slice` are faster. */
   split<T>(separator: T): Text[] {
-    const text = Text.from(separator);
+    const text = Text.borrow(separator);
     assert(!text.isEmpty, "A text cannot be split at an empty separator.");
     const parts: Text[] = [];
     let from = 0;
@@ -174,7 +181,7 @@ export class Text {
   }
 
   concat<T>(other: T): Text {
-    const text = Text.from(other);
+    const text = Text.borrow(other);
     const to = scratch(this.length + text.length);
     Simd.copy(to, this.start, this.length);
     Simd.copy(to + this.length, text.start, text.length);
@@ -236,8 +243,31 @@ function isSpace(byte: u32): bool {
 }
 
 function encode(value: string): Text {
-  const length = String.UTF8.byteLength(value);
-  const to = scratch(length);
-  String.UTF8.encodeUnsafe(changetype<usize>(value), value.length, to, false, String.UTF8.ErrorMode.REPLACE);
-  return Text.view(to, length);
+  const to = scratch(String.UTF8.byteLength(value));
+  return Text.view(to, encodeAt(to, value));
+}
+
+/** A text outside the heap, which nothing refers to between calls. */
+const LENT = memory.data(offsetof<Text>());
+/** A longer string is rare, and not worth a buffer that stays. */
+const LONGEST_LENT = 4096;
+let lentBytes: ArrayBuffer | null = null;
+/** Holding the string keeps its address from being given to another. */
+let lentString: string | null = null;
+
+function lend(value: string): Text {
+  if (changetype<usize>(value) === changetype<usize>(lentString)) return changetype<Text>(LENT);
+  if (value.length > LONGEST_LENT) return encode(value);
+  if (!lentBytes) lentBytes = allocate(LONGEST_LENT * 3);
+  const to = changetype<usize>(lentBytes);
+  store<usize>(LENT, to, offsetof<Text>("start"));
+  store<i32>(LENT, encodeAt(to, value), offsetof<Text>("length"));
+  lentString = value;
+  return changetype<Text>(LENT);
+}
+
+function encodeAt(to: usize, value: string): i32 {
+  return <i32>(
+    String.UTF8.encodeUnsafe(changetype<usize>(value), value.length, to, false, String.UTF8.ErrorMode.REPLACE)
+  );
 }

@@ -24,7 +24,7 @@ export class Writer {
   write<T>(value: T): Writer {
     if (isInteger<T>()) return this.digits(value);
     else {
-      const text = Text.from(value);
+      const text = Text.borrow(value);
       return this.copy(text.start, text.length);
     }
   }

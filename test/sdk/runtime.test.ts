@@ -54,3 +54,7 @@ test("reading past the batch is a trap, not other memory", async () => {
 test("running out of memory is told apart from other traps", async () => {
   await expect(answers("hoard", ONE_ROW)).rejects.toMatchObject({ code: "plugin-memory" });
 });
+
+test("comparing a text with strings takes no memory", async () => {
+  expect(await answers("literals", Batch.fromRows([{ a: "São Paulo 🌆" }]))).toEqual([[4 * 200_000, 0]]);
+});
