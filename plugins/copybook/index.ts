@@ -60,6 +60,7 @@ class CopybookParser extends Parser {
     const blocked = records.value === "blocked";
     let rest = chunk.bytes;
     while (rest.length >= (fixed ? size : DESCRIPTOR)) {
+      if (chunk.pause()) return;
       const length = fixed ? size : describedLength(rest, blocked);
       if (length > rest.length) break;
       const content = rest.slice(fixed ? 0 : DESCRIPTOR, length);

@@ -16,8 +16,6 @@ import {
 /** How many records in a row must look right before a boundary is believed. */
 const CONVINCING_RECORDS = 4;
 const MOST_CANDIDATES = 256;
-/** More errors than this from one chunk would not fit in memory. */
-const MOST_RAGGED = 100_000;
 const FIRST_LOOK_BYTES = 2048;
 const UNCLOSED =
   "A quote opens in this row and is not closed. Close it, or set `quote: none` if quotes are plain text.";
@@ -70,10 +68,13 @@ export class Records {
     this.rows.clear();
     this.raggedMessages.clear();
     let fault = 0;
-    let ragged = 0;
-    let firstRagged = 0;
     for (let record = 0; record < index.records; record++) {
       const line = index.line(record);
+      if (chunk.pause()) {
+        chunk.consumed = index.start(record);
+        chunk.lines = line;
+        return;
+      }
       if (fault < index.faults.length && index.faults[fault] < index.end(record)) {
         // Over several lines, the likely cause is an earlier quote that took in other rows.
         if (index.line(record + 1) > line + 1) {
@@ -93,12 +94,6 @@ export class Records {
         chunk.add(line);
         this.rows.addNulls();
       } else {
-        if (ragged++ === 0) firstRagged = record;
-        if (ragged > MOST_RAGGED) {
-          const message = `${this.ragged(index.width(firstRagged))} Over ${MOST_RAGGED} rows after it are ragged too.`;
-          rejectRest(chunk, index.line(firstRagged), "ragged-row", message, index.text(firstRagged));
-          return;
-        }
         chunk.reject(line, "ragged-row", this.ragged(index.width(record)), index.text(record));
       }
     }

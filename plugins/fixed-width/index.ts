@@ -94,6 +94,7 @@ class FixedWidth extends Parser {
     const bytes = chunk.bytes;
     const endsWhole = chunk.last || (bytes.endsWith("\r") && this.table.state.get("bareCr").bool);
     while (chunk.consumed < bytes.length) {
+      if (chunk.pause()) return;
       const next = nextLine(bytes, chunk.consumed);
       if (next < 0 && !endsWhole) break;
       this.row(chunk, bytes.slice(chunk.consumed, lineEnd(bytes, chunk.consumed)));

@@ -75,6 +75,7 @@ export class Records {
       }
       this.tape.forget();
     }
+    if (this.chunk.paused) return false;
     const rest = this.bytes.slice(this.chunk.consumed);
     const advice = "If the rows are in an array within it, name that with `table`.";
     if (rest.length > MOST_RECORD_BYTES) this.abandon(this.line, "record-too-long", `${tooLong()} ${advice}`, rest);
@@ -96,6 +97,7 @@ export class Records {
       this.line = tape.line;
       if (first < 0) return inArray && this.stop();
       if (inArray && first === CLOSE_BRACKET) return this.close();
+      if (this.chunk.pause()) return false;
       const sound = tape.read();
       const next = sound ? tape.peek(inArray) : 0;
       if (inArray) {

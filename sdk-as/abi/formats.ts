@@ -6,6 +6,7 @@ import { hasFailed } from "../step/failure";
 import { beginReply, endReply } from "../step/reply";
 import { decode, encode } from "../values/msgpack";
 import { Bytes, Text } from "../values/text";
+import { Value } from "../values/value";
 import { Writer } from "../values/writer";
 import { hasEnded, receive, role, setEnded, step } from "./lifecycle";
 import { bytesResult, optionResult, RESULT, result, setBytes, setWord, written } from "./result";
@@ -55,6 +56,7 @@ export function parser_parse(bytes: usize, size: i32, last: bool): usize {
 export function parser_survey(bytes: usize, size: i32, last: bool): usize {
   const chunk = beginChunk(Text.view(bytes, size), last);
   const note = new Writer();
+  chunk.reports = false;
   step<Parser>().survey(chunk, note);
   return parsedResult(chunk, written(note));
 }
@@ -81,8 +83,9 @@ function beginChunk(bytes: Bytes, last: bool): Chunk {
 function chunkReply(chunk: Chunk): Bytes {
   if (hasFailed()) return Text.from("");
   const hasLines = chunk.rowLines.length > 0;
-  const reply = endReply([chunk.output], 1 + i32(hasLines));
+  const reply = endReply([chunk.output], 1 + i32(hasLines) + i32(chunk.paused));
   reply.text("skipped").integer(chunk.skipped);
+  if (chunk.paused) reply.text("more").value(Value.of(true));
   if (hasLines) reply.text("lines").bufferList(chunk.rowLines);
   return written(reply);
 }

@@ -90,6 +90,9 @@ export class Table {
   }
 }
 
+/** About as many rejected records as one reply should hold. */
+const MOST_REJECTED = 20_000;
+
 /** Bytes that begin with a record, and what the parser made of them. Lines count from 0 in each chunk. */
 @final
 export class Chunk {
@@ -101,11 +104,16 @@ export class Chunk {
   skipped: i32 = 0;
   /** Each row's line as an int32. Empty while they are 0, 1, 2 and so on. */
   readonly rowLines: Writer = new Writer();
+  /** `pause` has said to stop. */
+  paused: bool = false;
+  /** False in a survey, which has no reply to put rejected records in. */
+  reports: bool = true;
+  private rejected: i32 = 0;
 
   constructor(
     /** At least 64 readable bytes follow them. */
     readonly bytes: Bytes,
-    /** The file ends here, so every byte must be consumed. */
+    /** The file ends here, so every byte must be consumed, unless `pause` says to stop. */
     readonly last: bool,
     readonly output: Output,
   ) {}
@@ -120,7 +128,20 @@ export class Chunk {
 
   /** Turns a record away. With `fatal`, nothing after it can be trusted and the step fails. */
   reject(line: i32, code: string, message: string, record: Text, column: string = "", fatal: bool = false): void {
+    if (!this.reports) return;
+    this.rejected++;
     addError(line, code, message, column, 2).text("record").text(record).text("fatal").value(Value.of(fatal));
+  }
+
+  /**
+   * Ask before each record. Once so many were rejected that more might not fit in memory, it is true: set
+   * `consumed` and `lines` and return, even from the last chunk. The host calls again with the rest.
+   */
+  @inline
+  pause(): bool {
+    if (this.rejected < MOST_REJECTED) return false;
+    this.paused = true;
+    return true;
   }
 
   private noteLine(row: i32, line: i32): void {

@@ -134,6 +134,14 @@ test("a field of several megabytes is read, and the limits on records and column
   expect(await outcome(read("a.csv", `${"a,".repeat(20_000)}a\n`))).toBe("too-many-columns");
 });
 
+test("any number of ragged rows in a chunk are rejected, each at its line", async () => {
+  const content = `a,b\n${'"x\ny",z\n'.repeat(3)}${"1\n".repeat(110_000)}last,row\n2`;
+  const { rows, errors } = await read("a.csv", content, {}, { batchBytes: 2 ** 21 });
+  expect([rows.length, rows.at(-1)]).toEqual([4, { a: "last", b: "row" }]);
+  expect(errors.length).toBe(110_001);
+  expect(errors.filter(({ line }, at) => line !== at + 8)).toMatchObject([{ line: 110_009, record: "2" }]);
+});
+
 test("a file in which every short row is ragged reports the first", async () => {
   const run = convert(saved("a.csv", `a,b\n${"1\n".repeat(600_000)}`), "b.csv");
   await expect(run).rejects.toMatchObject({ code: "ragged-row", problems: [{ line: 2 }] });

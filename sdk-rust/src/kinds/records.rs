@@ -2,6 +2,9 @@ use crate::batch::wire::Encoder;
 use crate::step::reply::row_error;
 use crate::{Builder, Error, Field, Scalar, Value};
 
+/// About as many rejected records as one reply should hold.
+const MOST_REJECTED: usize = 20_000;
+
 /// The rows that a parser makes of one chunk. Columns are numbered as in its layout, and lines count
 /// from 0 in each chunk. Push a record's values, then call [`add`](Self::add) or [`reject`](Self::reject).
 #[derive(Debug, Default)]
@@ -11,6 +14,7 @@ pub struct Records {
     lines: Vec<u32>,
     errors: Vec<Value>,
     skipped: usize,
+    paused: bool,
 }
 
 impl Records {
@@ -53,6 +57,14 @@ impl Records {
         self.skipped += 1;
     }
 
+    /// Ask before each record. Once so many were rejected that more might not fit in memory, it is true:
+    /// return what was consumed, even from the last chunk. The host calls again with the rest.
+    #[inline]
+    pub fn pause(&mut self) -> bool {
+        self.paused = self.errors.len() >= MOST_REJECTED;
+        self.paused
+    }
+
     fn truncate(&mut self, rows: usize) {
         self.lines.truncate(rows);
         self.columns.iter_mut().flatten().for_each(|builder| builder.truncate(rows));
@@ -62,15 +74,17 @@ impl Records {
         self.truncate(0);
         self.errors.clear();
         self.skipped = 0;
+        self.paused = false;
     }
 
     pub(super) fn encode(&mut self) -> Vec<u8> {
         // A record that the chunk cut short may have left values.
         self.truncate(self.lines.len());
         let has_gaps = (0..).zip(&self.lines).any(|(row, line)| row != *line);
-        let mut encoder = Encoder::table(self.lines.len(), self.columns.iter().flatten(), 2 + usize::from(has_gaps));
+        let mut encoder = Encoder::table(self.lines.len(), self.columns.iter().flatten(), 3 + usize::from(has_gaps));
         encoder.entry("errors", std::mem::take(&mut self.errors));
         encoder.entry("skipped", self.skipped);
+        encoder.entry("more", self.paused);
         if has_gaps {
             encoder.indexes("lines", &self.lines);
         }

@@ -23,9 +23,19 @@ export interface ParseSpec extends PluginSpec {
 }
 
 const MOST_IDLE_PULLS = 10_000;
+/** For a parser that pauses within a chunk. A chunk of 8 MiB in which every second byte ends a bad record fits. */
+const MOST_CALLS = 1000;
+const MOST_HELD_BYTES = 2 ** 30;
 
 interface Parsed {
   reply: Uint8Array;
+  consumed: number;
+  lines: number;
+}
+
+/** What a parser made of some bytes, in as many calls as it asked for. */
+interface Parsing {
+  calls: Parsed[];
   consumed: number;
   lines: number;
 }
@@ -57,16 +67,19 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   private chunk(note: Chunk, bytes: Uint8Array, turn: Turn): void {
     const result = this.parseChunk(note, bytes);
     if (!result) return;
-    const { parsed, line } = result;
-    if (this.spec.method === "survey") turn.emit("out", { bytes: parsed.reply.slice(), note: undefined });
-    else
-      this.deliver(
-        note.file,
-        this.guarded(() => readReply(parsed.reply)),
-        line,
-        parsed.lines,
-        turn,
-      );
+    let { line } = result;
+    for (const { reply, lines } of result.parsed.calls) {
+      if (this.spec.method === "survey") turn.emit("out", { bytes: reply.slice(), note: undefined });
+      else
+        this.deliver(
+          note.file,
+          this.guarded(() => readReply(reply)),
+          line,
+          lines,
+          turn,
+        );
+      line += lines;
+    }
   }
 
   override snapshot(): Uint8Array {
@@ -81,7 +94,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     super.close();
   }
 
-  private parseChunk(chunk: Chunk, given: Uint8Array): { parsed: Parsed; line: number } | undefined {
+  private parseChunk(chunk: Chunk, given: Uint8Array): { parsed: Parsing; line: number } | undefined {
     const { file, ticket, last } = chunk;
     const { own, start, certain } = this.region(chunk, given);
     if (ticket === undefined) return { parsed: this.parse(file, own, last), line: chunk.line ?? 1 };
@@ -129,7 +142,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   }
 
   /** Bytes from a wrong guess may be nonsense, so a failure counts only when they are parsed in their turn. */
-  private tryParse(file: ChunkFile, bytes: Uint8Array, last: boolean): Parsed | undefined {
+  private tryParse(file: ChunkFile, bytes: Uint8Array, last: boolean): Parsing | undefined {
     try {
       return this.parse(file, bytes, last);
     } catch {
@@ -137,19 +150,30 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     }
   }
 
-  private parse(file: ChunkFile, bytes: Uint8Array, last: boolean): Parsed {
+  private parse(file: ChunkFile, bytes: Uint8Array, last: boolean): Parsing {
     return this.calling(file, () => {
-      const parsed = this.guest.borrow<Parsed>("parser", this.spec.method, bytes, last);
-      if (parsed.consumed > bytes.length) throw badReply("it consumed more bytes than it got");
-      // A fatal error explains itself, and may leave the rest unread.
-      if (
-        last &&
-        parsed.consumed < bytes.length &&
-        !(this.spec.method === "parse" && readReply(parsed.reply).errors?.some(({ fatal }) => fatal))
-      ) {
-        throw badReply("it left the end of the file unread");
+      const { method } = this.spec;
+      const parsing: Parsing = { calls: [], consumed: 0, lines: 0 };
+      for (;;) {
+        const parsed = this.guest.borrow<Parsed>("parser", method, bytes.subarray(parsing.consumed), last);
+        parsing.calls.push(parsed);
+        parsing.consumed += parsed.consumed;
+        parsing.lines += parsed.lines;
+        if (parsing.consumed > bytes.length) throw badReply("it consumed more bytes than it got");
+        if (parsing.consumed === bytes.length) return parsing;
+        const { more, errors }: Reply = method === "parse" ? readReply(parsed.reply) : {};
+        if (!more) {
+          // A fatal error explains itself, and may leave the rest unread.
+          if (last && !errors?.some(({ fatal }) => fatal)) throw badReply("it left the end of the file unread");
+          return parsing;
+        }
+        if (parsed.consumed === 0) throw badReply("it asked to be called again without consuming a byte");
+        const held = parsing.calls.reduce((sum, { reply }) => sum + reply.length, 0);
+        if (parsing.calls.length > MOST_CALLS || held > MOST_HELD_BYTES)
+          throw runError("too-large", "too many records of one chunk are rejected. Lower `batchBytes`.");
+        // The next call writes over a borrowed reply.
+        parsed.reply = parsed.reply.slice();
       }
-      return parsed;
     });
   }
 
