@@ -60,3 +60,13 @@ test("a row that the encoding cannot hold leaves the file as it was", async () =
   await expect(run).rejects.toMatchObject({ code: "not-encodable" });
   expect(readFileSync(target, "utf8")).toBe("before");
 });
+
+test.each([
+  ["windows-1252", Buffer.from("a\r\n\x80\xe9\r\n", "latin1")],
+  ["utf-16le", Buffer.from("\ufeffa\r\n€é\r\n", "utf16le")],
+  ["utf-16", Buffer.from("\ufeffa\r\n€é\r\n", "utf16le")],
+])("`dialect: excel` in %s has one byte-order mark if the encoding has any", async (encoding, expected) => {
+  const target = saved("marked.csv", "");
+  await convert(saved("a.csv", "a\n€é\n"), "marked.csv", { out: { dialect: "excel", encoding } });
+  expect(readFileSync(target)).toEqual(expected);
+});

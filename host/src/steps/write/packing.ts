@@ -24,8 +24,11 @@ async function encoder(encoding: string): Promise<(bytes: Uint8Array, first: boo
   const iconv = (await import("iconv-lite")).default;
   const holds = (text: string): boolean =>
     iconv.decode(iconv.encode(text, encoding), encoding) === text.replace(/^\ufeff/, "");
+  // An exporter's byte-order mark is left out where the set has none, or where the library writes its own.
+  const takesMark = holds("\ufeff");
   return (bytes, first) => {
-    const text = Buffer.from(bytes).toString();
+    const written = Buffer.from(bytes).toString();
+    const text = first && !takesMark ? written.replace(/^\ufeff/, "") : written;
     // The library would write `?` for a character that the set lacks.
     if (!holds(text)) {
       const code = [...new Set(text)].find((char) => !holds(char))?.codePointAt(0) ?? 0;
