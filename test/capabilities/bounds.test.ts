@@ -1,7 +1,8 @@
 // What a plugin can make the host hold, and whose it is.
 import { copyFileSync, readdirSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { server } from "../support/server.ts";
 import { PROBE, site } from "./support.ts";
 
 test("a flood of log lines is cut short, and so is a long one", async () => {
@@ -87,6 +88,16 @@ test("with a state folder a cache outlives the run, until its entries expire or 
   expect(await again(["cache.get lasting brief"])).toBe("1 none");
   expect(await again(["cache.get lasting"], { env: ["REGION"] })).toBe("none");
   expect(readdirSync(here.path("state/caches"))).toHaveLength(2);
+});
+
+test("a cache is saved while its run goes on", async () => {
+  const here = await site();
+  const saved = () => readdirSync(here.path("state/caches")).map((name) => here.read(`state/caches/${name}`));
+  // The server holds the run open until it has seen the file.
+  const api = await server(() => vi.waitFor(() => saved().join(), { timeout: 20_000 }).catch(() => "never saved"));
+  const calls = ["cache.open c step", "cache.put early kept", `http.send GET ${api.origin}/`];
+  const grant = { http: [{ origin: api.origin, methods: ["GET"] }] };
+  expect((await here.probe(calls, grant, { run: { state: here.path("state") } }))[2]).toContain('early","kept"');
 });
 
 test("a seed fixes the random bytes", async () => {

@@ -8,6 +8,9 @@ import type { HubSetup } from "./options.ts";
 const LONGEST_KEY = 4096;
 const MOST_CLAIMS = 100_000;
 const LONGEST_WAIT_MS = 15 * 60_000;
+const SOONEST_SAVE_MS = 2000;
+/** A save holds up the main thread, so the wait for the next is this many times as long as it took. */
+const SAVE_SPACING = 50;
 
 export interface CacheName {
   name: string;
@@ -23,6 +26,9 @@ export interface CacheUser {
 interface Shelf {
   store: CacheStore;
   claims: Map<string, CacheUser>;
+  /** Set while the store has changes that are not on disk. */
+  saving?: NodeJS.Timeout;
+  lastSaveMs: number;
 }
 
 export class Caches {
@@ -75,6 +81,7 @@ export class Caches {
 
   destroy(user: CacheUser, cache: CacheName): void {
     this.shelfOf(user.plugin).store.deleteAll(prefixOf(user, cache));
+    this.saveSoon(user.plugin);
   }
 
   /** Gives up the claims of one instance, or of them all. */
@@ -87,7 +94,26 @@ export class Caches {
   }
 
   save(): void {
+    for (const { saving } of this.shelves.values()) clearTimeout(saving);
     if (!this.setup.readOnly) for (const { store } of this.shelves.values()) store.save();
+  }
+
+  /** A run may never end, or be killed. */
+  private saveSoon(plugin: Admitted): void {
+    const shelf = this.shelfOf(plugin);
+    if (shelf.saving || this.setup.readOnly || !this.setup.stateFolder) return;
+    const save = (): void => {
+      const start = performance.now();
+      shelf.saving = undefined;
+      try {
+        shelf.store.save();
+      } catch (error) {
+        // Losing a cache loses no rows, so the run goes on.
+        plugin.warn((error as Error).message);
+      }
+      shelf.lastSaveMs = performance.now() - start;
+    };
+    shelf.saving = setTimeout(save, Math.max(SOONEST_SAVE_MS, SAVE_SPACING * shelf.lastSaveMs)).unref();
   }
 
   private change(user: CacheUser, keys: string[], edit: (store: CacheStore, key: string, index: number) => void): void {
@@ -96,6 +122,7 @@ export class Caches {
       edit(store, key, index);
       claims.delete(key);
     });
+    this.saveSoon(user.plugin);
     this.events.emit("unclaimed");
   }
 
@@ -104,6 +131,7 @@ export class Caches {
     const shelf = this.shelves.get(grant.use) ?? {
       store: new CacheStore(grant, revealed, stateFolder, () => Number(clock ?? Date.now())),
       claims: new Map(),
+      lastSaveMs: 0,
     };
     this.shelves.set(grant.use, shelf);
     return shelf;
