@@ -1,8 +1,10 @@
 import { Batch } from "../columns/batch";
 import { Literal } from "../step/literal";
 import { MakerOf } from "../step/maker";
+import { resumeOnlyIfStateless } from "../step/resume";
 import { Mode } from "../step/role";
 import { Step } from "../step/step";
+import { Reader } from "../values/reader";
 import { Text } from "../values/text";
 import { Value } from "../values/value";
 import { Writer } from "../values/writer";
@@ -21,6 +23,11 @@ export abstract class Exporter extends Step {
   /** Writes the end of the file. Returns true to be called again for more. */
   finish(_out: Writer): bool {
     return false;
+  }
+
+  /** Unless the mode is `Stateless`, a run can resume only if this is overridden. */
+  restore(_state: Reader): void {
+    resumeOnlyIfStateless("exporter");
   }
 }
 

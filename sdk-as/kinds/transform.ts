@@ -2,6 +2,7 @@ import { Batch } from "../columns/batch";
 import { hasFailed } from "../step/failure";
 import { Input } from "../step/input";
 import { MakerOf } from "../step/maker";
+import { resumeOnlyIfStateless } from "../step/resume";
 import { Mode, Role } from "../step/role";
 import { Step } from "../step/step";
 import { Reader } from "../values/reader";
@@ -28,6 +29,11 @@ export abstract class Transform extends Step {
   /** All input has ended: adds rows to outputs that are new tables. Returns true to be called again for more. */
   finish(): bool {
     return false;
+  }
+
+  /** Unless the mode is `Stateless`, a run can resume only if this is overridden. */
+  restore(_state: Reader): void {
+    resumeOnlyIfStateless("transform");
   }
 }
 

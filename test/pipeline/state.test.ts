@@ -1,25 +1,13 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
+import { buildFixture } from "../support/plugin.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
+import { interrupt } from "./interrupt.ts";
 import { awkward, read, stepOf, table, write } from "./steps.ts";
 
 const TUNING = { workers: 2, batchBytes: 2048, checkpointInterval: 0 };
 const CSV = table("key,n,note", 3000, (at) => `k${at % 5},${at},"two\nlines"`);
-
-/** Runs until some rows are checkpointed, and then stops or is cancelled. */
-async function interrupt(host, steps, options, how = "signal", track = 0) {
-  const controller = new AbortController();
-  const checkpoint = `${options.cwd}/${options.state}/run/${track}.checkpoint`;
-  const before = existsSync(checkpoint) ? readFileSync(checkpoint) : Buffer.of();
-  const watching = setInterval(
-    () => existsSync(checkpoint) && !readFileSync(checkpoint).equals(before) && controller.abort(),
-    1,
-  );
-  return failureOf(host.run({ steps }, { ...options, [how]: controller.signal })).finally(() =>
-    clearInterval(watching),
-  );
-}
 
 describe("a run with state", () => {
   test("resumes to the very files of an unbroken run", async () => {
@@ -54,6 +42,25 @@ describe("a run with state", () => {
     const arrow = (folder) => Batch.fromArrow(readFileSync(folder.at("out/rows.arrow"))).toRows();
     expect(arrow(broken)).toEqual(arrow(whole));
     expect(stepOf(summary, "rows").rowsIn).toBe(3000);
+  });
+
+  test.each([
+    ["serial transform", "test/sandbox/hoarder.as.ts", (use) => ({ keeper: { use }, out: write("out.csv") })],
+    ["partial transform", "test/toolkit/fixtures/tally.as.ts", (use) => ({ keeper: { use }, out: write("out.csv") })],
+    [
+      "serial exporter",
+      "test/sandbox/hoarder.as.ts",
+      (format) => ({ keeper: write("out.dots", undefined, { format }) }),
+    ],
+  ])("refuses to resume a %s that has no `restore`, and starts over on reset", async (_, source, stepsWith) => {
+    const steps = { rows: read("in.csv"), ...stepsWith(await buildFixture(source)) };
+    const host = await testHost(TUNING);
+    const options = { cwd: folderWith({ "in.csv": CSV }).path, state: "state" };
+    await interrupt(host, steps, options);
+    expect((await failureOf(host.run({ steps }, options))).problems).toMatchObject([
+      { code: "cannot-resume", step: "keeper", message: expect.stringContaining("--reset") },
+    ]);
+    expect(stepOf(await host.run({ steps }, { ...options, reset: true }), "keeper").rowsIn).toBe(3000);
   });
 
   test("explains a changed pipeline or input, and starts over on reset", async () => {

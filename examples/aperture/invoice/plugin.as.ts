@@ -10,6 +10,7 @@ import {
   Input,
   KeyIndex,
   plugin,
+  Reader,
   Text,
   TextColumn,
   Writer,
@@ -115,6 +116,9 @@ class Invoice extends Exporter {
     out.write("</invoice>\n");
     return false;
   }
+
+  // All its state comes from the gathered inputs, which a resumed run gives it again.
+  restore(_state: Reader): void {}
 }
 
 function writeEscaped(text: Text, out: Writer): Writer {

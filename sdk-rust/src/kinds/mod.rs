@@ -12,7 +12,7 @@ pub mod transform;
 use crate::bindings::host::types::Failure;
 use crate::bindings::lifecycle::wit::Guest;
 use crate::error::Severity;
-use crate::step::{RUNNING, Running, with_any};
+use crate::step::{KEEPS_STATE, RUNNING, Running, with_any};
 use crate::{Description, Error, FromValue, Input, Map, Request, Result, Setup, Step, Value, runtime};
 
 pub trait Plugin {
@@ -82,6 +82,8 @@ impl<P: Plugin> Guest for P {
             }
         };
         let (shape, context) = setup.finish();
+        let stateless = shape.get("mode").as_str() == Some("stateless");
+        KEEPS_STATE.set(matches!(role.kind, "transform" | "exporter") && !stateless);
         RUNNING.set(step.map(|step| Running { step, context }));
         Ok(shape.encode())
     }

@@ -6,7 +6,7 @@ pub(crate) mod reply;
 pub(crate) mod setup;
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::bindings::host::types::Failure;
 use crate::{Batch, Description, Error, Input, Map, Reply, Result, Setup, Type};
@@ -61,13 +61,21 @@ pub trait Step: Any {
         Ok(Vec::new())
     }
 
-    /// Takes the snapshot of the last checkpoint.
+    /// Takes the snapshot of the last checkpoint. Without it, a run cannot resume a transform or an
+    /// exporter whose mode is not stateless.
     fn restore(&mut self, _state: &[u8]) -> Result<()> {
-        Ok(())
+        with_empty_state()
     }
 
     /// The last call, also after validation, a failure or a cancelled run, but not after a panic.
     fn close(&mut self) {}
+}
+
+/// Going on without a state that the step had would give a wrong result without a word.
+fn with_empty_state() -> Result<()> {
+    let message = "This plugin keeps state but cannot save it, so the run cannot resume. \
+        Implement snapshot and restore, or start over with --reset.";
+    if KEEPS_STATE.get() { Err(Error::fatal("cannot-resume", message)) } else { Ok(()) }
 }
 
 pub(crate) struct Running {
@@ -107,6 +115,7 @@ impl Context {
 
 thread_local! {
     pub(crate) static RUNNING: RefCell<Option<Running>> = const { RefCell::new(None) };
+    pub(crate) static KEEPS_STATE: Cell<bool> = const { Cell::new(false) };
 }
 
 fn not_configured() -> Error {
