@@ -5,13 +5,13 @@ import type { Field, Type } from "../../host/src/batch/types.ts";
 
 export const SEEDED = { seed: 20_240_309 };
 
-export const SCALAR_TYPES = [
+const SCALAR_TYPES = [
   ...["bool", "int32", "int64", "float32", "float64", "text", "bytes", "date", "time", "json"],
   ...["decimal(1,0)", "decimal(9,2)", "decimal(18,6)", "decimal(38,0)", "decimal(38,38)", "decimal(30,12)"],
   ...["timestamp(s)", "timestamp(ms)", "timestamp", "timestamp(ns)", "timestamp(us, UTC)", "timestamp(ns, UTC)"],
 ].map(parseType);
 
-export const EVERY_TYPE = [
+const EVERY_TYPE = [
   ...SCALAR_TYPES,
   ...["list<text>", "list<list<int64>>", "map<text, decimal(9,2)>", "map<int32, list<date>>"].map(parseType),
   parseType('struct<a: bool, "b c": struct<at: timestamp(ms, UTC), raw: bytes>, d: list<struct<e: json>>>'),
@@ -111,11 +111,11 @@ function present(type: Type): fc.Arbitrary<unknown> {
   }
 }
 
-export function anyValue(type: Type): fc.Arbitrary<unknown> {
+function anyValue(type: Type): fc.Arbitrary<unknown> {
   return fc.option(present(type), { freq: 6 });
 }
 
-export function anyRecord(fields: readonly Field[]) {
+function anyRecord(fields: readonly Field[]) {
   return fc.record(Object.fromEntries(fields.map(({ name, type }) => [name, anyValue(type)])), {
     noNullPrototype: true,
   });
@@ -125,7 +125,7 @@ export const anyColumn = anyType.chain((type) =>
   fc.record({ type: fc.constant(type), values: fc.array(anyValue(type), { maxLength: 40, size: "max" }) }),
 );
 
-export function fieldsOf(types: readonly Type[]): Field[] {
+function fieldsOf(types: readonly Type[]): Field[] {
   return types.map((type, index) => ({ name: `c${index}`, type }));
 }
 

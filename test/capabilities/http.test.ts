@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { server } from "../support/server.ts";
 import { SECRET, site } from "./support.ts";
@@ -206,4 +208,14 @@ describe("bounds", () => {
     const over = "limit: The response is over 16 MiB.";
     expect(await (await site()).probe(calls, { http: [rule(api)] })).toEqual(["200 packed", "200 packed", over, over]);
   });
+});
+
+test("the connect time-out ends a handshake that the server never answers", async () => {
+  const silent = createServer((socket) => socket.resume().on("error", () => {}));
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void silent.close());
+  const origin = `https://127.0.0.1:${silent.address().port}`;
+  const call = `http.send GET ${origin}/ connect-timeout - 1000 retries - 0`;
+  const [result] = await (await site()).probe([call], { http: [rule({ origin })] });
+  expect(result).toMatch(/^unavailable: .*Connect Timeout.*1000 ?ms/);
 });

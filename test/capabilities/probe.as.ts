@@ -139,6 +139,7 @@ function http(args: string[]): string {
     else if (what === "body") request.body(args[at + 2], args[at + 1]);
     else if (what === "show") shown = args[at + 2];
     else if (what === "read-timeout") request.readTimeout = i32.parse(args[at + 2]);
+    else if (what === "connect-timeout") request.connectTimeout = i32.parse(args[at + 2]);
     else if (what === "times") while (requests.length < i32.parse(args[at + 2])) requests.push(request);
     else {
       request.retries = u8.parse(args[at + 2]);

@@ -1,14 +1,17 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Batch } from "../../host/src/batch/batch.ts";
 import { createHost } from "../../host/src/host.ts";
 import { loadComponent } from "../../host/src/sandbox/component.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { loadPlugin } from "../../host/src/toolkit/testing/index.ts";
+import { interrupt } from "../pipeline/interrupt.ts";
+import { read, stepOf, table, write } from "../pipeline/steps.ts";
 import { exec } from "../support/package.ts";
+import { folderWith, testHost } from "../support/run.ts";
 import { buildCrate } from "../support/rust.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "sluiceway-rust-"));
@@ -125,6 +128,35 @@ describe("rows", () => {
     expect(await plugin.conforms()).toContain("merge");
   });
 
+  test("carry the first columns, one under a new name", async () => {
+    expect((await job("rename", [{ a: 1, b: 2, c: 3 }])).out).toEqual([{ a: 1, z: 2 }]);
+  });
+
+  test("are still counted after a run resumes from a snapshot", async () => {
+    const here = folderWith({ "in.csv": table("n", 3000, String) });
+    const grants = { plugins: { [path]: { digest: "any" } } };
+    const host = await testHost({ grants, workers: 1, batchBytes: 64, checkpointInterval: 0 });
+    const steps = { rows: read("in.csv"), count: { use: path, with: { job: "count" } }, out: write("out.csv") };
+    const options = { cwd: here.path, state: "state" };
+    const { code, summary } = await interrupt(host, steps, options, "stop");
+    expect([code, stepOf(summary, "count").rowsIn > 0]).toEqual(["stopped", true]);
+    await host.run({ steps }, options);
+    expect(here.read("out.csv")).toBe("rows\n3000\n");
+  });
+
+  test("are not resumed into a serial exporter that has no `restore`", async () => {
+    const host = await testHost({ batchBytes: 64, checkpointInterval: 0 });
+    const steps = { rows: read("in.csv"), out: write("out.dots", undefined, { format: path }) };
+    const options = { cwd: folderWith({ "in.csv": table("n", 3000, String) }).path, state: "state" };
+    await interrupt(host, steps, options);
+    await expect(host.run({ steps }, options)).rejects.toMatchObject({ code: "cannot-resume" });
+  });
+
+  test("come from a parser that pauses among many bad records", async () => {
+    const { out, errors } = await plugin.parse(`a${"?".repeat(45_000)}a`, { name: "survey" });
+    expect([out.length, errors.length, errors.at(-1)._error.line]).toEqual([2, 45_000, 45_001n]);
+  });
+
   test("come from a parser whose survey finds the columns", async () => {
     const { out } = await plugin.parse("ba", { name: "survey", batchBytes: 1 });
     expect(out).toEqual([
@@ -238,4 +270,16 @@ describe("mask in Rust", () => {
     );
     await fc.assert(property, { numRuns: 40, seed: 5 }).finally(() => Promise.all(masks.map((mask) => mask.close())));
   });
+});
+
+test("exif gives the same rows at any batch size, on one worker or two", async () => {
+  const exif = await loadPlugin(await buildCrate("plugins/exif"));
+  onTestFinished(() => exif.close());
+  const photos = readdirSync(packagePath("examples/photos/photos"));
+  const rows = Array.from({ length: 20 }, (_, at) => ({ file: packagePath("examples/photos/photos", photos[at % 4]) }));
+  const readAt = (pace) => exif.transform(rows, { types: { file: { kind: "file" } }, ...pace });
+  const whole = await readAt({ workers: 1 });
+  expect([whole.out.length, whole.errors.length]).toEqual([15, 5]);
+  for (const batchRows of [1, 7, undefined])
+    for (const workers of [1, 2]) expect(await readAt({ batchRows, workers })).toEqual(whole);
 });

@@ -74,9 +74,13 @@ test("a stream's dictionary may grow and be replaced", async () => {
   expect((await readTable(path)).rows.map(({ word }) => word)).toEqual(["a", "b", "c"]);
 });
 
-test("DuckDB reads every type from our Parquet, and we read what it writes", async () => {
-  const target = join(folder, "duckdb.parquet");
-  await duckdb(`COPY (FROM '${await writeTable("ours.parquet", batch)}') TO '${target}'`);
+test.each([
+  ["parquet", (source, target) => duckdb(`COPY (FROM '${source}') TO '${target}'`)],
+  ["arrow", (source, target) => python("through_duckdb", source, target)],
+  ["arrows", (source, target) => python("through_duckdb", source, target)],
+])("DuckDB reads every type from our %s, and we read what it writes", async (format, copy) => {
+  const target = join(folder, `duckdb.${format}`);
+  await copy(await writeTable(`ours.${format}`, batch), target);
   // Only Arrow's own metadata marks a column as JSON, and DuckDB does not carry that over.
   const asText = (column: Column): Column => ({
     ...column,

@@ -1,10 +1,11 @@
-"""Reads and writes tables with pyarrow and openpyxl, for tables.test.ts."""
+"""Reads and writes tables with pyarrow, DuckDB and openpyxl, for tables.test.ts."""
 
 import datetime
 import decimal
 import json
 import sys
 
+import duckdb
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -30,6 +31,13 @@ def copy(source, target, compression):
     table = read(source)
     table.validate(full=True)
     write(table, target, compression)
+
+
+def through_duckdb(source, target):
+    """DuckDB takes the Arrow table into its own storage, and makes new arrays of that."""
+    connection = duckdb.connect()
+    connection.from_arrow(read(source)).create("stored")
+    write(connection.table("stored").to_arrow_table(), target)
 
 
 def encodings(target):

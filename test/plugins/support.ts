@@ -12,7 +12,7 @@ afterAll(() => Promise.all([...hosts.values()].map(async (host) => (await host).
 
 /** One host for each set of options, for all the tests of a file. */
 export function hostWith(options: Options = {}) {
-  const key = JSON.stringify(options);
+  const key = JSON.stringify([options, Object.keys(options)]);
   const host = hosts.get(key) ?? createHost(options);
   hosts.set(key, host);
   return host;
@@ -47,7 +47,7 @@ export async function runStep(use: string, given: object, input: Table | Record<
     text: write("step.out", "out.csv"),
     ...(inputs.length > 0 && use !== "mask" && { rejects: write("step.errors", "errors.arrow") }),
   };
-  const summary = await (await hostWith(options)).run({ steps });
+  const summary = await (await hostWith(options)).run({ steps }, { everyWorker: true });
   const batch = (name: string) => Batch.fromArrow(readFileSync(join(folder, name)));
   return {
     out: batch("out.arrow"),

@@ -1,4 +1,4 @@
-//! A transform with a `job` for each part of the SDK that no example uses, and a parser that streams.
+//! A transform with a `job` for each part of the SDK that no example uses, a parser that streams, and an exporter.
 #![forbid(unsafe_code)]
 
 mod capabilities;
@@ -61,6 +61,10 @@ impl Step for Everything {
                     })
                 })
             }
+            "rename" => {
+                setup.output("out").first(2).rename("b", "z");
+                Box::new(|_, _| Ok(()))
+            }
             "panic" => Box::new(|batch, _| give_up(batch.len())),
             "hoard" => Box::new(|_, _| {
                 std::hint::black_box(vec![1u8; 1 << 30]);
@@ -77,6 +81,15 @@ impl Step for Everything {
 
     fn gathered(&mut self, _input: Input, rows: u64) -> Result<()> {
         self.rows.set(rows as i64);
+        Ok(())
+    }
+
+    fn snapshot(&mut self) -> Result<Vec<u8>> {
+        Ok(Map::new().with("rows", self.rows.get()).encode())
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        self.rows.set(i64::from_entry(&Value::decode(state)?, "rows")?);
         Ok(())
     }
 }
@@ -186,4 +199,24 @@ fn decode(setup: &mut Setup) -> Work {
     })
 }
 
-export!(transform: Everything, parser: stream::Backwards);
+/// A serial exporter with no `restore`.
+struct Dots;
+
+impl Step for Dots {
+    fn describe(plugin: &mut Description) {
+        plugin.extensions(&["dots"]);
+    }
+
+    fn configure(_setup: &mut Setup) -> Result<Self> {
+        Ok(Self)
+    }
+}
+
+impl Exporter for Dots {
+    fn write(&mut self, batch: &Batch, out: &mut Vec<u8>, _reply: &mut Reply) -> Result<()> {
+        out.resize(out.len() + batch.len(), b'.');
+        Ok(())
+    }
+}
+
+export!(transform: Everything, parser: stream::Backwards, exporter: Dots);

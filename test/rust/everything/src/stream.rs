@@ -1,5 +1,6 @@
 //! A parser that seeks: a row for each byte of the file, from the last to the first. A file named
 //! `survey` is surveyed instead: a column for each byte that occurs, which is true in that byte's rows.
+//! There, a question mark is rejected.
 
 use std::io::{Read, Seek, SeekFrom};
 
@@ -48,6 +49,13 @@ impl Parser for Backwards {
 
     fn parse(&mut self, bytes: &[u8], _last: bool, records: &mut Records) -> Result<Parsed> {
         for (line, byte) in bytes.iter().enumerate() {
+            if records.pause() {
+                return Ok(Parsed { consumed: line, lines: line });
+            }
+            if *byte == b'?' {
+                records.reject(line, "?", Error::row("unknown", "The byte is a question mark."));
+                continue;
+            }
             records.push(self.columns.binary_search(byte).expect("the survey saw it"), Bool, true);
             records.add(line);
         }

@@ -1,0 +1,2 @@
+# The HTTPS tests make their certificates with it.
+apt_install openssl
