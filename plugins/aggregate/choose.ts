@@ -102,7 +102,7 @@ function extreme(step: Role, highest: bool, from: string, name: string): Measure
 }
 
 function byValue<C extends Cells<T>, T>(step: Role, highest: bool, from: string, name: string): Measure {
-  return pick<C, T>(step, changetype<C>(step.input.read(from)), highest, from, name);
+  return pick<C, T>(step, <C>step.input.read(from), highest, from, name);
 }
 
 function pick<Ranks extends Cells<T>, T>(step: Role, ranks: Ranks, highest: bool, from: string, name: string): Measure {

@@ -91,6 +91,6 @@ function writeRank<T>(rank: T, out: Writer): void {
 
 function readRank<T>(saved: Reader): T {
   if (!isReference<T>()) return saved.get<T>();
-  else if (idof<T>() === idof<Text>()) return changetype<T>(saved.sized());
-  else return changetype<T>(Decimal.fromBits(saved.get<u64>(), saved.get<i64>(), saved.get<i32>()));
+  else if (idof<T>() === idof<Text>()) return <T>saved.sized();
+  else return <T>Decimal.fromBits(saved.get<u64>(), saved.get<i64>(), saved.get<i32>());
 }

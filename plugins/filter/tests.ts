@@ -159,5 +159,5 @@ class Comparison<C extends Cells<T>, T> extends Test {
 
 function columnOf<C>(cells: C): Column {
   if (cells instanceof Seconds) return cells.column;
-  else return changetype<Column>(cells);
+  else return <Column>cells;
 }

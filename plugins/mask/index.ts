@@ -4,7 +4,7 @@ plugin({ name: "mask", version: "1.0.0", description: "Hides all but the end of 
 
 const step = transform<Mask>(Mode.Stateless);
 const columns = step.columns("columns", "The columns to hide.").required();
-const keep = step.integer("keep", "How many characters stay. A value no longer is hidden whole.").default(4).min(0);
+const keep = step.integer("keep", "How many characters stay. A value with no more is hidden whole.").default(4).min(0);
 const char = step.character("char", "What takes the place of each hidden character.").default("x");
 
 class Mask extends Transform {

@@ -1,4 +1,4 @@
-import { Batch, Field, fail, Input, plugin, retry, Sink, sink, Text, TextColumn, Writer } from "sluiceway/sdk";
+import { Batch, Field, fail, Input, plugin, retry, Sink, sink, TextColumn, Writer } from "sluiceway/sdk";
 import { Log, Method, Request, Settings, Url } from "sluiceway/sdk/capabilities";
 import { CsvWriter } from "sluiceway/sdk/formats";
 
@@ -36,10 +36,7 @@ class PostCsv extends Sink {
     if (header.value) this.csv.header(this.names, body);
     this.csv.rows(body);
 
-    const request = Request.to(url.value, Method.Post).body(
-      Text.view(body.start, body.length),
-      "text/csv; charset=utf-8",
-    );
+    const request = Request.to(url.value, Method.Post).body(body.toText(), "text/csv; charset=utf-8");
     if (this.hasToken) request.secretHeader("authorization", "token", "Bearer ");
     // The key lets the receiver spot a batch that comes again, after `retry` or a crash.
     const response = request.header("idempotency-key", batch.key).send();

@@ -1,4 +1,4 @@
-export { type ColumnFacts, deniedColumnProblem, deniesColumn, unmatchedColumnRules } from "./columns.ts";
+export { deniedColumnProblem, deniesColumn, unmatchedColumnRules } from "./columns.ts";
 export { type Grant, type Grants, grantFor, hasSideEffects, NO_GRANTS } from "./grant.ts";
 export { describeRequests } from "./lines.ts";
 export { parseGrants } from "./parse.ts";

@@ -4,7 +4,7 @@ import { type CoreModule, readModule } from "./module.ts";
 import { CUSTOM_SECTION, formatOf, Inadmissible, Reader, readSections, writeSections } from "./reader.ts";
 
 /** A value or function type spelled out in full, or the members of an instance. */
-export type Shape = string | Members;
+type Shape = string | Members;
 export type Members = Map<string, Item>;
 
 export interface Item {

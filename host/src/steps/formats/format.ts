@@ -11,7 +11,7 @@ export interface HostFormat {
   load(): Promise<FormatCodec>;
 }
 
-export interface FormatCodec {
+interface FormatCodec {
   /** `path` is a regular file. Besides the format's own, `properties` may hold the step's `table` and `locale`. */
   probe(path: string, properties: Properties): Promise<StoredTable>;
   /** A column type that the format cannot hold is a usage error. */

@@ -2,7 +2,7 @@
 import type { Property } from "../../contract/documents.ts";
 import type { HostFormat } from "./format.ts";
 
-export type { FormatCodec, HostFormat, StoredBatch, StoredTable, TableWriter } from "./format.ts";
+export type { HostFormat, StoredBatch, StoredTable, TableWriter } from "./format.ts";
 
 const HEADER: Property = { name: "header", kind: "boolean", label: "Has a header row", default: true, reshapes: true };
 

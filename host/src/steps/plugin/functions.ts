@@ -1,13 +1,12 @@
 import { BatchEncoder, decodeDocument, readColumns, readIndexes } from "../../batch/codec.ts";
 import type { Column, Type } from "../../batch/types.ts";
+import type { Phase } from "../../capabilities/imports/calls.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
 import { readReply } from "../../contract/read.ts";
 import { runError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import type { Guest } from "./guest.ts";
 import { badReply } from "./replies.ts";
-
-export type Phase = "scalar" | "accumulate" | "merge" | "evaluate";
 
 const GROUP: Type = { kind: "int32" };
 const STATE: Type = { kind: "bytes" };
