@@ -13,7 +13,7 @@ export interface Conversion {
   to: string;
   /** Further arguments of `convert`. */
   flags?: string[];
-  atLeast: number;
+  atLeast?: number;
 }
 
 /** DuckDB is at its best when it is told the columns and keeps them as text. */
