@@ -42,7 +42,7 @@ export interface Typing {
   casts: CastSpec["casts"];
 }
 
-export function spellingOf(properties: Properties): Spelling {
+function spellingOf(properties: Properties): Spelling {
   const { locale, "time-zone": timeZone, pattern } = properties as Record<string, string | undefined>;
   return { ...(locale && { locale }), ...(timeZone && { timeZone }), ...(pattern && { pattern }) };
 }

@@ -11,7 +11,7 @@ import { isFloat, isScaled, scaledToNumber, textToNumber } from "./numbers.ts";
 import { boolToInt, parseJsonText, textToBool, textToBytes } from "./plain.ts";
 import { isTemporal, textToTime, timeToTime } from "./times.ts";
 
-export type { Convert, Converted, ConvertOptions, Failure } from "./conversion.ts";
+export type { Convert, ConvertOptions } from "./conversion.ts";
 
 const TEXT: Type = { kind: "text" };
 const JSON_TYPE: Type = { kind: "json" };

@@ -14,7 +14,7 @@ export interface Node extends NodeFacts {
   routes: Record<string, Route[]>;
 }
 
-export interface Route {
+interface Route {
   node: Node;
   input: string;
 }

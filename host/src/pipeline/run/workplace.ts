@@ -122,7 +122,8 @@ export class Workplace {
       hostSteps,
       manifests: this.site.manifests,
       signal: this.signal,
-      thread: () => this.seat(0),
+      workers: this.site.workers,
+      thread: (seat) => this.seat(seat),
     };
   }
 

@@ -19,7 +19,7 @@ import type { Snapshots } from "../run/runner.ts";
 import type { Tally } from "../worker/outlet.ts";
 import { difference, type Fingerprint, pluginEntry } from "./fingerprint.ts";
 
-export const STATE_FORMAT = 1;
+const STATE_FORMAT = 1;
 const BLANK = Buffer.from(JSON.stringify({ format: STATE_FORMAT }));
 
 export interface Checkpoint {

@@ -4,6 +4,7 @@ import type { StepReport } from "../../capabilities/hub/step-facts.ts";
 import { isBatch, type Parcel, type Rejection, type Turn } from "../../steps/step.ts";
 import { type Problem, SluicewayError } from "../../support/errors.ts";
 import type { OnError } from "../plan/planned.ts";
+import type { StepSummary } from "../results.ts";
 import { errorColumn, lineOf } from "./error-column.ts";
 
 /** No batch that goes to a step is much larger, unless one row is. */
@@ -20,14 +21,8 @@ export interface NodeFacts {
   rejects?: { columns: ({ type: Type; input?: string; index: number } | null)[]; errorType: Type };
 }
 
-export interface Tally {
-  rowsIn: number;
-  rowsOut: Record<string, number>;
-  rejected: number;
-  discarded: number;
-  empty: number;
-  milliseconds: number;
-  memory?: number;
+export interface Tally
+  extends Pick<StepSummary, "rowsIn" | "rowsOut" | "rejected" | "discarded" | "empty" | "milliseconds" | "memory"> {
   /** With `note`: the first row rejected. */
   noted?: Problem;
   /** What to add to its plugins' own report. */

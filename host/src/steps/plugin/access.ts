@@ -54,7 +54,8 @@ export interface PluginScope extends Reach {
   manifests: Map<string, Manifest>;
   /** Once it has aborted, the thread is no longer this pipeline's. */
   signal: AbortSignal;
-  thread(): Thread;
+  workers: number;
+  thread(seat: number): Thread;
 }
 
 export interface PluginRequest {
@@ -83,6 +84,8 @@ export interface ConfiguredPlugin {
   hasSideEffects: boolean;
   waits: boolean;
   remote: RemoteGuest;
+  /** An instance on each worker in turn, for many calls that keep nothing. */
+  nextRemote(): RemoteGuest;
   guest: GuestSpec;
   spec(usage: Usage, mode: Mode): PluginSpec;
   /** Asks the plugin's handler which other properties change with this one. */
@@ -188,6 +191,7 @@ export class PluginAccess {
       hasSideEffects: [grant, ...callees.map((callee) => callee.grant)].some(hasSideEffects),
       waits: grant.http.length > 0 || loaded.component.imports.includes("cache") || callees.some(({ waits }) => waits),
       remote,
+      nextRemote: this.rota(guest, remote),
       guest,
       spec: ({ sensitive }, mode) => ({
         guest,
@@ -256,8 +260,18 @@ export class PluginAccess {
     return { component: resolved.component, limits: { memory, callTime }, step: this.step, plugin: use };
   }
 
-  private remote(spec: GuestSpec): RemoteGuest {
-    const remote = new RemoteGuest(this.scope.thread(), spec, this.scope.signal);
+  private rota(spec: GuestSpec, first: RemoteGuest): () => RemoteGuest {
+    const remotes = [first];
+    let turns = 0;
+    return () => {
+      const seat = turns++ % this.scope.workers;
+      remotes[seat] ??= this.remote(spec, seat);
+      return remotes[seat];
+    };
+  }
+
+  private remote(spec: GuestSpec, seat = 0): RemoteGuest {
+    const remote = new RemoteGuest(this.scope.thread(seat), spec, this.scope.signal);
     this.remotes.push(remote);
     return remote;
   }

@@ -22,7 +22,7 @@ export interface Alignment {
 /** Every column of any file, in the order met. Where types differ, one that holds the values of both. */
 export function uniteColumns(tables: readonly (readonly Field[])[]): Field[] {
   const united: Field[] = [];
-  for (const columns of tables) {
+  for (const columns of new Set(tables)) {
     const places = matchColumns(united, columns);
     columns.forEach((column, index) => {
       const place = places[index];

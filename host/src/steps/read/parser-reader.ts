@@ -14,6 +14,8 @@ import { Input, type Source } from "./input.ts";
 import type { ParseSpec } from "./parse.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
 
+/** Beyond this many files, it pays to start the plugin on every worker. */
+const FEW_PROBES = 100;
 const FIRST_HEAD = 64 * 1024;
 /** A preview must be quick however large the file, so it settles columns on this much. */
 export const PREVIEW_BYTES = 8 * 2 ** 20;
@@ -29,6 +31,9 @@ export interface ParsedTable extends Table {
 
 /** Reads files through a parser plugin. */
 export class ParserReader implements Reader<ParsedTable> {
+  private probes = 0;
+  private latest?: { bytes: Uint8Array; layout: Layout };
+
   constructor(
     private readonly plugin: ConfiguredPlugin,
     private readonly context: StepContext,
@@ -63,11 +68,12 @@ export class ParserReader implements Reader<ParsedTable> {
 
   private async layoutOfHead(input: Input): Promise<Layout> {
     const name = input.file ? basename(input.file.path) : "-";
+    const remote = ++this.probes > FEW_PROBES ? this.plugin.nextRemote() : this.plugin.remote;
     // On a live input, waiting for a full head would hold back the first rows.
     for (let size = this.context.follow && !input.repeatable ? 1 : FIRST_HEAD; size <= LONGEST_RECORD; ) {
       const { bytes, whole } = await input.head(size);
       const args = [name, bytes, whole, ...(input.direct ? [] : [undefined])];
-      const layout = readLayout(await this.plugin.remote.call("parser", "probe", args, input.direct?.path));
+      const layout = this.layoutIn(await remote.call("parser", "probe", args, input.direct?.path));
       if (!layout.more) return layout;
       if (whole) throw badReply("it asks for more of a file that has ended");
       size = size < FIRST_HEAD ? bytes.length + 1 : size * 4;
@@ -76,6 +82,13 @@ export class ParserReader implements Reader<ParsedTable> {
       "record-too-long",
       `the first ${LONGEST_RECORD / 2 ** 20} MiB hold no whole record. Check the file's \`format\`.`,
     );
+  }
+
+  /** Files that look alike share one layout, so that many cost little memory and are matched once. */
+  private layoutIn(bytes: Uint8Array): Layout {
+    if (!this.latest || Buffer.compare(this.latest.bytes, bytes) !== 0)
+      this.latest = { bytes, layout: readLayout(bytes) };
+    return this.latest.layout;
   }
 
   private async surveyed(input: Input, layout: Layout): Promise<Layout> {

@@ -18,7 +18,7 @@ import type {
 } from "../step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
 import { FollowActor, ReadActor, type ReadJob } from "./actor.ts";
-import { alignmentOf, uniteColumns } from "./alignment.ts";
+import { type Alignment, alignmentOf, uniteColumns } from "./alignment.ts";
 import { readFormat } from "./format.ts";
 import type { Source } from "./input.ts";
 import { listFiles } from "./listing.ts";
@@ -27,7 +27,7 @@ import type { Reader, Table } from "./reader.ts";
 import { FolderWatch } from "./watch.ts";
 import { isNumber } from "./widening.ts";
 
-const PROBES_AT_ONCE = 32;
+const PROBES_AT_ONCE = 64;
 const BYTES_FOR_ALL_WORKERS = 8 * 2 ** 20;
 
 const PROPERTIES: Property[] = [
@@ -101,11 +101,18 @@ async function configure(context: StepContext): Promise<Configured> {
     );
   if (context.plugins.problems.length > 0) return { ...facts, issues };
 
-  const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => ({
-    tables,
-    pass: reader.pass(samples, cast, usage),
-    alignmentOf: (table) => alignmentOf(table.input.name, table.columns, fields, live, fileColumn),
-  });
+  const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => {
+    const known = new WeakMap<Field[], Alignment>();
+    return {
+      tables,
+      pass: reader.pass(samples, cast, usage),
+      alignmentOf({ input, columns }) {
+        const alignment = known.get(columns) ?? alignmentOf(input.name, columns, fields, live, fileColumn);
+        known.set(columns, alignment);
+        return alignment;
+      },
+    };
+  };
   const typing = await applyTypes(fields, properties, () => infer(fields, tables, job, context));
   const once = tables.some(({ input }) => !input.repeatable);
   return {
