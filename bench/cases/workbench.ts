@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { linkSync, writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { launchBrowser, startWorkbench } from "../../scripts/open-workbench.ts";
@@ -34,7 +34,7 @@ export default defineCase({
   title: "The workbench, from a click to rows on screen",
   async run(bench) {
     for (const [size, rows] of Object.entries(SIZES))
-      linkSync(await bench.rides(bench.scaled(rows)), join(bench.folder, `${size}.csv`));
+      copyFileSync(await bench.rides(bench.scaled(rows)), join(bench.folder, `${size}.csv`));
     const browser = await launchBrowser();
     const page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
     let server: Awaited<ReturnType<typeof startWorkbench>> | undefined;

@@ -38,7 +38,7 @@ test("the taxi pipeline is built from an empty folder, and its file runs the sam
   await control("Types 1 value").fill("timestamp");
   await page.getByText("A run would stop here").waitFor();
   await button("errors").click();
-  await page.getByText(/^\d rows · 22 columns/).waitFor();
+  await page.getByText(/^\d+ rows · 22 columns/).waitFor();
   await cell(/"step":"cast"/).click();
   await page.getByLabel("Cell and column").getByText('"step": "cast"').waitFor();
   await audit("rejected");
@@ -79,11 +79,15 @@ test("the taxi pipeline is built from an empty folder, and its file runs the sam
   const [clean, rejects, posted] = fromPage.map((text) => text.trim().split("\n"));
   expect(rejects.length).toBeGreaterThan(0);
   expect(clean.length + rejects.length).toBe(readFileSync(RIDES, "utf8").match(/^\w/gm).length);
-  expect(posted).toEqual(clean);
+  // Each posted batch starts with the header.
+  expect(posted.filter((line) => line !== clean[0])).toEqual(clean.slice(1));
   expect(fromPage.join()).not.toMatch(/[,"]\d{15,16}\b/);
-  await eventually(() => page.getByRole("row", { name: /^cast/ }).innerText()).toMatch(
-    new RegExp(`\\s${clean.length - 1}\\s+${rejects.length}\\s`),
-  );
+  await eventually(() =>
+    page
+      .getByRole("row", { name: /^cast/ })
+      .innerText()
+      .then((text) => text.replaceAll(",", "")),
+  ).toMatch(new RegExp(`\\s${clean.length - 1}\\s+${rejects.length}\\s`));
 
   for (const name of ["clean.csv", "rejects.jsonl"]) rmSync(join(here.folder, name));
   expect((await here.sluiceway("run", "pipeline.yaml")).status).toBe(0);
@@ -164,6 +168,13 @@ test("a dropped file is read at once, and lists, maps of records and secrets are
   await tab("YAML");
   await eventually(yaml).toContain("token:\n      env: POST_TOKEN");
   expect(await yaml()).toContain("value: [Oslo, Rome]");
+
+  await add("postgres-read");
+  await control("URL").fill("half");
+  await page.waitForTimeout(600);
+  expect(await yaml()).not.toContain("half");
+  await page.keyboard.press("Enter");
+  await eventually(yaml).toContain("url: half");
 });
 
 test("markup and control characters from cells, file names and plugins stay text", async () => {
@@ -232,6 +243,12 @@ test("a page with no token, or from another origin, gets nothing", async () => {
   );
   await page.getByLabel("Token").fill(token);
   await button("Open").click();
+  await page.getByText("Start with some data").waitFor();
+
+  await page.evaluate(() => sessionStorage.clear());
+  await page.reload();
+  await page.getByLabel("Token").waitFor();
+  await page.goto(address);
   await page.getByText("Start with some data").waitFor();
 
   const other = await server();

@@ -18,6 +18,8 @@ interface FieldProps {
   problems?: Problem[];
   /** Parameters that can stand for the value. */
   params?: string[];
+  /** What is typed counts only on Enter, or when the field is left. */
+  patient?: boolean;
   /** Goes between the label and the control. */
   children?: ReactNode;
   send(value: Written): Promise<void>;
@@ -30,10 +32,11 @@ export function Field({
   hints = {},
   problems = [],
   params = [],
+  patient,
   children,
   send,
 }: FieldProps) {
-  const { value, change, flush } = useHeld(written, send);
+  const { value, change, flush } = useHeld(written, send, { patient });
   const note = useId();
   const label = labelOf(property);
   const missing = problems.some(({ code }) => code === "property-required") && written === null;

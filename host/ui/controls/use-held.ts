@@ -7,11 +7,16 @@ const TYPING_PAUSE = 150;
 /**
  * A field's value runs ahead of the file's, and may have blank rows that the file never gets.
  * It follows the file again when that changes for another reason: an undo, a handler, the disk.
+ * What is typed is sent after a pause, or when `patient` only on `flush`.
  */
-export function useHeld(written: Written, send: (value: Written) => Promise<void>, clean = pruned) {
+export function useHeld(
+  written: Written,
+  send: (value: Written) => Promise<void>,
+  { clean = pruned, patient = false } = {},
+) {
   const [held, setHeld] = useState(written);
   const [unanswered, setUnanswered] = useState(0);
-  const waiting = useRef<{ timer: number; send(): Promise<void> }>(undefined);
+  const waiting = useRef<{ timer?: number; send(): Promise<void> }>(undefined);
 
   const same = (a: Written, b: Written): boolean => JSON.stringify(clean(a)) === JSON.stringify(clean(b));
   if (unanswered === 0 && !same(held, written)) setHeld(written);
@@ -30,7 +35,10 @@ export function useHeld(written: Written, send: (value: Written) => Promise<void
     if (!waiting.current && same(value, held)) return;
     if (waiting.current) clearTimeout(waiting.current.timer);
     else setUnanswered((count) => count + 1);
-    waiting.current = { timer: window.setTimeout(flush, TYPING_PAUSE), send: () => send(clean(value)) };
+    waiting.current = {
+      timer: patient ? undefined : window.setTimeout(flush, TYPING_PAUSE),
+      send: () => send(clean(value)),
+    };
     if (!typing) flush();
   };
   return { value: held, change, flush };

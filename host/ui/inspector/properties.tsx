@@ -25,6 +25,8 @@ const SELDOM = new Set([
   "roll-size",
   "roll-time",
 ]);
+/** Other host steps reach servers with no grant in the way, and half an address must never be sent a password. */
+const LOCAL = new Set(["read", "write", "cast", "sql"]);
 const [USUAL, MORE] = ["Properties", "More properties"];
 
 export function Properties({ step, properties, problems }: { step: Step; properties: Live[]; problems: Problem[] }) {
@@ -59,6 +61,7 @@ export function Properties({ step, properties, problems }: { step: Step; propert
           value={written(property.name)}
           hints={hintsFor(property.name)}
           params={params}
+          patient={hosted && !LOCAL.has(step.use)}
           problems={problems.filter((problem) => problem.property === property.name)}
           send={(value) => setProperty(step.id, property.name, value, property.watched === true)}
         />

@@ -4,15 +4,16 @@ import { Blank } from "../parts/blank.tsx";
 import { ProblemList } from "../parts/problem-list.tsx";
 import { count, duration, Plain } from "../parts/text.tsx";
 import { useRun } from "../state/run.ts";
-import { select } from "../state/store.ts";
+import { select, useStore } from "../state/store.ts";
 import { textOf } from "../state/written.ts";
 
 const HEADLINES = { running: "Running", done: "Finished", stopped: "Stopped", failed: "Failed" };
 const TONES = { waiting: "", skipped: "", stopped: "", running: "info", done: "success", failed: "error" };
 
 export function Run() {
-  const { status, progress, log, problems } = useRun();
-  if (status === "idle")
+  const { status, file, progress, log, problems } = useRun();
+  const open = useStore((state) => state.file);
+  if (status === "idle" || file !== open)
     return <Blank icon={Play}>Run saves the pipeline and runs it. Each step's rows, time and log appear here.</Blank>;
   const slowest = Math.max(1, ...(progress?.steps ?? []).map(({ milliseconds }) => milliseconds));
   return (

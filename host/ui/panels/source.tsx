@@ -8,7 +8,7 @@ export function Source() {
   const { value, change, flush } = useHeld(
     text,
     (next) => inTurn(async () => commit(await edited([], withLineEnds(textOf(next), text)), "source")),
-    (each) => withLineEnds(textOf(each), ""),
+    { clean: (each) => withLineEnds(textOf(each), "") },
   );
   return (
     <textarea

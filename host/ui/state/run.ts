@@ -8,6 +8,7 @@ import { draftOf, inTurn, useStore } from "./store.ts";
 
 interface Run {
   status: "idle" | "running" | "done" | "stopped" | "failed";
+  file?: string;
   /** The text that ran: its counts say nothing of a later one. */
   text?: string;
   progress?: Progress;
@@ -33,7 +34,7 @@ export function stopRun(): Promise<void> {
 
 async function follow(): Promise<void> {
   const draft = draftOf();
-  useRun.setState({ status: "running", text: draft.text, log: [], problems: [] }, true);
+  useRun.setState({ status: "running", file: draft.file, text: draft.text, log: [], problems: [] }, true);
   try {
     for await (const event of runEvents(draft)) {
       if ("progress" in event) useRun.setState(event);

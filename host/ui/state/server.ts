@@ -14,6 +14,9 @@ export function showInAddress(file: string | undefined): void {
   history.replaceState(null, "", file ? `#${new URLSearchParams({ file })}` : "/");
 }
 
+// Pasting the printed address into a tab that is already here changes only what follows the `#`.
+addEventListener("hashchange", () => location.reload());
+
 const given = address.get("token");
 if (given) keepToken(given);
 showInAddress(address.get("file") ?? undefined);

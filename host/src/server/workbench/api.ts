@@ -1,7 +1,7 @@
 // What the page and its server say to each other. The page imports only these types.
 import type { LogEntry } from "../../capabilities/hub/options.ts";
-import type { Kind, Manifest, Port, Setting } from "../../contract/documents.ts";
-import type { Form, Progress, RunSummary } from "../../pipeline/results.ts";
+import type { Manifest, Port, Setting } from "../../contract/documents.ts";
+import type { ExplainedStep, Form, Progress, RunSummary } from "../../pipeline/results.ts";
 import type { Problem } from "../../support/errors.ts";
 
 /** A value as a pipeline file has it. Numbers are the text that was typed. */
@@ -47,15 +47,7 @@ export interface ColumnView {
   change?: "new" | "changed";
 }
 
-export interface StepView {
-  id: string;
-  use: string;
-  kind?: Kind;
-  /** `step.port` by input. */
-  from: Record<string, string>;
-  /** The `step.port`s that it waits for. */
-  after: string[];
-  inputs: Port[];
+export interface StepView extends Pick<ExplainedStep, "id" | "use" | "kind" | "from" | "after" | "inputs"> {
   outputs: (Port & { columns?: ColumnView[] })[];
   /** The settings that its plugins declare, by plugin. */
   settings: Record<string, Setting[]>;
