@@ -12,7 +12,7 @@ export function severityOf({ code, category }: Problem): Severity {
   return category === "grant" ? "grant" : UNFINISHED.has(code) ? "unfinished" : "error";
 }
 
-export function distinct<Item>(items: readonly Item[]): [key: string, item: Item][] {
+function distinct<Item>(items: readonly Item[]): [key: string, item: Item][] {
   return [...new Map(items.map((item) => [JSON.stringify(item), item]))];
 }
 

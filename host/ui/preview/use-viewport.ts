@@ -1,6 +1,6 @@
 import { useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 
-export const [ROW_HEIGHT, HEAD_HEIGHT] = [24, 66];
+const [ROW_HEIGHT, HEAD_HEIGHT] = [24, 66];
 /** Browsers cut off taller elements. Past this, a pixel of scrolling stands for more than one of rows. */
 const TALLEST = 8_000_000;
 

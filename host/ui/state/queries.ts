@@ -1,6 +1,6 @@
 // What the page asks about the draft. Each answer stays on screen until the next has come.
 import { keepPreviousData, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
-import type { AnswerOf, Calls, RequestOf, StepView } from "../../src/server/workbench/api.ts";
+import type { AnswerOf, Calls, RequestOf } from "../../src/server/workbench/api.ts";
 import { call } from "./server.ts";
 import { useDraft, useStore } from "./store.ts";
 
@@ -45,10 +45,6 @@ export function useManifest(use: string) {
 
 export function useOutline() {
   return useQuery({ ...asking("outline", useDraft(), useStamp()), placeholderData: keepPreviousData });
-}
-
-export function useStepView(id: string | undefined): StepView | undefined {
-  return useOutline().data?.steps.find((step) => step.id === id);
 }
 
 /** All that stands in the way of a run. An empty pipeline is not yet wrong. */
