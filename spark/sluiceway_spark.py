@@ -31,6 +31,7 @@ cloudpickle.register_pickle_by_value(sys.modules[__name__])
 _PROTOCOL = 1
 _COMMAND = ("node", str(Path(__file__).resolve().parent.parent / "dist" / "cli.js"))
 _PREFIX = 4
+_CALL_BYTES = 2 * 2**20
 _MOST_SHIPPED = 64 * 2**20
 
 _Job = dict[str, Any]
@@ -71,8 +72,8 @@ class Pipeline:
 
         def transform(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             with contextlib.closing(_Node(job)) as node:
-                for batch in batches:
-                    _, out, rejected = node.call(pa.table(batch))
+                for table in _gathered(batches):
+                    _, out, rejected = node.call(table)
                     if stop and rejected.num_rows > 0:
                         raise _rejection(rejected)
                     yield from out.to_batches()
@@ -132,6 +133,19 @@ def _plan(job: _Job, schema: pa.Schema) -> tuple[_Job, StructType]:
         raise SluicewayError(message, "too-large", "usage")
     files = {str(path): base64.b64encode(path.read_bytes()).decode() for path in paths}
     return {**job, "files": files}, from_arrow_schema(out.schema, prefer_timestamp_ntz=True)
+
+
+def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Spark's batches are too small to be worth a call each."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= _CALL_BYTES:
+            yield pa.Table.from_batches(held).combine_chunks()
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held).combine_chunks()
 
 
 def _rejection(rejected: pa.Table) -> SluicewayError:

@@ -6,6 +6,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { Batch } from "../batch/batch.ts";
 import { converter } from "../batch/convert/index.ts";
 import type { Column, Type } from "../batch/types.ts";
@@ -33,7 +34,9 @@ interface Job {
 }
 
 export async function task(): Promise<void> {
-  const host = await createHost({ workers: 1, batchBytes: 2 ** 22, onLog: createLog("text") });
+  // The heap is small and batches lie outside it, so marking it bit by bit costs far more than all at once.
+  setFlagsFromString("--no-incremental-marking");
+  const host = await createHost({ workers: 1, batchBytes: 2 ** 23, batchRows: 2 ** 20, onLog: createLog("text") });
   const root = mkdtempSync(join(tmpdir(), "sluiceway-task-"));
   process.on("exit", () => rmSync(root, { recursive: true, force: true }));
   try {
