@@ -29,15 +29,15 @@ test("a trap shows the author's functions, files and lines", async () => {
   const { message, detail } = await failureOn(0);
   expect(message).toContain("divide by zero");
   expect(detail.split("\n").slice(0, 2)).toEqual([
-    "  at share (clumsy.as.ts:11)",
-    "  at Clumsy#process (clumsy.as.ts:18)",
+    "  at share (clumsy.as.ts:15)",
+    "  at Clumsy#process (clumsy.as.ts:22)",
   ]);
 });
 
 test.each([
-  ["an assertion", 3, "far too many rows", 8],
-  ["a thrown error", 2, "too many rows", 9],
-  ["a check inlined from the SDK", 1, "The position is outside the text.", 10],
+  ["an assertion", 3, "far too many rows", 12],
+  ["a thrown error", 2, "too many rows", 13],
+  ["a check inlined from the SDK", 1, "The position is outside the text.", 14],
 ])("%s shows the author's line in its message and its first frame, optimised or not", async (_, rows, words, line) => {
   for (const debug of [true, false]) {
     const { message, detail } = await failureOn(rows, undefined, debug);

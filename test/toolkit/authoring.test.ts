@@ -104,7 +104,7 @@ describe("test", () => {
     writeFileSync(join(folder, "grants.yaml"), JSON.stringify({ plugins: { "./plugin.wasm": grant } }));
     const cases = [
       { ...post, expect: { requests: [{ method: "POST", body: "id\n7\n" }] } },
-      { ...post, http: [{ url: "https://api.example.com/other" }], expect: { errors: ["batch-refused"] } },
+      { ...post, http: [{ url: "https://api.example.com/in", status: 400 }], expect: { errors: ["batch-refused"] } },
     ];
     expect(await failuresOf(folder, cases)).toEqual([undefined, undefined]);
   });

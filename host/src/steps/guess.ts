@@ -25,10 +25,10 @@ export class GuessOperator implements Operator {
   }
 }
 
-/** `scan` runs the part on every row. It is not called when no column is untyped. */
+/** `scan` runs the part on every row, or until `each` says that all columns stay text. It is not called when no column is untyped. */
 export async function guessTypes(
   fields: readonly Pick<OutputField, "untyped" | "spelling">[],
-  scan: (part: OperatorPart, needs: number[], each: (parcel: Parcel) => void) => Promise<void>,
+  scan: (part: OperatorPart, needs: number[], each: (parcel: Parcel) => boolean) => Promise<void>,
 ): Promise<(Type | undefined)[]> {
   const columns = fields.flatMap(({ untyped, spelling = {} }, index) => (untyped ? [{ index, spelling }] : []));
   if (columns.length === 0) return [];
@@ -37,6 +37,7 @@ export async function guessTypes(
   await scan(part, [...guesses.keys()], (parcel) => {
     const notes = (parcel as Block<Note[]>).note;
     for (const [at, { index }] of columns.entries()) guesses.get(index)?.merge(notes[at]);
+    return [...guesses.values()].every((guess) => guess.settled);
   });
   return fields.map((_, index) => guesses.get(index)?.result());
 }

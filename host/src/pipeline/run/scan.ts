@@ -69,8 +69,7 @@ export async function inferInput(
   return guessTypes(fields, async (part, needs, each) => {
     let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;
     const counted = (parcel: Parcel): void => {
-      each(parcel);
-      if (--left === 0) throw ENOUGH;
+      if (each(parcel) || --left === 0) throw ENOUGH;
     };
     await runUpTo(tap(link, needs, [part], counted), workplace, { onError: "discard" });
   });
