@@ -33,7 +33,8 @@ export class ActorRunner implements Runner {
 
   open(saved: Snapshots | undefined): Promise<void> {
     const { workplace, signal, stopping, batchRows, progress, options } = this.execution;
-    const { workers, batchBytes, retries } = workplace.site;
+    const { workers, retries } = workplace.site;
+    const { batchBytes = workplace.site.batchBytes } = options;
     const context: ActorContext = {
       ...{ signal, stopping, workers, batchBytes, batchRows, retries, name: this.name },
       scratch: () => workplace.scratch(),

@@ -11,6 +11,7 @@ export interface ExecutionOptions {
   /** Keep every step apart and work on one batch at a time, so that no row is computed before it is wanted. */
   lazy?: boolean;
   batchRows?: number;
+  batchBytes?: number;
   everyWorker?: boolean;
 }
 

@@ -50,7 +50,7 @@ export async function scan(
   workplace: Workplace,
 ): Promise<void> {
   const configured = { parts: () => [...parts, { actor: () => ({ process: each }) }] };
-  await runUpTo(syntheticStep(step, { kind: "source", configured }), workplace, { onError: "discard" });
+  await runUpTo(syntheticStep(step, { kind: "source", configured }), workplace, looking(workplace));
 }
 
 /** Infers types from the very rows that will reach a step, by running what comes before it once more. */
@@ -71,6 +71,11 @@ export async function inferInput(
     const counted = (parcel: Parcel): void => {
       if (each(parcel) || --left === 0) throw ENOUGH;
     };
-    await runUpTo(tap(link, needs, [part], counted), workplace, { onError: "discard" });
+    await runUpTo(tap(link, needs, [part], counted), workplace, looking(workplace));
   });
+}
+
+/** A pass that only looks makes no output, so a larger chunk still fits the processor's cache. */
+function looking({ site }: Workplace): GraphOptions & ExecutionOptions {
+  return { onError: "discard", batchBytes: 2 * site.batchBytes };
 }

@@ -167,9 +167,10 @@ class ParserPass implements Pass<ParsedTable> {
     if (layout.access === "stream")
       return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
     const from = (resume as Resume | undefined) ?? startOf(layout);
-    // A survey keeps no rows, so a larger chunk still fits the processor's cache.
-    const unit = context.batchBytes * (this.options.method === "survey" ? 2 : 1);
-    const size = Math.min(LARGEST_CHUNK, unit * Math.max(1, Math.ceil(layout.columns.length / COLUMNS_PER_CHUNK)));
+    const size = Math.min(
+      LARGEST_CHUNK,
+      context.batchBytes * Math.max(1, Math.ceil(layout.columns.length / COLUMNS_PER_CHUNK)),
+    );
     let line: number | undefined = from.line;
     for await (const { bytes, note } of cuts(
       input,
