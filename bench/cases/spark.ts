@@ -35,7 +35,7 @@ export default defineCase({
     };
     try {
       const timings = await bench.compare({
-        name: "A cached DataFrame of an id and a card number, on all cores",
+        name: "mask on a cached DataFrame",
         rows,
         rounds: 3,
         contenders: Object.fromEntries(Object.entries(WAYS).map(([way, name]) => [name, contender(way)])),
