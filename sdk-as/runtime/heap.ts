@@ -1,5 +1,6 @@
-// The plugin's memory. Nothing is freed during a call, so code needs no barriers and no shadow stack.
-// Between calls the stack is empty, and what the globals cannot reach is given back.
+// The plugin's memory. Nothing is freed during a call, so code needs no shadow stack. Between calls the stack
+// is empty, and what the globals cannot reach is given back. Marks stay from one call to the next, so only new
+// objects and the old ones that changed are looked at, until enough has piled up to mark all afresh.
 //
 // Texts and decimals are made by the million, so they are cells: a cursor hands them out and is wound
 // back, with no work for those that died. A text that is still reachable gets a copy of its bytes.
@@ -20,14 +21,22 @@ const BEFORE_PAGES = memory.data<u32>([0xffffffff, 0], 8);
 const SCRATCH_SIZE: usize = 16384;
 /** Marking waits for this many new bytes per reference it followed last time, which keeps it linear. */
 const BYTES_PER_VISIT: u64 = 16;
+/** Old objects also die when nothing new is kept, so one in this many of all bytes counts as kept. */
+const AGEING: u64 = 256;
 
 let epoch: u32 = 1;
 let nextCell: usize = BEFORE_PAGES + CELL_BIT;
-let newestObject: usize = 0;
+/** Two chains: the objects made since the last marking, and those that have survived one. */
+let newObjects: usize = 0;
+let oldObjects: usize = 0;
 let scratchNext: usize = 0;
 let scratchEnd: usize = 0;
 let allocated: u64 = 0;
 let visits: u64 = 0;
+/** In this epoch: the references that its first marking followed, and what has been kept. */
+let epochVisits: u64 = 0;
+let keptBytes: u64 = 0;
+let keptCells: u64 = 0;
 let pending: usize = 0;
 let pendingSize: usize = 0;
 let pendingCapacity: usize = 0;
@@ -80,43 +89,72 @@ function newPage(): usize {
 
 /** Gives back what the call left behind. It must run only when no plugin code is on the stack. */
 export function reclaim(): void {
-  if (allocated < visits * BYTES_PER_VISIT) return;
-  epoch++;
+  // The cursor has to pass over every kept cell, which costs as much as a visit.
+  if (allocated < (visits + keptCells) * BYTES_PER_VISIT) return;
+  keptBytes += allocated / AGEING;
+  const afresh = keptBytes >= epochVisits * BYTES_PER_VISIT;
+  if (afresh) {
+    epoch++;
+    keptCells = 0;
+    pendingSize = 0;
+  }
   visits = 0;
   __visit_globals(0);
   while (pendingSize) {
     pendingSize -= sizeof<usize>();
-    __visit_members(load<usize>(pending + pendingSize), 0);
+    const object = load<usize>(pending + pendingSize);
+    header(object).gcInfo2 = epoch;
+    __visit_members(object, 0);
   }
-  sweep();
+  if (afresh) {
+    const old = oldObjects;
+    oldObjects = 0;
+    sweep(old);
+  }
+  sweep(newObjects);
+  if (afresh) {
+    epochVisits = visits;
+    keptBytes = 0;
+  }
+  newObjects = 0;
   nextCell = BEFORE_PAGES + CELL_BIT;
   scratchNext = 0;
   scratchEnd = 0;
   allocated = 0;
 }
 
-// An object's header holds the object made before it (`gcInfo`) and its epoch (`gcInfo2`).
+/** The compiler calls it wherever a reference is stored in an object. */
+export function noteChange(object: usize): void {
+  if (header(object).gcInfo2 !== epoch) return;
+  header(object).gcInfo2 = 0;
+  visitLater(object);
+}
+
+// An object's header holds the next in its chain (`gcInfo`) and its epoch (`gcInfo2`).
 function header(object: usize): OBJECT {
   return changetype<OBJECT>(object - TOTAL_OVERHEAD);
 }
 
-function sweep(): void {
-  let object = newestObject;
-  newestObject = 0;
+function sweep(object: usize): void {
   while (object) {
-    const older = header(object).gcInfo;
-    if (header(object).gcInfo2 === epoch) {
-      header(object).gcInfo = <u32>newestObject;
-      newestObject = object;
+    const info = header(object);
+    const next = info.gcInfo;
+    if (info.gcInfo2 === epoch) {
+      info.gcInfo = <u32>oldObjects;
+      oldObjects = object;
+      keptBytes += info.rtSize + TOTAL_OVERHEAD;
     } else {
       __free(object - OBJECT_OVERHEAD);
     }
-    object = older;
+    object = next;
   }
 }
 
 function keepCell(cell: usize): void {
+  if (load<u32>(cell - 4) === epoch) return;
   store<u32>(cell - 4, epoch);
+  keptCells++;
+  keptBytes += CELL_SIZE;
   let buffer = load<usize>(cell);
   if (buffer & 1) return;
   if (!buffer) {
@@ -138,6 +176,10 @@ export function mark(object: usize): void {
   }
   if (header(object).gcInfo2 === epoch) return;
   header(object).gcInfo2 = epoch;
+  visitLater(object);
+}
+
+function visitLater(object: usize): void {
   if (pendingSize === pendingCapacity) {
     pendingCapacity = max<usize>(pendingCapacity * 2, 1024);
     pending = pending ? __realloc(pending, pendingCapacity) : __alloc(pendingCapacity);
@@ -150,11 +192,11 @@ export function newObject(size: usize, id: u32): usize {
   if (size > OBJECT_MAXSIZE) throw new Error("One value cannot take more than 1 GiB of memory.");
   const object = __alloc(OBJECT_OVERHEAD + size) + OBJECT_OVERHEAD;
   const info = header(object);
-  info.gcInfo = <u32>newestObject;
+  info.gcInfo = <u32>newObjects;
   info.gcInfo2 = 0;
   info.rtId = id;
   info.rtSize = <u32>size;
-  newestObject = object;
+  newObjects = object;
   allocated += size + TOTAL_OVERHEAD;
   return object;
 }

@@ -1,6 +1,6 @@
 // What the compiler and the standard library call.
 import { itoa_buffered } from "util/number";
-import { mark, newObject, resizeObject } from "./heap";
+import { mark, newObject, noteChange, resizeObject } from "./heap";
 
 const LONGEST_PART = 1000;
 /** Room for a reason, a file name and a line, at three bytes for each UTF-16 unit. */
@@ -26,7 +26,9 @@ export function __visit(object: usize, _cookie: u32): void {
 }
 
 @global
-export function __link(_parent: usize, _child: usize, _many: bool): void {}
+export function __link(parent: usize, _child: usize, _many: bool): void {
+  noteChange(parent);
+}
 
 /** Where `throw`, `assert` and failed bounds checks end. It allocates nothing, as memory may have run out. */
 export function abort(message: string | null, file: string | null = null, line: u32 = 0, _column: u32 = 0): void {

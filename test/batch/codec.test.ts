@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { pack, Unpackr, unpack } from "msgpackr";
 import { describe, expect, test } from "vitest";
 import {
-  BatchEncoder,
   decodeDocument,
+  encodeBatch,
   encodeDocument,
   packBatch,
   readColumns,
@@ -13,6 +13,7 @@ import {
 import { converter } from "../../host/src/batch/convert/index.ts";
 import { parseType } from "../../host/src/batch/schema.ts";
 import { columnFromValues, columnToValues } from "../../host/src/batch/values.ts";
+import { poured } from "../../host/src/support/pouring.ts";
 import { anyColumn, SEEDED } from "./arbitraries.ts";
 
 const NONE = new Uint8Array(0);
@@ -69,10 +70,9 @@ describe("documents", () => {
 
 describe("batches", () => {
   test("of every type cross as aligned buffers that a stock decoder reads", () => {
-    const encoder = new BatchEncoder();
     fc.assert(
       fc.property(anyColumn, ({ type, values }) => {
-        const document = encoder.encode({ rows: values.length }, [columnFromValues(type, values)]);
+        const document = poured(encodeBatch({ rows: values.length }, [columnFromValues(type, values)]));
         const { rows, buffers } = unpack(document);
         for (const buffer of buffers) if (buffer?.length) expect((buffer.byteOffset - document.byteOffset) % 8).toBe(0);
         expect(columnToValues(readColumns(buffers, [type], rows)[0])).toEqual(values);
@@ -108,11 +108,10 @@ describe("batches", () => {
   });
 
   test("with damaged buffers are refused, or are safe to write as JSON", () => {
-    const encoder = new BatchEncoder();
     const edits = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 3 });
     fc.assert(
       fc.property(anyColumn, edits, ({ type, values }, changes) => {
-        const buffers = buffersOf(encoder.encode({}, [columnFromValues(type, values)]));
+        const buffers = buffersOf(poured(encodeBatch({}, [columnFromValues(type, values)])));
         const filled = buffers.filter((buffer) => buffer?.length);
         for (const [which, at, byte] of changes) {
           const buffer = filled[which % filled.length];
@@ -121,7 +120,7 @@ describe("batches", () => {
         const columns = resultOrBadReply(() => readColumns(buffers, [type], values.length));
         if (!columns) return;
         const json = converter(type, { kind: "json" })(columns[0]).column;
-        expect(readColumns(buffersOf(new BatchEncoder().encode({}, [json])), [json.type], json.length)).toHaveLength(1);
+        expect(readColumns(buffersOf(poured(encodeBatch({}, [json]))), [json.type], json.length)).toHaveLength(1);
       }),
       { ...SEEDED, numRuns: 600 },
     );

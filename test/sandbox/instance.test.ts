@@ -72,13 +72,23 @@ describe("a call", () => {
     expect(first.buffer.byteLength).toBe(3);
   });
 
-  test("that borrows reuses one buffer, which no other instance has", async () => {
-    const [one, other] = [await start(), await start()];
-    const first = one.run("echo", Uint8Array.of(1), "borrow");
-    expect(one.run("echo", Uint8Array.of(2), "borrow").buffer).toBe(first.buffer);
-    expect(other.run("echo", Uint8Array.of(3), "borrow").buffer).not.toBe(first.buffer);
+  test("that borrows reads the reply in the guest's own memory", async () => {
+    const { instance, run } = await start();
     const large = new Uint8Array(MIB).fill(7);
-    expect(Buffer.compare(one.run("echo", large, "borrow"), large)).toBe(0);
+    const reply = run("echo", large, "borrow");
+    expect(Buffer.compare(reply, large)).toBe(0);
+    expect(reply.buffer).toBe(instance.memories()[0].buffer);
+  });
+
+  test("pours an argument straight into the guest", async () => {
+    const { instance, run } = await start();
+    let into: Uint8Array;
+    const pour = (room) => {
+      into = room;
+      return room.fill(5);
+    };
+    expect(run("echo", { byteLength: 2, pour })).toEqual(Uint8Array.of(5, 5));
+    expect(into.buffer).toBe(instance.memories()[0].buffer);
   });
 
   test("throws a returned failure, and the instance lives", async () => {

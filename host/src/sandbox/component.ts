@@ -6,7 +6,7 @@ import { usageError } from "../support/errors.ts";
 import { cacheFolder, packagePath } from "../support/paths.ts";
 
 /** Rises whenever admission, the transpiler's version or the stored files change. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 export const FILES = { component: "plugin.wasm", bindings: "bindings.js", facts: "component.json" };
 const LARGEST_MIB = 64;
 

@@ -1,4 +1,6 @@
-// Every list and string that leaves a guest passes here first; prepare.ts edits jco's bindings so.
+// Every list and string that enters or leaves a guest passes here; prepare.ts edits jco's bindings so.
+import { asBytes } from "../batch/layout.ts";
+import type { Pourable } from "../support/pouring.ts";
 
 export const MOST_CROSSING_MIB = 128;
 /** About what the host's heap spends on one item of a list of strings or records. */
@@ -9,37 +11,35 @@ export class Oversized extends Error {}
 
 type Numbers = ArrayBufferView & { slice(): ArrayBufferView };
 
-/** Room for replies that is used again and again, so that a batch costs no allocation. */
-export class ReplyBuffer {
-  private bytes = new Uint8Array(0);
-  private used = 0;
+/**
+ * A reply that the host reads where the guest left it. The guest does not run meanwhile, so what has been
+ * checked cannot change. It gets to free the reply just before its next call.
+ */
+export class Loan {
+  private free?: (reply: number) => void;
+  private reply = 0;
 
-  reset(): void {
-    this.used = 0;
+  hold(free: (reply: number) => void, reply: number): void {
+    this.free = free;
+    this.reply = reply;
   }
 
-  add(source: Uint8Array): Uint8Array {
-    if (this.used + source.length > this.bytes.length) {
-      // Lists of this reply that are already in the old buffer keep it alive.
-      this.bytes = new Uint8Array(Math.ceil((this.used + source.length) * 1.25) + 1024);
-      this.used = 0;
-    }
-    const start = this.used;
-    this.bytes.set(source, start);
-    this.used = (start + source.length + 7) & ~7;
-    return this.bytes.subarray(start, start + source.length);
+  end(): void {
+    const { free } = this;
+    this.free = undefined;
+    free?.(this.reply);
   }
 }
 
 class Gate {
   private left = 0;
-  /** Where byte lists go, if not into buffers of their own. */
-  private into: ReplyBuffer | undefined;
+  /** Set while byte lists stay in the guest. */
+  private loan: Loan | undefined;
 
   /** What crosses from now on is a reply. */
-  expectReply(into: ReplyBuffer | undefined): void {
+  expectReply(loan: Loan | undefined): void {
     this.left = MOST_CROSSING_MIB << 20;
-    this.into = into;
+    this.loan = loan;
   }
 
   /** What crosses from now on are arguments, which the host may keep. */
@@ -47,9 +47,14 @@ class Gate {
     this.expectReply(undefined);
   }
 
-  copy(view: Numbers): ArrayBufferView {
+  fill(room: Uint8Array, list: ArrayBufferView | Pourable): void {
+    if (ArrayBuffer.isView(list)) room.set(asBytes(list));
+    else list.pour(room);
+  }
+
+  take(view: Numbers): ArrayBufferView {
     this.charge(view.byteLength);
-    return this.into && view instanceof Uint8Array ? this.into.add(view) : view.slice();
+    return this.loan ? view : view.slice();
   }
 
   text(view: ArrayBufferView): ArrayBufferView {
@@ -60,6 +65,12 @@ class Gate {
 
   items(count: number): void {
     this.charge(count * ITEM_BYTES);
+  }
+
+  /** The reply has crossed, and `free` is the guest's post-return function. */
+  release(free: (reply: number) => void, reply: number): void {
+    if (this.loan) this.loan.hold(free, reply);
+    else free(reply);
   }
 
   private charge(bytes: number): void {

@@ -6,7 +6,7 @@ import { runError } from "../support/errors.ts";
 import { type Component, FILES } from "./component.ts";
 import { type Owner, Timer } from "./deadline.ts";
 import { invalidCode, returnedFailure, tooLargeToStart } from "./faults.ts";
-import { gate, ReplyBuffer } from "./gate.ts";
+import { gate, Loan } from "./gate.ts";
 import { CappedCode, Guest } from "./guest.ts";
 import { type Callable, type Caller, type Imports, serveImports } from "./imports.ts";
 
@@ -75,14 +75,14 @@ export class Instance {
   private readonly guest: Guest;
   private readonly timer: Timer;
   private readonly caller: Caller;
-  private readonly replies = new ReplyBuffer();
+  private readonly loan = new Loan();
   private exports: Exports | undefined;
-  private replyInto: ReplyBuffer | undefined;
+  private borrowing: Loan | undefined;
 
   constructor(instantiate: Instantiate, guest: Guest, timer: Timer, imports: Imports) {
     this.guest = guest;
     this.timer = timer;
-    this.caller = { guest, working: false, afterHostCall: () => gate.expectReply(this.replyInto) };
+    this.caller = { guest, working: false, afterHostCall: () => gate.expectReply(this.borrowing) };
     const served = serveImports(imports, this.caller);
     this.exports = this.enter(() => instantiate(String, served, (name, given) => guest.instantiate(name, given)));
   }
@@ -91,33 +91,35 @@ export class Instance {
     return this.exports === undefined;
   }
 
-  /** Calls an export. Each byte list in the result has an ArrayBuffer of its own. */
+  /** Calls an export. A byte list may be given as a `Pourable`. Each in the result has an ArrayBuffer of its own. */
   call(interfaceName: string, name: string, ...args: unknown[]): unknown {
     return this.invoke(interfaceName, name, args, undefined);
   }
 
-  /** Like `call`, but allocates nothing: byte lists, aligned to 8, are good until this instance's next `borrow`. */
+  /** Like `call`, but copies nothing: byte lists are views of the guest's memory, good until its next call. */
   borrow(interfaceName: string, name: string, ...args: unknown[]): unknown {
-    this.replies.reset();
-    return this.invoke(interfaceName, name, args, this.replies);
+    return this.invoke(interfaceName, name, args, this.loan);
   }
 
   memories(): Uint8Array[] {
     return this.guest.memories();
   }
 
-  private invoke(interfaceName: string, name: string, args: unknown[], into: ReplyBuffer | undefined): unknown {
+  private invoke(interfaceName: string, name: string, args: unknown[], loan: Loan | undefined): unknown {
     const { step, plugin } = this.guest.owner;
     if (!this.exports) throw runError("plugin-dead", `Plugin "${plugin}" has already failed.`, { step });
     const exported = this.exports[interfaceName][name];
-    this.replyInto = into;
+    this.borrowing = loan;
     this.caller.working ||= name !== "describe";
     this.guest.lastWords = undefined;
-    return this.enter(() => exported(...args));
+    return this.enter(() => {
+      this.loan.end();
+      return exported(...args);
+    });
   }
 
   private enter<T>(call: () => T): T {
-    gate.expectReply(this.replyInto);
+    gate.expectReply(this.borrowing);
     try {
       return this.timer.time(call);
     } catch (error) {

@@ -18,13 +18,17 @@ const OPTIONS = {
 };
 
 // jco copies whatever lengths a guest names, and lists may overlap, so one page of memory can stand for
-// gigabytes. These edits send every copy out of the guest through gate.ts, which counts before it allocates.
+// gigabytes. These edits send every list that crosses through gate.ts, which counts before it allocates.
 // They match the output of the one jco version that package.json pins; the tests show each at work.
 const EDITS: [RegExp, string][] = [
-  [/(new \w+Array\(memory\d+\.buffer, ptr\d+, len\d+\))\.slice\(\)/g, "$$gate.copy($1)"],
+  [/(new \w+Array\(memory\d+\.buffer, ptr\d+, len\d+\))\.slice\(\)/g, "$$gate.take($1)"],
+  [/^\s*valData(\d+) = new Uint8Array\(val\1\.buffer .*\s*(.*)\.set\(valData\1\);/gm, "$$gate.fill($2, val$1);"],
+  [/(postReturn\d+)\(ret\)/g, "$$gate.release($1, ret)"],
   [/new \w+Array\(buffer\d+, ptr\d+, len\d+\)/g, "$$gate.text($&)"],
   [/for \(let i = 0; i < (len\d+); i\+\+\)/g, "$$gate.items($1); $&"],
   [/^\s*_checkMayLeave\(/gm, "$$gate.beginHostCall(); $&"],
+  // Without JSPI this throws, and to word the error V8 parses all the bindings again, for each instance.
+  [/WebAssembly\.promising\(/g, "("],
   [/^export function instantiate\(/m, "return function instantiate("],
   [/^export const _util = .*/m, ""],
   [/^\t+/gm, ""],

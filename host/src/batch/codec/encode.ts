@@ -1,3 +1,4 @@
+import type { Pourable } from "../../support/pouring.ts";
 import { asBytes, childrenOf, LARGEST_BUFFER, NO_BYTES, tooLarge } from "../layout.ts";
 import type { Column } from "../types.ts";
 import { encodeShared } from "./document.ts";
@@ -7,18 +8,11 @@ const BIN32 = 0xc6;
 const ARRAY32 = 0xdd;
 const TAG_AND_LENGTH = 5;
 
-/** Writes batches for a plugin into one buffer, so each result is good only until the next call. */
-export class BatchEncoder {
-  private memory = NO_BYTES;
-
-  encode(header: object, columns: readonly Column[]): Uint8Array {
-    const buffers: Uint8Array[] = [];
-    for (const column of columns) listBuffers(column, buffers);
-    return writeDocument(header, buffers, (size) => {
-      if (size > this.memory.length) this.memory = new Uint8Array(Math.min(Math.ceil(size * 1.5), LARGEST_BUFFER));
-      return this.memory.subarray(0, size);
-    });
-  }
+/** A batch for a plugin. The columns must stay as they are until it has been poured. */
+export function encodeBatch(header: object, columns: readonly Column[]): Pourable {
+  const buffers: Uint8Array[] = [];
+  for (const column of columns) listBuffers(column, buffers);
+  return new BufferDocument(header, buffers);
 }
 
 export function listBuffers(column: Column, buffers: Uint8Array[]): void {
@@ -30,31 +24,38 @@ export function listBuffers(column: Column, buffers: Uint8Array[]): void {
   for (const child of childrenOf(column)) listBuffers(child, buffers);
 }
 
-/** Writes `header` with `buffers` as its last key, over every byte that `provide` returns. */
-export function writeDocument(
-  header: object,
-  buffers: readonly Uint8Array[],
-  provide: (size: number) => Uint8Array,
-): Uint8Array {
-  // The list takes the place of this nil, which is the last byte.
-  const head = encodeShared({ ...header, buffers: null });
-  const listAt = head.length - 1;
-  let size = listAt + TAG_AND_LENGTH;
-  for (const buffer of buffers) size += padding(size, buffer) + TAG_AND_LENGTH + buffer.length;
-  if (size > LARGEST_BUFFER) throw tooLarge(LARGEST_BUFFER);
+/** `header`, with `buffers` as its last key. */
+export class BufferDocument implements Pourable {
+  readonly byteLength: number;
+  private readonly head: Uint8Array;
 
-  const document = provide(size);
-  document.set(head);
-  let at = listAt + TAG_AND_LENGTH;
-  let items = buffers.length;
-  for (const buffer of buffers) {
-    for (let nils = padding(at, buffer); nils > 0; nils--, items++) document[at++] = NIL;
-    writeTag(document, at, BIN32, buffer.length);
-    document.set(buffer, at + TAG_AND_LENGTH);
-    at += TAG_AND_LENGTH + buffer.length;
+  constructor(
+    header: object,
+    private readonly buffers: readonly Uint8Array[],
+  ) {
+    // The list takes the place of this nil, which is the last byte.
+    this.head = encodeShared({ ...header, buffers: null });
+    let size = this.head.length - 1 + TAG_AND_LENGTH;
+    for (const buffer of buffers) size += padding(size, buffer) + TAG_AND_LENGTH + buffer.length;
+    if (size > LARGEST_BUFFER) throw tooLarge(LARGEST_BUFFER);
+    this.byteLength = size;
   }
-  writeTag(document, listAt, ARRAY32, items);
-  return document;
+
+  pour(document: Uint8Array): Uint8Array {
+    const { head, buffers } = this;
+    const listAt = head.length - 1;
+    document.set(head);
+    let at = listAt + TAG_AND_LENGTH;
+    let items = buffers.length;
+    for (const buffer of buffers) {
+      for (let nils = padding(at, buffer); nils > 0; nils--, items++) document[at++] = NIL;
+      writeTag(document, at, BIN32, buffer.length);
+      document.set(buffer, at + TAG_AND_LENGTH);
+      at += TAG_AND_LENGTH + buffer.length;
+    }
+    writeTag(document, listAt, ARRAY32, items);
+    return document;
+  }
 }
 
 function padding(at: number, buffer: Uint8Array): number {

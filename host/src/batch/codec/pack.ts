@@ -3,7 +3,7 @@ import { runError } from "../../support/errors.ts";
 import { asBytes } from "../layout.ts";
 import type { BatchData, Type } from "../types.ts";
 import { decodeTrusted } from "./document.ts";
-import { listBuffers, writeDocument } from "./encode.ts";
+import { BufferDocument, listBuffers } from "./encode.ts";
 import { BufferReader } from "./read.ts";
 
 const VERSION = 1;
@@ -35,7 +35,8 @@ export function packBatch({ rows, columns, origin }: BatchData, provide = ownBuf
   });
   if (origin) header.origin = { file: origin.file, firstLine: origin.firstLine, lines: origin.lines !== undefined };
   if (origin?.lines) buffers.push(asBytes(origin.lines));
-  return writeDocument(header, buffers, provide);
+  const document = new BufferDocument(header, buffers);
+  return document.pour(provide(document.byteLength));
 }
 
 /** The columns are views of `bytes`. */

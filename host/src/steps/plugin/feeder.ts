@@ -1,9 +1,10 @@
-import { BatchEncoder } from "../../batch/codec.ts";
+import { encodeBatch } from "../../batch/codec.ts";
 import { takeColumn } from "../../batch/select.ts";
 import { textsOf } from "../../batch/texts.ts";
 import type { BatchData, Column } from "../../batch/types.ts";
 import type { BatchHeader, Reply } from "../../contract/documents.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
+import type { Pourable } from "../../support/pouring.ts";
 import { type Conversion, type Convert, prepareConversion } from "../conversion.ts";
 import { columnAt, Rejections, takeRows } from "../rejections.ts";
 import type { Guest } from "./guest.ts";
@@ -40,7 +41,6 @@ const SHORTEST_HIDDEN = 4;
 
 /** The only way in for rows: a plugin gets the columns it declared and nothing else. */
 export class Feeder {
-  private readonly encoder = new BatchEncoder();
   private readonly feeds: Record<string, Feed>;
 
   constructor(
@@ -68,13 +68,13 @@ export class Feeder {
     offer: Offer,
     rows: Int32Array | undefined,
     header: Omit<BatchHeader, "rows">,
-    call: (batch: Uint8Array) => Result,
+    call: (batch: Pourable) => Result,
   ): Result {
     const columns = offer.columns.map((column) => takeRows(column, rows));
     const full = { rows: rows?.length ?? offer.batch.rows, ...header };
     try {
-      if (!columns.some(({ type }) => type.kind === "file")) return call(this.encoder.encode(full, columns));
-      return this.lendFiles(columns, (lent) => call(this.encoder.encode(full, lent)));
+      if (!columns.some(({ type }) => type.kind === "file")) return call(encodeBatch(full, columns));
+      return this.lendFiles(columns, (lent) => call(encodeBatch(full, lent)));
     } catch (error) {
       if (!(error instanceof SluicewayError)) throw error;
       const [problem] = error.problems;

@@ -1,4 +1,4 @@
-import { BatchEncoder, decodeDocument, readColumns, readIndexes } from "../../batch/codec.ts";
+import { decodeDocument, encodeBatch, readColumns, readIndexes } from "../../batch/codec.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import type { Phase } from "../../capabilities/imports/calls.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
@@ -22,8 +22,6 @@ export function phaseTypes(
 
 /** One function of a plugin, called a vector at a time. */
 export class PluginFunction {
-  private readonly encoder = new BatchEncoder();
-
   constructor(
     private readonly guest: Pick<Guest, "call">,
     readonly signature: FunctionSignature,
@@ -32,7 +30,7 @@ export class PluginFunction {
   /** Returns the checked result, and the reply that held it. */
   call(phase: Phase, rows: number, columns: Column[], groups?: number): { column: Column; reply: Uint8Array } {
     const { name } = this.signature;
-    const batch = this.encoder.encode(groups === undefined ? { rows } : { rows, groups }, columns);
+    const batch = encodeBatch(groups === undefined ? { rows } : { rows, groups }, columns);
     const reply = this.guest.call<Uint8Array>("function", "call", name, phase, batch);
     const { outputs: [output] = [], errors: [error] = [] } = readReply(reply);
     // A function has no port for rejected rows, and a null in their place would be a wrong result.

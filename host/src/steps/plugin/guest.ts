@@ -48,7 +48,7 @@ export class Guest {
     return this.repeat(name, method, args);
   }
 
-  /** Like `call`, but the bytes it returns are good only until the next one. It allocates nothing. */
+  /** Like `call`, but the bytes it returns are the plugin's own, good only until its next call. */
   borrow<Result>(name: string, method: string, ...args: unknown[]): Result {
     this.open();
     return this.repeat(name, method, args, "borrow");

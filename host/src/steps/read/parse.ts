@@ -171,7 +171,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
         const held = parsing.calls.reduce((sum, { reply }) => sum + reply.length, 0);
         if (parsing.calls.length > MOST_CALLS || held > MOST_HELD_BYTES)
           throw runError("too-large", "too many records of one chunk are rejected. Lower `batchBytes`.");
-        // The next call writes over a borrowed reply.
+        // A borrowed reply does not outlast the next call.
         parsed.reply = parsed.reply.slice();
       }
     });

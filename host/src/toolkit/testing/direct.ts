@@ -1,9 +1,10 @@
 // Calls that no pipeline would make in this order, on instances in the real sandbox.
+
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Batch } from "../../batch/batch.ts";
-import { BatchEncoder, readColumns } from "../../batch/codec.ts";
+import { encodeBatch, readColumns } from "../../batch/codec.ts";
 import { converter } from "../../batch/convert/index.ts";
 import { formatType } from "../../batch/schema.ts";
 import { concatColumns } from "../../batch/select.ts";
@@ -17,6 +18,7 @@ import type { ConfiguredPlugin } from "../../steps/plugin/access.ts";
 import { phaseTypes } from "../../steps/plugin/functions.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
+import { poured } from "../../support/pouring.ts";
 import type { Job, Outcome, Pace, Rig } from "./rig.ts";
 import { slices } from "./steps.ts";
 
@@ -61,7 +63,7 @@ export function callFunction(rig: Rig, job: Job, pace: Pace = {}): Promise<Outco
       const grouped = phase === "accumulate" || phase === "merge";
       const group = grouped ? [columnFromValues({ kind: "int32" }, new Int32Array(rows))] : [];
       const header = grouped ? { rows, groups: 1 } : { rows };
-      const batch = new BatchEncoder().encode(header, [...group, ...(columns as Column[])]).slice();
+      const batch = poured(encodeBatch(header, [...group, ...(columns as Column[])]));
       const reply = readReply(await remote.call("function", "call", [signature.name, phase, batch]));
       const [error] = reply.errors ?? [];
       if (error) throw runError(error.code, error.message);
