@@ -176,6 +176,8 @@ export interface OperatorPart {
   waits?: boolean;
   /** It needs `Turn.first`. */
   rowNumbers?: boolean;
+  /** It needs `OperatorContext.awaitTurn`. */
+  takesTurns?: boolean;
   /** In real time, before each call: what a run may use up only once is allowed afresh. */
   renew?(): void;
 }
@@ -194,6 +196,8 @@ export interface OperatorContext {
   retries: number;
   /** Blocks the worker for a while. Throws once the run has failed or been cancelled. */
   pause(milliseconds: number): void;
+  /** Blocks until every earlier parcel has been through the whole stage. Later ones then wait for this one. */
+  awaitTurn(): void;
 }
 
 /** Work on the main thread, which must never block. */

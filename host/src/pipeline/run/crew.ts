@@ -9,6 +9,7 @@ export class Crew {
   /** Those that are ready. The first is the one that starts, finishes and is merged into. */
   members: Thread[] = [];
   private readonly id = ++lastStage;
+  private turns = 0;
   private readonly joining = new Map<Thread, Promise<void>>();
   /** Brings a new member up to date, after its `open`. */
   private readonly briefings: ((thread: Thread) => Promise<void>)[] = [];
@@ -44,9 +45,18 @@ export class Crew {
     while (this.joining.size < this.size) await this.join(this.recruit());
   }
 
-  /** The member with the least to do. Work never waits for a thread that is still starting. */
+  /** The member with the least to do. */
   leastBusy(): Thread {
-    const thread = this.members.reduce((best, other) => (other.pending < best.pending ? other : best));
+    return this.chosen(this.members.reduce((best, other) => (other.pending < best.pending ? other : best)));
+  }
+
+  /** Each member in turn. Neighbouring chunks wait for each other, so two on one thread would hold up the rest. */
+  nextInTurn(): Thread {
+    return this.chosen(this.members[this.turns++ % this.members.length]);
+  }
+
+  /** Work never waits for a thread that is still starting. */
+  private chosen(thread: Thread): Thread {
     if (thread.pending > 0 && this.joining.size === this.members.length && this.joining.size < this.size) {
       const recruit = this.recruit();
       // Whatever ended a thread is reported by the call that did it.

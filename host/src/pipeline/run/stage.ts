@@ -5,6 +5,7 @@ import type { Thread } from "../../sandbox/thread.ts";
 import { isBatch, type Parcel } from "../../steps/step.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import { giveBack, Lender } from "../../support/lending.ts";
+import { Turnstile } from "../../support/turnstile.ts";
 import type { OperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
 import { type Outcome, pack, type StageSpec, unpack } from "../worker/messages.ts";
@@ -30,6 +31,7 @@ export class Stage implements Runner {
   /** The threads of a stage that waits, which it shares with no other. */
   private readonly own: Thread[] = [];
   private counts: Counts = { order: 0, rows: {} };
+  private tickets = 0;
   private readonly window: Promise<void>[] = [];
   private passedOn: Promise<void> = Promise.resolve();
 
@@ -78,7 +80,7 @@ export class Stage implements Runner {
   }
 
   async push(input: string, parcel: Parcel): Promise<void> {
-    const outcome = this.dispatch(input, parcel);
+    const outcome = this.dispatch(input, parcel, "nextInTurn");
     // A thread that was ended can hold up the parcels before this one, so its failure cannot wait its turn.
     outcome.catch((error) => this.crew.intact || this.execution.fail(error));
     this.passedOn = this.passedOn.then(async () => this.passOn(await outcome, this.forward));
@@ -98,7 +100,7 @@ export class Stage implements Runner {
     for (;;) {
       try {
         if (!this.crew.intact && this.stateless) await this.crew.ready();
-        return await this.dispatch(input, parcel);
+        return await this.dispatch(input, parcel, "leastBusy");
       } catch (error) {
         if (!(error instanceof SluicewayError) || error.code !== "plugin-time" || !this.stateless) throw error;
         if (blamed.has(error)) continue;
@@ -151,15 +153,22 @@ export class Stage implements Runner {
     });
   }
 
-  private async dispatch(input: string, parcel: Parcel): Promise<Outcome> {
+  private async dispatch(input: string, parcel: Parcel, choice: "leastBusy" | "nextInTurn"): Promise<Outcome> {
     const { counts } = this;
     const first = counts.rows[input] ?? 0;
     if (isBatch(parcel)) counts.rows[input] = first + parcel.rows;
     const transfer: ArrayBuffer[] = [];
     const packed = pack(parcel, transfer, this.lender);
     try {
-      const call = { type: "work", input, parcel: packed, order: counts.order++, first } as const;
-      return await this.crew.ask<Outcome>(this.crew.leastBusy(), call, transfer);
+      const call = {
+        type: "work",
+        input,
+        parcel: packed,
+        order: counts.order++,
+        first,
+        ticket: this.tickets++,
+      } as const;
+      return await this.crew.ask<Outcome>(this.crew[choice](), call, transfer);
     } catch (error) {
       const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
       // When a step that talks to the outside fails, the cause is there, and the next file would fail too.
@@ -212,5 +221,6 @@ function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplac
     batchRows,
     retries: workplace.site.retries,
     halt,
+    turnstile: nodes.some(({ part }) => part.takesTurns) ? new Turnstile().next : undefined,
   };
 }

@@ -2,6 +2,7 @@ import { unpackBatch } from "../../batch/codec.ts";
 import { OPERATORS } from "../../steps/operators.ts";
 import { isBatch, type Operator, type OperatorContext, type Parcel } from "../../steps/step.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
+import { Turnstile } from "../../support/turnstile.ts";
 import { type Outcome, pack, type StageCall, type StageSpec, unpack } from "./messages.ts";
 import { emptyTally, Outlet } from "./outlet.ts";
 
@@ -30,13 +31,26 @@ export class Fused {
   private current?: Running;
   private since = 0;
 
-  constructor(private readonly spec: StageSpec) {}
+  private readonly turnstile?: Turnstile;
+  /** That of the parcel in hand. Other calls come only when no parcel is under way. */
+  private ticket?: number;
+
+  constructor(private readonly spec: StageSpec) {
+    this.turnstile = spec.turnstile && new Turnstile(spec.turnstile);
+  }
 
   async open(): Promise<void> {
     const { run, batchRows, retries } = this.spec;
     for (const [index, node] of this.spec.nodes.entries()) {
       const { step } = node;
-      const context: OperatorContext = { step, run, batchRows, retries, pause: (time) => this.pause(time) };
+      const context: OperatorContext = {
+        step,
+        run,
+        batchRows,
+        retries,
+        pause: (time) => this.pause(time),
+        awaitTurn: () => this.awaitTurn(),
+      };
       const operator = await (async () => OPERATORS[node.operator](node.spec as never, context))().catch((error) =>
         Promise.reject(at(error, step)),
       );
@@ -49,7 +63,7 @@ export class Fused {
     this.pause(0);
     if (call.type === "work") {
       this.order = call.order;
-      return this.outcome(transfer, () => this.feed(0, call.input, unpack(call.parcel), call.first));
+      return this.outcome(transfer, () => this.work(call));
     }
     if (call.type === "start") {
       // Later nodes first: each must have started before it gets a parcel.
@@ -99,6 +113,19 @@ export class Fused {
       Object.assign(outlet.tally, { memory: operator.memory?.() }),
     );
     return { exits: this.exits, tallies, more };
+  }
+
+  /** A parcel that fails keeps its turn, and those behind it give up when the run halts. */
+  private work({ input, parcel, first, ticket }: StageCall & { type: "work" }): void {
+    this.ticket = ticket;
+    this.feed(0, input, unpack(parcel), first);
+    this.awaitTurn();
+    this.turnstile?.leave(ticket);
+    this.ticket = undefined;
+  }
+
+  private awaitTurn(): void {
+    if (this.ticket !== undefined) this.turnstile?.enter(this.ticket, () => this.pause(0));
   }
 
   private feed(index: number, input: string, parcel: Parcel, first = 0): void {

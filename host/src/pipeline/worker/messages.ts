@@ -17,6 +17,8 @@ export interface StageSpec {
   retries: number;
   /** Set to 1 when the run has failed or been cancelled. */
   halt: Int32Array;
+  /** Set when an operator takes turns. */
+  turnstile?: Int32Array;
 }
 
 /** A batch crosses threads packed in one buffer. */
@@ -26,7 +28,7 @@ export type StageCall =
   | { type: "open"; spec: StageSpec }
   | { type: "gather"; node: number; input: string; batch: Uint8Array }
   | { type: "gathered"; node: number; input: string; rows: number }
-  | { type: "work"; input: string; parcel: Packed; order: number; first: number }
+  | { type: "work"; input: string; parcel: Packed; order: number; first: number; ticket: number }
   | { type: "start" }
   | { type: "finish"; node: number }
   | { type: "drain" | "snapshot"; node: number }

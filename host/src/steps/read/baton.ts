@@ -1,14 +1,13 @@
 // Chunks are parsed in parallel from guessed record boundaries. The baton passes from each chunk to the
 // next, through shared memory, with what only a finished chunk can know: the line it reached and the
 // bytes it left over. None left over means that the next chunk's guess was right.
+import { Turnstile } from "../../support/turnstile.ts";
 
 export const LONGEST_RECORD = 64 * 2 ** 20;
 
-const [TICKET, BROKEN] = [0, 1];
-const [LINE, END, LEFT, TRIED, FINISHED] = [0, 1, 2, 3, 4];
+const [LINE, END, LEFT, TRIED, FINISHED, BROKEN] = [0, 1, 2, 3, 4, 5];
 const FACTS_AT = 8;
 const BYTES_AT = 64;
-const WAIT = 50;
 /** A live input may bring the end of a record and then nothing, so one this short is always tried. */
 const SHORT_RECORD = 64 * 1024;
 
@@ -19,29 +18,26 @@ export interface Reached {
 }
 
 export class Baton {
-  private readonly flags: Int32Array;
+  private readonly turnstile: Turnstile;
   private readonly facts: Float64Array;
   private readonly bytes: Uint8Array;
 
   /** Pages of the buffer cost nothing until a long record touches them. */
   constructor(readonly buffer = new SharedArrayBuffer(BYTES_AT + LONGEST_RECORD)) {
-    this.flags = new Int32Array(buffer, 0, 2);
-    this.facts = new Float64Array(buffer, FACTS_AT, 5);
+    this.turnstile = new Turnstile(new Int32Array(buffer, 0, 1));
+    this.facts = new Float64Array(buffer, FACTS_AT, 6);
     this.bytes = new Uint8Array(buffer, BYTES_AT);
   }
 
   /** Waits for the chunk before. `check` throws once the run is over. False if that chunk failed. */
   take(ticket: number, check: () => void): boolean {
-    for (let now = Atomics.load(this.flags, TICKET); now !== ticket; now = Atomics.load(this.flags, TICKET)) {
-      if (Atomics.wait(this.flags, TICKET, now, WAIT) === "timed-out") check();
-    }
-    return this.flags[BROKEN] === 0;
+    this.turnstile.enter(ticket, check);
+    return this.facts[BROKEN] === 0;
   }
 
   pass(ticket: number, broken: boolean): void {
-    if (broken) this.flags[BROKEN] = 1;
-    Atomics.store(this.flags, TICKET, ticket + 1);
-    Atomics.notify(this.flags, TICKET);
+    if (broken) this.facts[BROKEN] = 1;
+    this.turnstile.leave(ticket);
   }
 
   get reached(): Reached {

@@ -14,13 +14,18 @@ import { ByteContent, type Bytes, type Frame, TableContent } from "./content.ts"
 import type { ExportNote } from "./export.ts";
 import { FileSet, type Layout } from "./file-set.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
+import type { SharedEnd } from "./shared-end.ts";
 
 export interface Destination extends Layout {
   partitioning: Partitioning;
 }
 
-/** Puts an exporter's bytes into files. */
-export async function exportedFiles(destination: Destination, context: ActorContext): Promise<Actor> {
+/** Puts an exporter's bytes into files. With `end`, the workers append the rows themselves where they can. */
+export async function exportedFiles(
+  destination: Destination,
+  end: SharedEnd | undefined,
+  context: ActorContext,
+): Promise<Actor> {
   const frame: Frame = { head: [], separator: [], foot: [] };
   const files = await byteFiles(destination, frame, context);
   return fileActor(files, destination, async (parcel) => {
@@ -30,7 +35,8 @@ export async function exportedFiles(destination: Destination, context: ActorCont
     else frame[note.role].push(bytes);
     giveBack(bytes);
     // A stateful exporter gives its head only once, so the next checkpoint must hold it.
-    if (note.role === "head" && isSingle(destination)) await files.file("");
+    const single = note.role === "head" && isSingle(destination) ? await files.file("") : undefined;
+    if (end) await single?.share?.(end);
   });
 }
 
@@ -86,7 +92,7 @@ function byteFiles(layout: Layout, frame: Frame, context: ActorContext): Promise
   ).resume();
 }
 
-function isSingle(destination: Destination | undefined): boolean {
+export function isSingle(destination: Destination | undefined): boolean {
   return destination?.partitioning.length === 0 && !destination.roll;
 }
 

@@ -4,11 +4,14 @@ import type { BatchData } from "../../batch/types.ts";
 import type { TableWriter } from "../formats/index.ts";
 import { Spool } from "../spool.ts";
 import type { Output } from "./output-file.ts";
+import type { SharedEnd } from "./shared-end.ts";
 
 export interface Content<Piece> {
   /** Bytes so far, to roll by. */
   readonly size: number;
   add(piece: Piece): Promise<void>;
+  /** Writes the start of the file, and lets workers add the rest. */
+  share?(end: SharedEnd): Promise<void>;
   /** Makes what was added durable, and returns a number to resume from. */
   checkpoint(): Promise<number>;
   /** Writes the end of the file. */
@@ -51,6 +54,11 @@ export class ByteContent implements Content<Bytes> {
   async add({ bytes, rows }: Bytes): Promise<void> {
     await this.write(rows && this.hasRows ? [...this.frame.separator, bytes] : [bytes]);
     this.hasRows ||= rows;
+  }
+
+  async share(end: SharedEnd): Promise<void> {
+    await this.write([]);
+    await this.output.share?.(end);
   }
 
   async checkpoint(): Promise<number> {

@@ -7,10 +7,13 @@ import { badReply } from "../plugin/replies.ts";
 import type { Operator, OperatorContext, Turn } from "../step.ts";
 import { type Packing, packer } from "./packing.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
+import { SharedEnd } from "./shared-end.ts";
 
 export interface ExportSpec extends PluginSpec, Packing {
   partitioning: Partitioning;
   separator?: Uint8Array;
+  /** Set when all rows go into one file, with nothing between them. */
+  shared?: { end: SharedArrayBuffer; file: string };
 }
 
 /** What an exported block is. Every file gets the `head` and `foot`; `tail` is the end of a stateful exporter's one file. */
@@ -25,17 +28,19 @@ const MOST_FOOT_PIECES = 8;
 type Pack = Awaited<ReturnType<typeof packer>>;
 
 export async function createExporter(spec: ExportSpec, context: OperatorContext): Promise<Operator> {
-  return new ExportOperator(await Guest.load(spec.guest, context), spec, await packer(spec));
+  return new ExportOperator(await Guest.load(spec.guest, context), spec, await packer(spec), context);
 }
 
 class ExportOperator extends PluginOperator<ExportSpec> {
   private readonly lender = new Lender();
+  private readonly end = this.spec.shared && new SharedEnd(this.spec.shared.end);
   private resumed = false;
 
   constructor(
     guest: Guest,
     spec: ExportSpec,
     private readonly pack: Pack,
+    private readonly context: OperatorContext,
   ) {
     super(guest, spec);
   }
@@ -87,6 +92,11 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     this.resumed = true;
   }
 
+  override close(): void {
+    this.end?.close();
+    super.close();
+  }
+
   private ending(turn: Turn, role: "foot" | "tail"): boolean {
     const bytes = this.guarded(() => this.guest.call<Uint8Array | undefined>("exporter", "finish"));
     if (bytes) this.send(turn, bytes, { role });
@@ -97,6 +107,10 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     const first = note.role === "head";
     if (!first && bytes.length === 0) return;
     const packed = this.pack(bytes, first);
-    turn.emit("out", { bytes: note.role === "rows" ? this.lender.copy(packed) : packed, note });
+    const { shared } = this.spec;
+    if (note.role === "rows" && shared && this.end?.offered) {
+      this.context.awaitTurn();
+      this.end.append(packed, shared.file);
+    } else turn.emit("out", { bytes: note.role === "rows" ? this.lender.copy(packed) : packed, note });
   }
 }

@@ -3,12 +3,15 @@ import { type FileHandle, mkdir, open, realpath, rename, rm, stat } from "node:f
 import { basename, dirname, join } from "node:path";
 import { runError } from "../../support/errors.ts";
 import { failingAs, fileProblem, shownPath, syncFolder, writeFully } from "../../support/files.ts";
+import type { SharedEnd } from "./shared-end.ts";
 
 export interface Output {
   readonly length: number;
   /** The file that it grows in, unless it is written in place. */
   readonly hidden?: string;
   append(bytes: Uint8Array): Promise<void>;
+  /** Lets workers append too, if it is a file that they can open. */
+  share?(end: SharedEnd): Promise<void>;
   /** Makes what was appended durable. */
   sync(): Promise<void>;
   /** Lets go of the file descriptor until it is next needed. */
@@ -26,10 +29,10 @@ export function openOutput(target: string, token: string, length?: number): Prom
     if (existing?.isDirectory())
       throw runError("not-a-file", "it is a folder. Name a file to write.", { file: shownPath(target) });
     // A pipe or a device cannot be replaced, only written to.
-    if (existing && !existing.isFile()) return new OutputFile(target, target, 0, existing);
+    if (existing && !existing.isFile()) return new OutputFile(target, target, { length: 0 }, existing);
     const real = existing ? await realpath(target) : target;
     const hidden = join(dirname(real), `.${basename(real).slice(-50)}.${token}.tmp`);
-    return new OutputFile(real, hidden, length ?? 0, existing);
+    return new OutputFile(real, hidden, { length: length ?? 0 }, existing);
   });
 }
 
@@ -37,14 +40,21 @@ export function openOutput(target: string, token: string, length?: number): Prom
 class OutputFile implements Output {
   private handle?: FileHandle;
   private cut = false;
-  private synced = false;
+  private readonly shown: string;
+  private syncedLength?: number;
 
   constructor(
     private readonly target: string,
     private readonly path: string,
-    public length: number,
+    private end: { length: number },
     private readonly replaces?: Stats,
-  ) {}
+  ) {
+    this.shown = shownPath(target);
+  }
+
+  get length(): number {
+    return this.end.length;
+  }
 
   get hidden(): string | undefined {
     return this.inPlace ? undefined : this.path;
@@ -55,18 +65,28 @@ class OutputFile implements Output {
   }
 
   append(bytes: Uint8Array): Promise<void> {
-    this.synced = false;
     return this.working(async () => {
-      this.length += await writeFully(await this.opened(), bytes, this.inPlace ? null : this.length);
+      const written = await writeFully(await this.opened(), bytes, this.inPlace ? null : this.length);
+      this.end.length += written;
+    });
+  }
+
+  share(end: SharedEnd): Promise<void> {
+    return this.working(async () => {
+      const { ino, mode } = await (await this.opened()).stat();
+      if (this.inPlace || !(mode & constants.S_IWUSR)) return;
+      end.offer(this.path, ino, this.length);
+      this.end = end;
     });
   }
 
   sync(): Promise<void> {
     return this.working(async () => {
-      if (this.inPlace || this.synced) return;
+      const { length } = this;
+      if (this.inPlace || this.syncedLength === length) return;
       await (await this.opened()).datasync();
       await syncFolder(dirname(this.path));
-      this.synced = true;
+      this.syncedLength = length;
     });
   }
 
@@ -104,7 +124,7 @@ class OutputFile implements Output {
         throw runError(
           "state-damaged",
           "the part written before the last checkpoint is gone. Start over with --reset.",
-          { file: shownPath(this.target) },
+          { file: this.shown },
         );
       }
       await this.handle.truncate(this.length);
@@ -113,7 +133,7 @@ class OutputFile implements Output {
   }
 
   private working(work: () => Promise<void>): Promise<void> {
-    return failingAs("write the file", shownPath(this.target), work);
+    return failingAs("write the file", this.shown, work);
   }
 }
 

@@ -2,6 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { findColumn } from "../../batch/schema.ts";
 import type { Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
+import { shownPath } from "../../support/files.ts";
 import { resolvePath } from "../../support/reach.ts";
 import { isStandard, STANDARD, splitName } from "../file-names.ts";
 import { chooseFormat, type FormatChoice } from "../format-choice.ts";
@@ -10,8 +11,9 @@ import { hostManifest } from "../host-manifest.ts";
 import { carried, everyIndex, inputPorts, plainField } from "../outputs.ts";
 import type { Configured, StepContext, StepType } from "../step.ts";
 import { castPart, inferredTyping } from "../typing.ts";
-import { copiedFiles, type Destination, exportedFiles, tableFiles } from "./actors.ts";
+import { copiedFiles, type Destination, exportedFiles, isSingle, tableFiles } from "./actors.ts";
 import type { ExportSpec } from "./export.ts";
+import { SharedEnd } from "./shared-end.ts";
 
 const PROPERTIES: Property[] = [
   {
@@ -151,10 +153,14 @@ async function exported(
     needs: { ...facts.needs, in: [...(facts.needs?.in ?? []), ...partitioning.map(({ path }) => path[0])] },
     parts(usage) {
       const packing = { encoding, zipped: splitName(name).zipped };
-      const spec: ExportSpec = { ...plugin.spec(usage, mode), ...packing, partitioning, separator: shape.separator };
+      const { separator, rowNumbers } = shape;
+      const target = isSingle(destination) && !separator ? destination.target("") : STANDARD;
+      const end = target === STANDARD ? undefined : new SharedEnd();
+      const shared = end && { end: end.buffer, file: shownPath(target) };
+      const spec: ExportSpec = { ...plugin.spec(usage, mode), ...packing, partitioning, separator, shared };
       return [
-        { operator: "export", spec, mode, waits: plugin.waits, rowNumbers: shape.rowNumbers },
-        { actor: (own) => exportedFiles(destination, own) },
+        { operator: "export", spec, mode, waits: plugin.waits, rowNumbers, takesTurns: end !== undefined },
+        { actor: (own) => exportedFiles(destination, end, own) },
       ];
     },
   };
