@@ -20,7 +20,7 @@ const folder = await moodyFolder({
 });
 const at = (...parts: string[]): string => join(folder, ...parts);
 for (const name of ["in", "out"]) mkdirSync(at(name));
-const args = [packagePath("dist/cli.js"), "run", "p.yaml", "--follow", "--state", "state", "--quiet"];
+const args = [packagePath("dist/cli.cjs"), "run", "p.yaml", "--follow", "--state", "state", "--quiet"];
 const run = spawn(process.execPath, args, { cwd: folder, stdio: "inherit" });
 process.on("exit", () => run.kill("SIGKILL"));
 const checkMemory = watchMemory(run.pid as number);

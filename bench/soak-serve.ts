@@ -10,7 +10,7 @@ const [TRAP_EVERY, HANG_EVERY] = [1009, 20_011];
 const seconds = soakSeconds();
 
 const folder = await moodyFolder({ moody: { use: "./moody.wasm" } });
-const server = await startServer([packagePath("dist/cli.js"), "serve", join(folder, "p.yaml"), "--port", "0"]);
+const server = await startServer([packagePath("dist/cli.cjs"), "serve", join(folder, "p.yaml"), "--port", "0"]);
 const checkMemory = watchMemory(server.pid);
 
 const moodOf = (number: number) => (number % HANG_EVERY === 7 ? "hang" : number % TRAP_EVERY === 3 ? "trap" : "calm");

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
 /** ES modules, which share chunks and load them as needed. */
@@ -16,6 +16,11 @@ const ENTRY_POINTS = {
 
 /** What every run waits for. Each is one file, started by a small launcher from recorded bytecode. */
 const PROGRAMS = { cli: "host/src/cli/main.ts", worker: "host/src/pipeline/worker.ts" };
+/** They are CommonJS, because Node's loader of ES modules is slow to start. */
+const LAUNCHERS: Record<string, string> = {
+  cli: "host/src/cli/launcher.ts",
+  worker: "host/src/pipeline/worker/launcher.ts",
+};
 
 /** Bundled although they are installed: they load faster so, and `require("msgpackr")` would load its native add-on. */
 const BUNDLED_DEPENDENCIES = ["msgpackr", "valibot"];
@@ -29,6 +34,17 @@ const COMMON = {
     .flatMap(([key, names]) => (/^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : []))
     .filter((name) => !BUNDLED_DEPENDENCIES.includes(name)),
 } satisfies BuildOptions;
+
+/** Commander loads `child_process`, and so the network modules, for commands that are other programs. We have none. */
+const WITHOUT_SUBPROGRAMS: Plugin = {
+  name: "without-subprograms",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("commander") ? { path, namespace: "unused" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
+  },
+};
 
 /** Bundles the host, and gives the files that went into it. */
 export async function buildHost(): Promise<string[]> {
@@ -82,17 +98,23 @@ async function buildPrograms() {
     banner: { js: '(function (require, importModule, bundleUrl) { "use strict";' },
     footer: { js: "})" },
     define: { "import.meta.url": "bundleUrl" },
+    minifyWhitespace: true,
+    lineLimit: 200,
+    plugins: [WITHOUT_SUBPROGRAMS],
     write: false,
   });
   mkdirSync("dist/chunks", { recursive: true });
   for (const { path, text } of result.outputFiles) {
     // A script cannot `import()`, so its launcher does that for it.
-    writeFileSync(path, text.replace(/\bimport\((?=")/g, "importModule("));
-    const contents = `#!/usr/bin/env node
-      import { launch } from "./host/src/support/launch.ts";
-      launch(new URL("chunks/${basename(path)}", import.meta.url));`;
-    const outfile = `dist/${basename(path).split("-")[0]}.js`;
-    await build({ ...COMMON, stdin: { contents, resolveDir: "." }, format: "esm", outfile });
+    const script = text.replace(/\bimport\((?=\s*")/g, "importModule(");
+    // What esbuild leaves unescaped is in regular expressions. One such character would double the source in memory.
+    writeFileSync(
+      path,
+      script.replace(/[^\0-~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`),
+    );
+    const [name] = basename(path).split("-");
+    const define = { BUNDLE: JSON.stringify(`chunks/${basename(path)}`) };
+    await build({ ...COMMON, entryPoints: [LAUNCHERS[name]], define, format: "cjs", outfile: `dist/${name}.cjs` });
   }
   return result;
 }

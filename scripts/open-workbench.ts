@@ -18,7 +18,9 @@ export async function startWorkbench(
   path: string,
   env: Record<string, string> = {},
 ): Promise<{ address: string; stop(): Promise<void> }> {
-  const server = spawn(process.execPath, [packagePath("dist/cli.js"), "ui", path], { env: { ...process.env, ...env } });
+  const server = spawn(process.execPath, [packagePath("dist/cli.cjs"), "ui", path], {
+    env: { ...process.env, ...env },
+  });
   const ended = once(server, "close");
   let said = "";
   server.stderr.on("data", (text) => {

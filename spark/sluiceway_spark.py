@@ -29,7 +29,7 @@ __all__ = ["Pipeline", "SluicewayError", "register_functions"]
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 _PROTOCOL = 1
-_COMMAND = ("node", str(Path(__file__).resolve().parent.parent / "dist" / "cli.js"))
+_COMMAND = ("node", str(Path(__file__).resolve().parent.parent / "dist" / "cli.cjs"))
 _PREFIX = 4
 _CALL_BYTES = 2 * 2**20
 _MOST_SHIPPED = 64 * 2**20

@@ -27,7 +27,7 @@ export default defineCase({
     });
     bench.figure({ name: "new, build, test and run", value: all, unit: "s", atMost: 30 });
 
-    const dev = spawn(process.execPath, [packagePath("dist/cli.js"), "dev", folder], {
+    const dev = spawn(process.execPath, [packagePath("dist/cli.cjs"), "dev", folder], {
       stdio: ["ignore", "pipe", "ignore"],
     });
     const shows = async (text: string): Promise<void> => {

@@ -11,7 +11,7 @@ export default defineCase({
   title: `serve: one row a request through mask, on ${CONNECTIONS} connections`,
   async run(bench) {
     const pipeline = bench.pipeline("mask", { masked: { use: "mask", with: { columns: ["card"] } } });
-    const ours = await startServer([packagePath("dist/cli.js"), "serve", pipeline, "--port", "0"]);
+    const ours = await startServer([packagePath("dist/cli.cjs"), "serve", pipeline, "--port", "0"]);
     const echo = await startServer([packagePath("bench/peers/echo-server.mjs")]);
 
     const rows = payments(1000);

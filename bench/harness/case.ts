@@ -84,7 +84,7 @@ export class Bench {
   }
 
   sluiceway(args: string[], options?: CommandOptions): Promise<Finished> {
-    return command(process.execPath, [packagePath("dist/cli.js"), ...args], options);
+    return command(process.execPath, [packagePath("dist/cli.cjs"), ...args], options);
   }
 
   /** Runs SQL in a process of its own, on all cores. */

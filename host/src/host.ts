@@ -45,7 +45,7 @@ export class Host {
   /** @internal */
   constructor(private readonly options: HostOptions) {
     const tuning = readTuning(options);
-    const pool = new ThreadPool(packagePath("dist/worker.js"));
+    const pool = new ThreadPool(packagePath("dist/worker.cjs"));
     // A thread takes longer to start than a small pipeline takes to plan, so the first starts now.
     pool.warm(1);
     this.site = { ...tuning, pool, manifests: new Map(), capabilities: options };

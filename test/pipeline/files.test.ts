@@ -20,7 +20,7 @@ async function converted(files, source, sink, tuning = {}) {
 
 function command(folder, name) {
   const options = { input: "n\n1\n", encoding: "utf8" } as const;
-  return spawnSync(process.execPath, [packagePath("dist/cli.js"), name, folder.at("p.yaml")], options);
+  return spawnSync(process.execPath, [packagePath("dist/cli.cjs"), name, folder.at("p.yaml")], options);
 }
 
 test("two steps cannot share standard input", () => {

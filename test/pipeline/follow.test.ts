@@ -203,7 +203,7 @@ describe("following", () => {
   test("standard input that has gone quiet still rolls its file, and heeds SIGTERM", async () => {
     const pipeline = { steps: { rows: read("-"), out: write("out/rows.csv", undefined, { "roll-time": 0.2 }) } };
     const folder = folderWith({ "p.yaml": JSON.stringify(pipeline) });
-    const child = spawn(process.execPath, [packagePath("dist/cli.js"), "run", folder.at("p.yaml"), "--follow"]);
+    const child = spawn(process.execPath, [packagePath("dist/cli.cjs"), "run", folder.at("p.yaml"), "--follow"]);
     onTestFinished(() => void child.kill("SIGKILL"));
     child.stdin.write("a,b\n1,2\n3,4\n");
     await eventually(() => expect(written(folder)).toEqual(["1,2", "3,4"]));

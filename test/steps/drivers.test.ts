@@ -19,7 +19,7 @@ test("a step whose driver is not installed says what to install", async () => {
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(packagePath("node_modules", name), link, "junction");
   }
-  const { status, stderr } = await here.start(process.execPath, ["dist/cli.js", "validate", "pipeline.yaml"]).ended;
+  const { status, stderr } = await here.start(process.execPath, ["dist/cli.cjs", "validate", "pipeline.yaml"]).ended;
   expect(status).toBe(2);
   expect([...stderr.matchAll(/driver-missing.*`npm install (.*)`/g)].map(([, packages]) => packages)).toEqual([
     "pg pg-copy-streams",

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../host/src/support/paths.ts";
 
-export const CLI = packagePath("dist/cli.js");
+export const CLI = packagePath("dist/cli.cjs");
 
 /** A working folder with these files, in which to run the built command. It is removed after the test. */
 export function project(files: Record<string, string | Uint8Array> = {}) {

@@ -7,7 +7,12 @@ import { cacheFolder, packagePath } from "../support/paths.ts";
 
 /** Rises whenever admission, the transpiler's version or the stored files change. */
 export const FORMAT = 3;
-export const FILES = { component: "plugin.wasm", bindings: "bindings.js", facts: "component.json" };
+export const FILES = {
+  component: "plugin.wasm",
+  bindings: "bindings.js",
+  facts: "component.json",
+  manifest: "manifest.bin",
+};
 const LARGEST_MIB = 64;
 
 /** An admitted and transpiled component, as plain data. */

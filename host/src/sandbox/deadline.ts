@@ -1,6 +1,7 @@
 // A worker cannot interrupt its own Wasm, so it posts each call's deadline in shared memory, and the
 // watchdog on the main thread ends the worker if one passes.
 import { workerData } from "node:worker_threads";
+import { BOARD_BYTES } from "./spawn.ts";
 
 /** Who is running, for messages. */
 export interface Owner {
@@ -10,7 +11,6 @@ export interface Owner {
 
 export type Overrun = Owner & { callTime: number };
 
-const LABEL_BYTES = 2048;
 const LONGEST_NAME = 160;
 /** This much of every wait counts as the plugin's time, so that a loop of quick host calls also ends. */
 const CHARGED_WAIT_MS = 0.25;
@@ -23,7 +23,7 @@ export class Board {
   private readonly label: Uint8Array;
   private shown: Uint8Array | undefined;
 
-  constructor(buffer = new SharedArrayBuffer(16 + LABEL_BYTES)) {
+  constructor(buffer = new SharedArrayBuffer(BOARD_BYTES)) {
     this.buffer = buffer;
     this.numbers = new Float64Array(buffer, 0, 2);
     this.label = new Uint8Array(buffer, 16);
@@ -58,8 +58,8 @@ let deadline = 0;
 
 /** Milliseconds on a clock that all threads share. */
 function now(): number {
-  const [seconds, nanoseconds] = process.hrtime();
-  return seconds * 1e3 + nanoseconds / 1e6;
+  const time = process.hrtime();
+  return time[0] * 1e3 + time[1] / 1e6;
 }
 
 /** Holds the calls of one instance to their time limit. */
@@ -81,7 +81,9 @@ export class Timer {
 
   /** A call may come from within another plugin's call, which is then charged for it too. */
   time<T>(call: () => T): T {
-    const [outer, outerDeadline, start] = [running, deadline, now()];
+    const outer = running;
+    const outerDeadline = deadline;
+    const start = now();
     // The caller's deadline has passed, and stays up until the watchdog has seen it.
     if (outer && outerDeadline < start) return call();
     const ownDeadline = start + this.callTime;

@@ -1,8 +1,8 @@
 // Runs a prepared component on this thread, within its limits.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compileFunction } from "node:vm";
 import { runError } from "../support/errors.ts";
+import { runRecorded } from "../support/launch.ts";
 import { type Component, FILES } from "./component.ts";
 import { type Owner, Timer } from "./deadline.ts";
 import { invalidCode, returnedFailure, tooLargeToStart } from "./faults.ts";
@@ -55,7 +55,9 @@ function compile({ folder, modules }: Component, limits: Limits): Factory {
   const filename = join(folder, FILES.bindings);
   const source = readFileSync(filename, "utf8");
   // Plugins with the same imports and exports have the same bindings, which take milliseconds to parse.
-  const instantiate = remembered(bindings, source, () => compileFunction(source, ["$gate"], { filename })(gate));
+  const instantiate = remembered(bindings, source, () =>
+    runRecorded<(given: typeof gate) => Instantiate>(filename, source)(gate),
+  );
   let code: CappedCode;
   try {
     code = new CappedCode(new Map(modules.map((name) => [name, readFileSync(join(folder, name))])), limits.memory);

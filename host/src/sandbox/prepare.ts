@@ -2,7 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { Script } from "node:vm";
 import { runError, usageError } from "../support/errors.ts";
+import { bytecodePath } from "../support/launch.ts";
 import { admit, interfaceName } from "./admit.ts";
 import { type Component, contractSource, digestOf, FILES, FORMAT, type Stored } from "./component.ts";
 import { runJco } from "./transpiler.ts";
@@ -29,8 +31,9 @@ const EDITS: [RegExp, string][] = [
   [/^\s*_checkMayLeave\(/gm, "$$gate.beginHostCall(); $&"],
   // Without JSPI this throws, and to word the error V8 parses all the bindings again, for each instance.
   [/WebAssembly\.promising\(/g, "("],
-  [/^export function instantiate\(/m, "return function instantiate("],
   [/^export const _util = .*/m, ""],
+  // V8 compiles a function in brackets at once, so it gets into the recorded bytecode.
+  [/^export (function instantiate\([\s\S]*)/m, "return ($1)"],
   [/^\t+/gm, ""],
 ];
 
@@ -49,9 +52,11 @@ export async function prepare(
     const modules = Object.keys(files).filter((name) => /^plugin\.core\d*\.wasm$/.test(name));
     const { kinds, imports } = admitted;
     const stored: Stored = { format: FORMAT, digest: digestOf(bytes), kinds, imports, modules };
+    const bindings = editBindings(Buffer.from(files["plugin.js"]).toString());
     await store(folder, mode, [
       [FILES.component, bytes],
-      [FILES.bindings, editBindings(Buffer.from(files["plugin.js"]).toString())],
+      [FILES.bindings, bindings],
+      [bytecodePath(FILES.bindings), new Script(bindings).createCachedData()],
       ...modules.map((name): [string, Uint8Array] => [name, files[name]]),
       [FILES.facts, JSON.stringify(stored)],
     ]);
@@ -63,7 +68,8 @@ export async function prepare(
 }
 
 function editBindings(source: string): string {
-  return EDITS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), `"use strict";\n${source}`);
+  const edited = EDITS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), source);
+  return `(function ($gate) { "use strict";\n${edited}\n})`;
 }
 
 /** The contract's interfaces, read by the same code as a plugin's from a component that imports them all. */

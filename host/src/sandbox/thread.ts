@@ -1,14 +1,13 @@
 // The main thread's side of a worker: requests, host calls and the watchdog.
-import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
+import type { MessagePort, Worker } from "node:worker_threads";
 import { runError, type SluicewayError } from "../support/errors.ts";
 import { Board, type Overrun } from "./deadline.ts";
 import { Lookout } from "./lookout.ts";
-import { type FromWorker, failed, type Outcome, unwrap, type Wiring } from "./messages.ts";
+import { type FromWorker, failed, type Outcome, unwrap } from "./messages.ts";
+import { HEAP, spawn } from "./spawn.ts";
 
 const WATCH_MS = 50;
 const LONGEST_AWAKE_MS = 2;
-// Batches live outside the heap. A small young generation collects their wrappers, and so frees them, sooner.
-const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 2048 };
 
 interface Waiter {
   resolve(value: never): void;
@@ -19,10 +18,10 @@ export class Thread {
   /** Gets what the worker passes to `askHost` and `tellHost`. It may return a promise. */
   onHostCall: (message: never) => unknown = () => undefined;
   private readonly worker: Worker;
-  private readonly board = new Board();
+  private readonly board: Board;
   private readonly answers: MessagePort;
   private readonly lookout: Lookout<FromWorker>;
-  private readonly answered = new Int32Array(new SharedArrayBuffer(4));
+  private readonly answered: Int32Array;
   private readonly waiters: Waiter[] = [];
   private watchdog: NodeJS.Timeout | undefined;
   private lastOverdue = 0;
@@ -30,13 +29,13 @@ export class Thread {
   private ended: { error: unknown; exit: Promise<unknown> } | undefined;
 
   constructor(entry: string) {
-    const { port1, port2 } = new MessageChannel();
-    this.answers = port1;
-    this.lookout = new Lookout(port1);
-    const workerData: Wiring = { board: this.board.buffer, answers: port2, answered: this.answered };
-    // The program's own flags, such as a loader or --input-type, are not meant for this entry.
-    this.worker = new Worker(entry, { workerData, transferList: [port2], resourceLimits: HEAP, execArgv: [] });
-    port1
+    const { worker, board, answers, answered } = spawn(entry);
+    this.worker = worker;
+    this.board = new Board(board);
+    this.answers = answers;
+    this.answered = answered;
+    this.lookout = new Lookout(answers);
+    answers
       .on("message", (message: FromWorker) => {
         this.lastTurn = performance.now();
         this.receive(message);
@@ -44,7 +43,6 @@ export class Thread {
       .unref();
     this.worker.on("error", (error: NodeJS.ErrnoException) => this.end(this.explainCrash(error)));
     this.worker.on("exit", () => this.end(runError("worker-stopped", "A worker thread stopped unexpectedly.")));
-    this.worker.unref();
   }
 
   get pending(): number {

@@ -1,11 +1,13 @@
-import { createRequire } from "node:module";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 
-// The package resolves its own name, so this is right from the sources and from the bundle alike.
-const root = dirname(createRequire(import.meta.url).resolve("sluiceway/package.json"));
+// The sources and the bundles lie at different depths.
+let root = dirname(fileURLToPath(import.meta.url));
+while (!existsSync(join(root, "wit")) && root !== dirname(root)) root = dirname(root);
 
-/** A file that ships in the package, such as `wit` or `dist/worker.js`. */
+/** A file that ships in the package, such as `wit` or `dist/worker.cjs`. */
 export function packagePath(...parts: string[]): string {
   return join(root, ...parts);
 }

@@ -106,8 +106,13 @@ export class Fused {
   }
 
   private outcome(transfer: ArrayBuffer[], work: () => unknown): Outcome {
-    [this.exits, this.transfer, this.leaving] = [[], transfer, 0];
-    for (const node of this.nodes) [node.outlet.tally, node.received] = [emptyTally(), 0];
+    this.exits = [];
+    this.transfer = transfer;
+    this.leaving = 0;
+    for (const node of this.nodes) {
+      node.outlet.tally = emptyTally();
+      node.received = 0;
+    }
     const more = work() as Outcome["more"];
     const tallies = this.nodes.map(({ outlet, operator }) =>
       Object.assign(outlet.tally, { memory: operator.memory?.() }),
@@ -163,9 +168,11 @@ export class Fused {
   }
 
   private switchTo(node: Running | undefined): Running | undefined {
-    const [before, now] = [this.current, performance.now()];
+    const before = this.current;
+    const now = performance.now();
     if (before) before.outlet.tally.milliseconds += now - this.since;
-    [this.current, this.since] = [node, now];
+    this.current = node;
+    this.since = now;
     return before;
   }
 

@@ -55,7 +55,9 @@ export class Outlet<Sent> implements Turn<Sent> {
 
   /** A parcel has come for the node. */
   receive(input: string, parcel: Parcel, order: number, first: number): void {
-    [this.input, this.order, this.first] = [input, order, first];
+    this.input = input;
+    this.order = order;
+    this.first = first;
     if (this.node.first && isBatch(parcel)) this.tally.rowsIn += parcel.rows;
   }
 

@@ -7,6 +7,7 @@ import type { BatchData, Column, Type } from "../../batch/types.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import { prepareConversion } from "../conversion.ts";
 import { Guest } from "../plugin/guest.ts";
+import type { Alignment } from "../read/alignment.ts";
 import type { Chunk, ChunkFile } from "../read/chunks.ts";
 import { ParseOperator, type ParseSpec } from "../read/parse.ts";
 import { columnAt, Rejections, rowRange } from "../rejections.ts";
@@ -18,7 +19,8 @@ const RETURN = 0x0d;
 const BYTES: Type = { kind: "bytes" };
 
 export interface RecordParseSpec extends ParseSpec {
-  file: Omit<ChunkFile, "name">;
+  file: Omit<ChunkFile, "name" | "alignment">;
+  alignment: Alignment;
   /** The format is text, and each value has been given a line end. */
   text: boolean;
   /** Set when the rows get a column about their record. */
@@ -58,10 +60,11 @@ function halving(start: number, end: number, attempt: (start: number, end: numbe
 /** Takes batches of a value and perhaps a description for each record, whose origin has the offsets. */
 export async function recordParser(spec: RecordParseSpec, context: OperatorContext): Promise<Operator> {
   const parser = new ParseOperator(await Guest.load(spec.guest, context), spec, context);
+  const alignment = JSON.stringify(spec.alignment);
 
   function parse(bytes: Uint8Array, name: string, turn: Turn): Heard {
     const note: Chunk = {
-      file: { ...spec.file, name },
+      file: { ...spec.file, name, alignment },
       offset: 0,
       length: bytes.length,
       before: 0,
@@ -74,7 +77,7 @@ export async function recordParser(spec: RecordParseSpec, context: OperatorConte
     } catch (error) {
       // What would spoil the rest of a file, such as an open quote, spoils only its own record here.
       if (!(error instanceof SluicewayError) || error.problems[0].line === undefined) throw error;
-      const columns = spec.file.alignment.columns.map((column) => column && nullColumn(column.type, 1));
+      const columns = spec.alignment.columns.map((column) => column && nullColumn(column.type, 1));
       const { code, message } = error.problems[0];
       return {
         emitted: [],

@@ -137,12 +137,13 @@ async function configure(context: StepContext): Promise<Configured> {
         (_, index) => out[index] || errors[index] || typing.casts.some((cast) => cast.index === index),
       );
       const { operator } = reader.pass([table], { casts: typing.casts, sensitive: usage.sensitive, live: out }, usage);
-      const file = {
-        id: 1,
-        state: table.layout.state,
+      const spec: RecordParseSpec = {
+        ...(operator.spec as ParseSpec),
+        file: { id: 1, state: table.layout.state },
         alignment: alignmentOf(cluster.topic, table.columns, fields, live),
+        text,
+        described: reading.described,
       };
-      const spec: RecordParseSpec = { ...(operator.spec as ParseSpec), file, text, described: reading.described };
       return [{ actor: (own) => consuming(reading, own) }, { ...operator, operator: "kafka-parse", spec }];
     },
   };

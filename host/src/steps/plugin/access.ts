@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { encodeDocument } from "../../batch/codec.ts";
 import type { Hub } from "../../capabilities/hub.ts";
 import type {
@@ -21,6 +23,7 @@ import {
   hasSideEffects,
   missingGrants,
 } from "../../grants/index.ts";
+import { FILES } from "../../sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { type Problem, usageError } from "../../support/errors.ts";
@@ -232,8 +235,10 @@ export class PluginAccess {
   }
 
   private async describe(use: string, resolved: Resolved): Promise<Manifest> {
-    const remote = this.remote(this.guestSpec(use, resolved));
-    const manifest = await this.ask(use, remote.ask("describe"), readManifest);
+    // The build has asked the bundled plugins, so that a run can plan while its worker starts.
+    const manifest = resolved.bundled
+      ? readManifest(readFileSync(join(resolved.component.folder, FILES.manifest)))
+      : await this.ask(use, this.remote(this.guestSpec(use, resolved)).ask("describe"), readManifest);
     const lacking = Object.keys(manifest.kinds).find((kind) => !resolved.component.kinds.includes(kind as Kind));
     if (lacking)
       throw usageError("bad-manifest", `plugin "${use}" describes a ${lacking} but does not export one. Rebuild it.`);

@@ -76,6 +76,7 @@ export function align(
     if (place === alignment.fileColumn) return takeColumn(columnFromValues(target.type, [file]), new Int32Array(rows));
     const column = target.from === undefined ? null : read[target.from];
     if (!column) return nullColumn(target.type, rows);
+    if (sameType(column.type, target.type)) return column;
     const rejections = new Rejections();
     const widened = prepareConversion({ name: "", from: column.type, to: target.type, options: {} }, true)(
       column,

@@ -1,7 +1,6 @@
 // Cuts a file into the chunks that workers parse. It knows nothing of records: see baton.ts.
 import type { Layout } from "../../contract/documents.ts";
 import type { Block } from "../step.ts";
-import type { Alignment } from "./alignment.ts";
 import type { Reached } from "./baton.ts";
 import type { Input } from "./input.ts";
 
@@ -14,7 +13,8 @@ export interface ChunkFile {
   id: number;
   name: string;
   state: Uint8Array;
-  alignment: Alignment;
+  /** An `Alignment` as JSON. It goes with every chunk, and one text crosses threads far quicker than its objects. */
+  alignment: string;
   /** Where to read the chunk, when its block has no bytes. */
   direct?: { path: string; inode: number };
 }

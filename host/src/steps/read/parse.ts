@@ -1,6 +1,6 @@
 import { readColumns, readIndexes } from "../../batch/codec.ts";
 import { concatBatches, nullColumn, takeBatch } from "../../batch/select.ts";
-import type { BatchData } from "../../batch/types.ts";
+import type { BatchData, Origin } from "../../batch/types.ts";
 import type { Reply, RowError } from "../../contract/documents.ts";
 import { readReply } from "../../contract/read.ts";
 import { runError } from "../../support/errors.ts";
@@ -10,7 +10,7 @@ import { blame, PluginOperator, type PluginSpec } from "../plugin/operator.ts";
 import { badReply } from "../plugin/replies.ts";
 import { Rejections, rowRange } from "../rejections.ts";
 import type { Block, OperatorContext, Rejection, Turn } from "../step.ts";
-import { align } from "./alignment.ts";
+import { type Alignment, align } from "./alignment.ts";
 import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { ChunkReader } from "./chunk-reader.ts";
 import type { Chunk, ChunkFile, Pull } from "./chunks.ts";
@@ -45,6 +45,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   private readonly baton: Baton;
   private readonly caster: Caster;
   private readonly reader = new ChunkReader();
+  private aligned?: { json: string; alignment: Alignment };
   private begun?: number;
   private pulledLine = 1;
   private idlePulls = 0;
@@ -204,7 +205,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
       if (!begun) {
         this.guest.open();
         const handle = file.direct && this.guest.lend(file.direct.path);
-        this.guest.call("parser", "begin", file.state, Uint32Array.from(file.alignment.wanted), handle);
+        this.guest.call("parser", "begin", file.state, Uint32Array.from(this.alignmentOf(file).wanted), handle);
       }
       return call();
     });
@@ -212,8 +213,14 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     return result;
   }
 
+  private alignmentOf({ alignment: json }: ChunkFile): Alignment {
+    if (this.aligned?.json !== json) this.aligned = { json, alignment: JSON.parse(json) };
+    return this.aligned.alignment;
+  }
+
   private deliver(file: ChunkFile, reply: Reply, firstLine: number, lineCount: number, turn: Turn): void {
-    const { name, alignment } = file;
+    const { name } = file;
+    const alignment = this.alignmentOf(file);
     const { outputs: [{ rows, buffers } = { rows: 0 }] = [], errors = [] } = reply;
     const batch = this.guarded((): BatchData => {
       const read = rows > 0 ? readColumns(buffers ?? [], alignment.types, rows) : [];
@@ -226,7 +233,8 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     const converted = this.caster.convert(batch, rejections);
     turn.skip(reply.skipped ?? 0);
     turn.emit("out", converted);
-    if (errors.length > 0) turn.reject(...withUnparsed(rejections.of(batch), errors, file, firstLine));
+    if (errors.length > 0)
+      turn.reject(...withUnparsed(rejections.of(batch), errors, alignment, { file: name, firstLine }));
     else rejections.send(batch, turn);
   }
 }
@@ -235,10 +243,10 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
 function withUnparsed(
   [rejected, reasons]: [BatchData, Rejection[]],
   errors: RowError[],
-  file: ChunkFile,
-  firstLine: number,
+  alignment: Alignment,
+  origin: Origin,
 ): [BatchData, Rejection[]] {
-  const columns = file.alignment.columns.map((column) => column && nullColumn(column.type, errors.length));
+  const columns = alignment.columns.map((column) => column && nullColumn(column.type, errors.length));
   const joined = concatBatches([
     { rows: rejected.rows, columns: rejected.columns },
     { rows: errors.length, columns },
@@ -246,8 +254,5 @@ function withUnparsed(
   const lines = Int32Array.from([...(rejected.origin?.lines ?? []), ...errors.map(({ row }) => row)]);
   const order = rowRange(joined.rows).sort((a, b) => lines[a] - lines[b]);
   const all = [...reasons, ...errors];
-  return [
-    takeBatch({ ...joined, origin: { file: file.name, firstLine, lines } }, order),
-    Array.from(order, (at) => all[at]),
-  ];
+  return [takeBatch({ ...joined, origin: { ...origin, lines } }, order), Array.from(order, (at) => all[at])];
 }

@@ -163,7 +163,13 @@ class ParserPass implements Pass<ParsedTable> {
     resume?: unknown,
   ): AsyncIterable<[Parcel, number]> {
     const direct = input.direct && { path: input.direct.path, inode: input.direct.stats.ino };
-    const file: ChunkFile = { id: ++this.files, name: input.name, state: layout.state, alignment, direct };
+    const file: ChunkFile = {
+      id: ++this.files,
+      name: input.name,
+      state: layout.state,
+      alignment: JSON.stringify(alignment),
+      direct,
+    };
     if (layout.access === "stream")
       return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
     const from = (resume as Resume | undefined) ?? startOf(layout);
