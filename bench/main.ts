@@ -6,6 +6,7 @@ import { basename, join } from "node:path";
 import { Argument, Command } from "commander";
 import { wholeNumber } from "../host/src/cli/options.ts";
 import { packagePath } from "../host/src/support/paths.ts";
+import type { BenchOptions } from "./harness/case.ts";
 import { drawChart } from "./harness/chart.ts";
 import { formatCase } from "./harness/markdown.ts";
 import { type CaseResult, figuresOf, isMet } from "./harness/results.ts";
@@ -15,6 +16,7 @@ const program = new Command("npm run bench --")
   .description("Runs the benchmarks. Exits with 1 if outputs differ or, at full scale, a target is missed.")
   .addArgument(new Argument("[cases...]", "the cases to run").choices(all).default(all, "all"))
   .option("--scale <fraction>", "shrink the inputs for a quick try", Number, 1)
+  .option("--only <pattern>", "of the shapes, steps or formats of a case, those whose names match", "")
   .option("--rounds <count>", "timed rounds after the warm-up", wholeNumber(1, 1000), 5)
   .option(
     "--scratch <folder>",
@@ -23,7 +25,7 @@ const program = new Command("npm run bench --")
   )
   .option("--out <folder>", "for results: JSON for each case, report.md and chart.svg", "bench/results")
   .parse();
-const { scale, rounds, scratch, out } = program.opts<{ scale: number; rounds: number; scratch: string; out: string }>();
+const { scale, rounds, scratch, out, only } = program.opts<BenchOptions & { scratch: string; out: string }>();
 if (!(scale > 0)) program.error("--scale takes a number above 0.");
 
 const readResult = (file: string): CaseResult => JSON.parse(readFileSync(file, "utf8"));
@@ -38,7 +40,7 @@ for (const name of program.processedArgs[0] as string[]) {
   const resultFile = join(out, `${name}.json`);
   [resultFile, folder].forEach(remove);
   mkdirSync(folder);
-  const options = JSON.stringify({ folder, inputs, scale, rounds });
+  const options = JSON.stringify({ folder, inputs, scale, rounds, only });
   // Not the whole of tsx, whose source maps break Extism's worker.
   const execArgv = ["--import", "tsx/esm", "--disable-warning=ExperimentalWarning"];
   const child = fork(packagePath("bench/harness/run-case.ts"), [name, resultFile, options], { execArgv });

@@ -4,6 +4,7 @@ import type { PipelineObject } from "../../host/src/index.ts";
 import { type Bench, defineCase } from "../harness/case.ts";
 import { RIDE_COLUMNS, seeded, writeRides } from "../harness/rides.ts";
 import { compareConversion, textColumns } from "../jobs/conversion.ts";
+import { maskInSql } from "../jobs/shapes.ts";
 
 const COLUMNS = textColumns(RIDE_COLUMNS);
 const ROWS_A_FILE = 100;
@@ -12,7 +13,7 @@ const CHAIN = 20;
 export default defineCase({
   title: "Jobs of other shapes, whole process",
   async run(bench) {
-    for (const job of [manyFiles, rejections, chain, nested]) await job(bench);
+    for (const job of bench.chosen([manyFiles, rejections, chain])) await job(bench);
   },
 });
 
@@ -58,34 +59,14 @@ async function chain(bench: Bench): Promise<void> {
   const input = await bench.rides(rows);
   const columns = RIDE_COLUMNS.slice(0, CHAIN);
   const masks = columns.map((column) => [column, { use: "mask", with: { columns: [column], keep: 2 } }]);
-  const masked = (name: string) =>
-    `CASE WHEN length(${name}) > 2 THEN repeat('x', length(${name}) - 2) || right(${name}, 2) ELSE repeat('x', length(${name})) END AS ${name}`;
   await contest(bench, "A chain of 20 plugins", rows, {
     steps: {
       rides: { use: "read", with: { path: input } },
       ...Object.fromEntries(masks),
       out: { use: "write", with: { path: "ours.csv" } },
     },
-    sql: `COPY (SELECT * REPLACE (${columns.map(masked).join(", ")}) FROM ${scanOf(input)}) TO '${bench.folder}/theirs.csv'`,
+    sql: `COPY (SELECT * REPLACE (${columns.map((name) => maskInSql(name, 2))}) FROM ${scanOf(input)}) TO '${bench.folder}/theirs.csv'`,
   });
-}
-
-async function nested(bench: Bench): Promise<void> {
-  const rows = bench.scaled(1_000_000);
-  const input = join(bench.folder, "nested.jsonl");
-  const random = seeded(11);
-  const item = () => ({ sku: `sku-${random(100_000)}`, count: random(9) });
-  const order = (id: number) => ({
-    id,
-    buyer: { name: `buyer ${random(1_000_000)}`, vip: random(5) === 0 },
-    items: Array.from({ length: random(5) }, item),
-  });
-  writeFileSync(input, Array.from({ length: rows }, (_, id) => `${JSON.stringify(order(id))}\n`).join(""));
-  const types =
-    "{id: 'BIGINT', buyer: 'STRUCT(name VARCHAR, vip BOOLEAN)', items: 'STRUCT(sku VARCHAR, count BIGINT)[]'}";
-  const scan = `read_json('${input}', format = 'newline_delimited', columns = ${types})`;
-  await compareConversion(bench, { name: "Nested JSON Lines to JSON Lines", rows, input, scan, to: "jsonl" });
-  rmSync(input);
 }
 
 function scanOf(path: string): string {

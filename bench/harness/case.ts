@@ -21,6 +21,8 @@ export function defineCase(definition: Case): Case {
 export interface Contest {
   name: string;
   rows?: number;
+  /** Set in a sweep. */
+  size?: string;
   /** Each does the whole job once. It may give `{ seconds }` to time itself, and `{ peakMiB }`. */
   contenders: Record<string, () => unknown>;
   /** Runs off the clock before each turn, as to remove the last output. */
@@ -39,17 +41,25 @@ export interface BenchOptions {
   inputs: string;
   scale: number;
   rounds: number;
+  /** A pattern for the shapes or steps to take, in the cases that have many. */
+  only: string;
 }
 
 /** What a case measures with. */
 export class Bench {
   readonly folder: string;
+  readonly rounds: number;
   readonly comparisons: Comparison[] = [];
   readonly figures: Figure[] = [];
   readonly command = command;
 
   constructor(private readonly options: BenchOptions) {
     this.folder = options.folder;
+    this.rounds = options.rounds;
+  }
+
+  chosen<Subject extends { name: string }>(subjects: Subject[]): Subject[] {
+    return subjects.filter(({ name }) => new RegExp(this.options.only, "i").test(name));
   }
 
   scaled(rows: number): number {
@@ -92,13 +102,13 @@ export class Bench {
     return command(process.execPath, [packagePath("bench/peers/duckdb.mjs"), sql]);
   }
 
-  /** The path of a Python that has `requirement`, in an environment of its own that later runs use again. */
-  async python(requirement: string): Promise<string> {
-    const environment = join(cacheFolder(), "bench", requirement.replace(/\W+/g, "-"));
+  /** The path of a Python that has `requirements`, in an environment of its own that later runs use again. */
+  async python(...requirements: string[]): Promise<string> {
+    const environment = join(cacheFolder(), "bench", requirements[0].replace(/\W+/g, "-"));
     const python = join(environment, "bin", "python");
     mkdirSync(environment, { recursive: true });
     if (!existsSync(python)) await command("python3", ["-m", "venv", environment]);
-    await command(python, ["-m", "pip", "install", "--quiet", requirement]);
+    await command(python, ["-m", "pip", "install", "--quiet", ...requirements]);
     return python;
   }
 
@@ -110,7 +120,7 @@ export class Bench {
 
   /** One round to warm up, then timed rounds in which the contenders take turns, so that noise falls on all. */
   async compare(contest: Contest): Promise<Record<string, Timing>> {
-    const { name, rows, contenders, targets = [], rounds = this.options.rounds } = contest;
+    const { name, rows, contenders, targets = [], size, rounds = this.rounds } = contest;
     const names = Object.keys(contenders);
     const timings = Object.fromEntries(names.map((each): [string, Timing] => [each, { seconds: 0, samples: [] }]));
     for (let round = 0; round <= rounds; round++) {
@@ -126,7 +136,7 @@ export class Bench {
     }
     await contest.check();
     for (const timing of Object.values(timings)) timing.seconds = quantile(timing.samples, 0.5);
-    this.comparisons.push({ name, rows, timings, targets });
+    this.comparisons.push({ name, rows, size, timings, targets });
     return timings;
   }
 

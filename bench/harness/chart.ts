@@ -10,6 +10,7 @@ const STYLE = `text { font: 12px system-ui, sans-serif; fill: #24292f } line { s
 export function drawChart(results: CaseResult[]): string {
   const bars = results
     .flatMap(({ comparisons }) => comparisons)
+    .filter(({ size }) => size === undefined)
     .flatMap(({ name, timings, targets }) =>
       targets
         .filter(({ of, over }) => /^sluiceway/i.test(of) && !/^sluiceway/i.test(over))

@@ -16,6 +16,8 @@ export interface Timing {
 export interface Comparison {
   name: string;
   rows?: number;
+  /** Set in a sweep. */
+  size?: string;
   timings: Record<string, Timing>;
   targets: Target[];
 }

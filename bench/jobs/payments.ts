@@ -5,7 +5,11 @@ export type Payment = { card: string; fare: number; tip: number };
 /** Row objects as a JSON body would give them. */
 export function payments(count: number, seed = 1): Payment[] {
   const random = seeded(seed);
-  const make = () => ({ card: cardNumber(random), fare: random(5000) / 100 + 0.005, tip: random(900) / 100 + 0.005 });
+  const make = () => ({
+    card: cardNumber(random),
+    fare: (random(5000) * 10 + 5) / 1000,
+    tip: (random(900) * 10 + 5) / 1000,
+  });
   return JSON.parse(JSON.stringify(Array.from({ length: count }, make)));
 }
 

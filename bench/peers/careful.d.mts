@@ -1,0 +1,1 @@
+export function maskRows<Row>(rows: Row[], masked: string[], dirty: boolean | undefined): Row[];
