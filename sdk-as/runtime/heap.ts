@@ -24,6 +24,10 @@ const BYTES_PER_VISIT: u64 = 16;
 /** Old objects also die when nothing new is kept, so one in this many of all bytes counts as kept. */
 const AGEING: u64 = 256;
 
+/** Small objects that died wait in a chain for each size, since the allocator takes ten times as long over one. */
+const SIZE_CLASSES: usize = 16;
+const SPARE_OBJECTS = memory.data(<i32>SIZE_CLASSES * 4, 4);
+
 let epoch: u32 = 1;
 let nextCell: usize = BEFORE_PAGES + CELL_BIT;
 /** Two chains: the objects made since the last marking, and those that have survived one. */
@@ -97,6 +101,7 @@ export function reclaim(): void {
     epoch++;
     keptCells = 0;
     pendingSize = 0;
+    freeSpareObjects();
   }
   visits = 0;
   __visit_globals(0);
@@ -144,10 +149,37 @@ function sweep(object: usize): void {
       oldObjects = object;
       keptBytes += info.rtSize + TOTAL_OVERHEAD;
     } else {
-      __free(object - OBJECT_OVERHEAD);
+      const size = sizeClass(info.rtSize);
+      if (size < SIZE_CLASSES) {
+        info.gcInfo = load<u32>(SPARE_OBJECTS + size * 4);
+        store<usize>(SPARE_OBJECTS + size * 4, object);
+      } else __free(object - OBJECT_OVERHEAD);
     }
     object = next;
   }
+}
+
+/** The allocator gives 12 bytes, and then steps of 16, so any object of a class fits in the place of another. */
+function sizeClass(size: usize): usize {
+  return (size + 3) >> 4;
+}
+
+/** Lets their memory serve objects of other sizes. */
+function freeSpareObjects(): void {
+  for (let chain = SPARE_OBJECTS; chain < SPARE_OBJECTS + SIZE_CLASSES * 4; chain += 4) {
+    for (let object = load<usize>(chain); object; object = load<usize>(chain)) {
+      store<usize>(chain, header(object).gcInfo);
+      __free(object - OBJECT_OVERHEAD);
+    }
+  }
+}
+
+function placeFor(size: usize): usize {
+  const chain = SPARE_OBJECTS + sizeClass(size) * 4;
+  const spare = sizeClass(size) < SIZE_CLASSES ? load<usize>(chain) : 0;
+  if (!spare) return __alloc(OBJECT_OVERHEAD + size) + OBJECT_OVERHEAD;
+  store<usize>(chain, header(spare).gcInfo);
+  return spare;
 }
 
 function keepCell(cell: usize): void {
@@ -190,7 +222,7 @@ function visitLater(object: usize): void {
 
 export function newObject(size: usize, id: u32): usize {
   if (size > OBJECT_MAXSIZE) throw new Error("One value cannot take more than 1 GiB of memory.");
-  const object = __alloc(OBJECT_OVERHEAD + size) + OBJECT_OVERHEAD;
+  const object = placeFor(size);
   const info = header(object);
   info.gcInfo = <u32>newObjects;
   info.gcInfo2 = 0;

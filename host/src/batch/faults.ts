@@ -8,7 +8,8 @@ import type { Column } from "./types.ts";
 /** What is wrong with the column, leaving its children aside. Line breaks in JSON become spaces, in place. */
 export function findFault(column: Column): string | undefined {
   const { type } = column;
-  if (column.offsets && !rises(column.offsets)) return "offsets must start at 0 and never fall";
+  if (column.offsets && (column.offsets[0] !== 0 || signsOf(column.offsets) < 0))
+    return "offsets must start at 0 and never fall";
   switch (type.kind) {
     case "text":
       return textFault(column);
@@ -28,12 +29,11 @@ export function findFault(column: Column): string | undefined {
 }
 
 /** Any negative offset or step sets the sign bit. Four a turn, because this sees every value of every reply. */
-function rises(offsets: Int32Array): boolean {
+function signsOf(offsets: Int32Array): number {
   const count = offsets.length;
   let signs = 0;
   let last = 0;
   // The odd ones go first: code after the long loop would be compiled before it had ever run, and thrown away.
-  const fromZero = offsets[0] === 0;
   let at = 0;
   for (; at < count % 4; at++) {
     signs |= offsets[at] | (offsets[at] - last);
@@ -47,7 +47,7 @@ function rises(offsets: Int32Array): boolean {
     signs |= a | b | c | d | (a - last) | (b - a) | (c - b) | (d - c);
     last = d;
   }
-  return fromZero && signs >= 0;
+  return signs;
 }
 
 function textFault(column: Column): string | undefined {

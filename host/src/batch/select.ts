@@ -17,10 +17,15 @@ export function takeBatch(batch: BatchData, rows: Int32Array): BatchData {
   const allowance = new Allowance(Math.max(LARGEST_TAKE, 2 * batchBytes(batch)));
   const columns = batch.columns.map((column) => column && takeRuns(column, runs, rows.length, allowance));
   if (!batch.origin) return { rows: rows.length, columns };
-  const { lines } = batch.origin;
+  return { rows: rows.length, columns, origin: { ...batch.origin, lines: takeLines(batch.origin.lines, rows) } };
+}
+
+// Here and below, a long loop is the last thing in a function of its own. V8 compiles a function in the middle of
+// such a loop, and throws that away when it reaches code after it that had never run.
+function takeLines(lines: Int32Array | undefined, rows: Int32Array): Int32Array {
   const taken = allocateInts(rows.length);
   for (let at = 0; at < rows.length; at++) if (rows[at] >= 0) taken[at] = lines ? lines[rows[at]] : rows[at];
-  return { rows: rows.length, columns, origin: { ...batch.origin, lines: taken } };
+  return taken;
 }
 
 /** Rows from `start` up to but not including `end`, both cut to the rows that there are. */
@@ -105,6 +110,10 @@ function takeRuns(column: Column, runs: Runs, length: number, allowance: Allowan
 
 function runsOf(rows: Int32Array): Runs {
   const runs = allocateInts(rows.length * 2);
+  return runs.subarray(0, findRuns(rows, runs));
+}
+
+function findRuns(rows: Int32Array, runs: Runs): number {
   let used = 0;
   for (let at = 0; at < rows.length; ) {
     const first = rows[at];
@@ -115,7 +124,7 @@ function runsOf(rows: Int32Array): Runs {
     runs[used++] = count;
     at += count;
   }
-  return runs.subarray(0, used);
+  return used;
 }
 
 function unlimited(): Allowance {

@@ -1,6 +1,6 @@
 import { POWERS_OF_TEN } from "./integers.ts";
 import { BACKSLASH, QUOTE } from "./json.ts";
-import { allocate, allocateInts, asBuffer, LARGEST_BUFFER, tooLarge } from "./layout.ts";
+import { allocate, allocateInts, asBuffer, asDataView, asInts, LARGEST_BUFFER, tooLarge } from "./layout.ts";
 import type { Column, Type } from "./types.ts";
 
 const ZERO = 0x30;
@@ -8,9 +8,21 @@ const SHORT_TEXT = 48;
 const LONGEST_SCALED = 42;
 const encoder = new TextEncoder();
 
+/** Text that is written over and over, such as a key, in whole words for copying. */
+export interface Label {
+  words: Int32Array;
+  length: number;
+}
+
+export function labelOf(text: string): Label {
+  const bytes = encoder.encode(`${text}   `);
+  return { words: asInts(bytes), length: bytes.length - 3 };
+}
+
 /** Makes a column of text, JSON or bytes: append the parts of a value, then `endRow`. */
 export class TextBuilder {
   private bytes: Uint8Array;
+  private view: DataView | undefined = undefined;
   private at = 0;
   private readonly offsets: Int32Array;
 
@@ -68,15 +80,28 @@ export class TextBuilder {
 
   /** UTF-8 as a JSON string. */
   quoted(source: Uint8Array, start: number, end: number): void {
-    let at = start;
-    while (at < end && source[at] >= 32 && source[at] !== QUOTE && source[at] !== BACKSLASH) at++;
-    if (at < end) {
-      this.string(JSON.stringify(asBuffer(source).toString("utf8", start, end)));
-      return;
+    this.reserve(end - start + 2);
+    const { bytes } = this;
+    let to = this.at;
+    bytes[to++] = QUOTE;
+    for (let from = start; from < end; from++) {
+      const byte = source[from];
+      if (byte < 32 || byte === QUOTE || byte === BACKSLASH) {
+        this.string(JSON.stringify(asBuffer(source).toString("utf8", start, end)));
+        return;
+      }
+      bytes[to++] = byte;
     }
-    this.byte(QUOTE);
-    this.copy(source, start, end);
-    this.byte(QUOTE);
+    bytes[to] = QUOTE;
+    this.at = to + 1;
+  }
+
+  label({ words, length }: Label): void {
+    this.reserve(length + 3);
+    this.view ??= asDataView(this.bytes);
+    const { view, at } = this;
+    for (let word = 0; word < words.length; word++) view.setInt32(at + 4 * word, words[word], true);
+    this.at = at + length;
   }
 
   /** A whole number from 0 to 2³¹, in exactly `width` digits. */
@@ -139,5 +164,6 @@ export class TextBuilder {
     const bytes = allocate(Math.min(Math.max(needed, this.bytes.length * 2), LARGEST_BUFFER));
     bytes.set(this.bytes.subarray(0, this.at));
     this.bytes = bytes;
+    this.view = undefined;
   }
 }

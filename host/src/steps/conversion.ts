@@ -5,6 +5,7 @@ import { takeColumn } from "../batch/select.ts";
 import { textsOf } from "../batch/texts.ts";
 import type { Column, Type } from "../batch/types.ts";
 import type { Rejections } from "./rejections.ts";
+import type { Rejection } from "./step.ts";
 
 const LONGEST_QUOTE = 60;
 
@@ -25,14 +26,33 @@ export function prepareConversion({ name, from, to, options }: Conversion, sensi
   return (source, rejections) => {
     const { column, failures } = convert(source);
     if (failures.length > 0) {
-      const rows = Int32Array.from(failures, ({ row }) => row);
-      const texts = sensitive ? [] : textsOf(takeColumn(source, rows));
+      let texts: (string | null)[] | undefined = sensitive ? [] : undefined;
+      const textAt = (index: number) => {
+        texts ??= textsOf(takeColumn(source, new Int32Array(failures.map(({ row }) => row))));
+        return texts[index];
+      };
       failures.forEach(({ row, reason }, index) => {
-        rejections.add(row, { code: "not-convertible", column: name, message: `${quote(texts[index])} ${reason}` });
+        rejections.add(row, new Unconverted(name, reason, textAt, index));
       });
     }
     return source.styles ? { ...column, styles: source.styles } : column;
   };
+}
+
+/** Words its message only when asked, which a row that is discarded never is. */
+class Unconverted implements Rejection {
+  readonly code = "not-convertible";
+
+  constructor(
+    readonly column: string,
+    private readonly reason: string,
+    private readonly textAt: (index: number) => string | null | undefined,
+    private readonly index: number,
+  ) {}
+
+  get message(): string {
+    return `${quote(this.textAt(this.index))} ${this.reason}`;
+  }
 }
 
 function quote(text: string | null | undefined): string {

@@ -4,40 +4,51 @@ import type { Rejection, Turn } from "./step.ts";
 
 /** The rows of one batch that a step turns away, each for the first reason found. */
 export class Rejections {
-  private readonly reasons = new Map<number, Rejection>();
+  private readonly rows: number[] = [];
+  /** By row. */
+  private readonly reasons: (Rejection | undefined)[] = [];
 
   get size(): number {
-    return this.reasons.size;
+    return this.rows.length;
   }
 
   has(row: number): boolean {
-    return this.reasons.has(row);
+    return this.reasons[row] !== undefined;
   }
 
   add(row: number, rejection: Rejection): void {
-    if (!this.reasons.has(row)) this.reasons.set(row, rejection);
+    if (this.has(row)) return;
+    this.rows.push(row);
+    this.reasons[row] = rejection;
   }
 
   /** The rows below `count` that are not rejected; undefined when that is all of them. */
   others(count: number): Int32Array | undefined {
-    if (this.size === 0) return undefined;
-    const rejected = new Uint8Array(count);
-    for (const row of this.reasons.keys()) rejected[row] = 1;
-    const kept = new Int32Array(count - this.size);
-    for (let row = 0, next = 0; row < count; row++) if (!rejected[row]) kept[next++] = row;
-    return kept;
+    return this.size === 0 ? undefined : rowsBut(this.sorted(), count);
   }
 
   /** The rejected rows of `batch` in their order, and the reason for each. */
   of(batch: BatchData): [BatchData, Rejection[]] {
-    const sorted = [...this.reasons].sort(([a], [b]) => a - b);
-    const rows = Int32Array.from(sorted, ([row]) => row);
-    return [takeBatch(batch, rows), sorted.map(([, rejection]) => rejection)];
+    const rows = this.sorted();
+    return [takeBatch(batch, rows), Array.from(rows, (row) => this.reasons[row] as Rejection)];
   }
 
   send(batch: BatchData, turn: Turn): void {
     if (this.size > 0) turn.reject(...this.of(batch));
   }
+
+  private sorted(): Int32Array {
+    return new Int32Array(this.rows).sort();
+  }
+}
+
+function rowsBut(left: Int32Array, count: number): Int32Array {
+  const kept = new Int32Array(count - left.length);
+  for (let row = 0, passed = 0; row < count; row++) {
+    if (passed < left.length && left[passed] === row) passed++;
+    else kept[row - passed] = row;
+  }
+  return kept;
 }
 
 /** The plan keeps every column that a step needs, so a missing one is a bug. */

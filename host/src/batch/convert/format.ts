@@ -13,7 +13,7 @@ import {
   valuesOf,
   widthOf,
 } from "../layout.ts";
-import { TextBuilder } from "../text-builder.ts";
+import { labelOf, TextBuilder } from "../text-builder.ts";
 import type { Column, Field, Type } from "../types.ts";
 import { civilDate, type Moment, momentReader } from "./calendar.ts";
 import { shortestFloat32 } from "./number-spelling.ts";
@@ -27,13 +27,13 @@ type Writer = (column: Column, out: TextBuilder) => Write;
 
 const DASH = 0x2d;
 const POINT = 0x2e;
+const [TRUE, FALSE, NULL] = ["true", "false", "null"].map(labelOf);
 
 export function formatter(from: Type, to: Type, timeZone?: string): (column: Column) => Column {
   const writer = to.kind === "json" ? jsonWriter(from, timeZone) : textWriter(from, timeZone);
-  const bytesPerRow = isTemporal(from) ? 24 : 8;
   return (column) => {
     const { length, validity } = column;
-    const out = new TextBuilder(length, length * bytesPerRow + (column.offsets ? valuesOf(column).length : 0));
+    const out = new TextBuilder(length, expectedBytes(column));
     const write = writer(column, out);
     for (let row = 0; row < length; row++) {
       if (isValid(validity, row)) write(row);
@@ -43,13 +43,20 @@ export function formatter(from: Type, to: Type, timeZone?: string): (column: Col
   };
 }
 
+function expectedBytes(column: Column): number {
+  const { type, length, offsets } = column;
+  const keys = type.kind === "struct" ? type.fields.reduce((sum, { name }) => sum + name.length, 0) : 0;
+  const own = length * (keys + (isTemporal(type) ? 24 : 8)) + (offsets ? valuesOf(column).length : 0);
+  return childrenOf(column).reduce((sum, child) => sum + expectedBytes(child), own);
+}
+
 function textWriter(type: Type, timeZone: string | undefined): Writer {
   if (isScaled(type)) return writeScaled;
   if (isFloat(type)) return (column, out) => writeFloats(column, out, "");
   if (isTemporal(type)) return timeWriter(type, timeZone);
   switch (type.kind) {
     case "bool":
-      return (column, out) => (row) => out.string(getBit(valuesOf(column), row) ? "true" : "false");
+      return (column, out) => (row) => out.label(getBit(valuesOf(column), row) ? TRUE : FALSE);
     case "bytes":
       return (column, out) => {
         const buffer = asBuffer(valuesOf(column));
@@ -86,7 +93,8 @@ function memberWriter(type: Type, timeZone: string | undefined): Writer {
   const writer = jsonWriter(type, timeZone);
   return (column, out) => {
     const write = writer(column, out);
-    return (row) => (isValid(column.validity, row) ? write(row) : out.string("null"));
+    const { validity } = column;
+    return validity ? (row) => (getBit(validity, row) ? write(row) : out.label(NULL)) : write;
   };
 }
 
@@ -98,13 +106,13 @@ function writeQuoted(column: Column, out: TextBuilder): Write {
 
 function structWriter(fields: Field[], timeZone: string | undefined): Writer {
   const writers = fields.map((field) => memberWriter(field.type, timeZone));
-  const labels = fields.map((field, index) => Buffer.from(`${index > 0 ? "," : ""}${JSON.stringify(field.name)}:`));
+  const labels = fields.map((field, index) => labelOf(`${index > 0 ? "," : ""}${JSON.stringify(field.name)}:`));
   return (column, out) => {
     const writes = childrenOf(column).map((child, index) => writers[index](child, out));
     return (row) => {
       out.byte(OPEN_OBJECT);
       for (let index = 0; index < writes.length; index++) {
-        out.copy(labels[index], 0, labels[index].length);
+        out.label(labels[index]);
         writes[index](row);
       }
       out.byte(CLOSE_OBJECT);

@@ -117,7 +117,7 @@ class ScaledTarget implements Target {
 
 class FloatTarget implements Target {
   readonly column: Column;
-  readonly floats: Float32Array | Float64Array;
+  private readonly floats: Float32Array | Float64Array;
   private readonly smallLimit: number;
 
   constructor(
@@ -136,6 +136,12 @@ class FloatTarget implements Target {
     // Both are exact, so the division rounds once, as reading the text would.
     this.floats[row] = value / POWERS_OF_TEN[scale];
     return true;
+  }
+
+  tryNonFinite(row: number, text: string): boolean {
+    const value = readNonFinite(text);
+    if (value !== undefined) this.floats[row] = value;
+    return value !== undefined;
   }
 
   store(row: number, numeral: Numeral): string | undefined {
@@ -166,10 +172,8 @@ export function textToNumber(to: Type, { locale, exact }: ConvertOptions): Conve
       const numeral = readNumeral(text, mark);
       const reason = typeof numeral === "string" ? numeral : target.store(row, numeral);
       if (reason === undefined) continue;
-      const nonFinite = readNonFinite(text);
       if (text === "") outcome.setNull(row);
-      else if (nonFinite !== undefined && target instanceof FloatTarget) target.floats[row] = nonFinite;
-      else outcome.fail(row, reason);
+      else if (!(target instanceof FloatTarget && target.tryNonFinite(row, text))) outcome.fail(row, reason);
     }
   };
 }

@@ -141,6 +141,7 @@ interface PassOptions {
 class ParserPass implements Pass<ParsedTable> {
   readonly operator: OperatorPart;
   private readonly baton = new Baton();
+  private aligned?: { alignment: Alignment; json: string };
   private files = 0;
   private tickets = 0;
   /** The cut at which the next chunk starts, or how many pulls have been sent. */
@@ -163,11 +164,12 @@ class ParserPass implements Pass<ParsedTable> {
     resume?: unknown,
   ): AsyncIterable<[Parcel, number]> {
     const direct = input.direct && { path: input.direct.path, inode: input.direct.stats.ino };
+    if (this.aligned?.alignment !== alignment) this.aligned = { alignment, json: JSON.stringify(alignment) };
     const file: ChunkFile = {
       id: ++this.files,
       name: input.name,
       state: layout.state,
-      alignment: JSON.stringify(alignment),
+      alignment: this.aligned.json,
       direct,
     };
     if (layout.access === "stream")
