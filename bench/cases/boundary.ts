@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { defineCase } from "../harness/case.ts";
+import { defineCase, quantile } from "../harness/case.ts";
 import { maskPayment, type Payment, payments } from "../jobs/payments.ts";
 import { openExtism, packColumn, unpackColumn } from "../peers/extism.ts";
 
@@ -42,7 +42,7 @@ export default defineCase({
 
     const batches = objects.map((batch) => Batch.fromRows(batch));
     const packed = objects.map(cardsOf).map(packColumn);
-    await bench.compare({
+    const onColumns = await bench.compare({
       name: "mask on columns",
       rows,
       contenders: {
@@ -56,12 +56,17 @@ export default defineCase({
         [PLAIN]: each(objects, (batch) => batch.map(maskPayment), asIs),
       },
       check,
+      // A round of ours is so short that the first twenty go by while V8 still compiles the path of a call.
+      rounds: 61,
       targets: [
         { of: "Sluiceway", over: MAIN, atLeast: 20 },
         { of: "Sluiceway", over: WORKER, atLeast: 20 },
         { of: "Sluiceway", over: PLAIN, atLeast: 2 },
       ],
     });
+
+    const early = rows / quantile(onColumns.Sluiceway.samples.slice(0, 5), 0.5) / 1e6;
+    bench.figure({ name: "mask on columns, in the first five rounds", value: early, unit: "million rows/s" });
 
     const byHand = async (batch: Payment[]) =>
       withCards(batch, unpackColumn(await onMain.maskColumn(packColumn(cardsOf(batch)))));

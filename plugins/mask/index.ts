@@ -8,27 +8,31 @@ const keep = step.integer("keep", "How many characters stay. A value with no mor
 const char = step.character("char", "What takes the place of each hidden character.").default("x");
 
 class Mask extends Transform {
-  sources: TextColumn[] = columns.value.map<TextColumn>((name: string) => step.input.text(name));
+  sources: TextColumn[] = columns.value.map<TextColumn>((name: string) => step.input.text(step.protect(name)));
   targets: TextBuilder[] = columns.value.map<TextBuilder>((name: string) => step.output.text(name));
   filler: Text = Text.from(char.value);
-
-  constructor() {
-    super();
-    for (let index = 0; index < columns.value.length; index++) step.protect(columns.value[index]);
-  }
 
   process(batch: Batch, _input: Input): void {
     for (let index = 0; index < this.sources.length; index++) {
       const source = this.sources[index];
       const target = this.targets[index];
+      if (source.isAscii && this.filler.length === 1) {
+        // No value changes its size, so the column is copied whole and written over.
+        target.copyAll(source);
+        for (let row = 0; row < batch.rows; row++) target.cover(row, this.hidden(source.size(row)), this.filler);
+        continue;
+      }
       for (let row = 0; row < batch.rows; row++) {
         if (source.isNull(row)) continue;
         const value = source.get(row);
-        const characters = value.characters;
-        const shown = characters > keep.value ? keep.value : 0;
-        const masked = target.at(row);
-        masked.repeat(this.filler, characters - shown).write(value.last(shown));
+        const count = value.characters;
+        const masked = target.at(row).repeat(this.filler, this.hidden(count));
+        masked.write(value.last(count - this.hidden(count)));
       }
     }
+  }
+
+  hidden(characters: i32): i32 {
+    return characters > keep.value ? characters - keep.value : characters;
   }
 }

@@ -2,9 +2,10 @@
 import { Decimal } from "../values/decimal";
 import { Encoder } from "../values/msgpack";
 import { Reader } from "../values/reader";
+import { Simd } from "../values/simd";
 import { Text } from "../values/text";
 import { Writer } from "../values/writer";
-import { Column } from "./column";
+import { Column, TextColumn } from "./column";
 import { Type } from "./type";
 
 const inTransit = new Writer();
@@ -18,7 +19,7 @@ export abstract class Builder {
   children: Builder[] = [];
   protected values: Writer = new Writer();
   /** Written only as far as the last null. */
-  private validity: Writer = new Writer();
+  protected validity: Writer = new Writer();
 
   constructor(readonly type: Type) {}
 
@@ -148,6 +149,10 @@ export class DecimalBuilder extends Builder {
 @final
 export class TextBuilder extends Builder {
   private offsets: Writer = new Writer();
+  /** After `copyAll`: where the values came from, how many they are, and the first that can still be covered. */
+  private copied: usize = 0;
+  private copiedRows: i32 = 0;
+  private uncovered: i32 = 0;
 
   /** Starts a row. Its value is all that is written to the result before the next row starts. */
   @inline
@@ -164,8 +169,35 @@ export class TextBuilder extends Builder {
     this.at(row).write(text);
   }
 
+  /** Sets every row, at once, to that of `column`. */
+  copyAll(column: TextColumn): void {
+    if (this.length > 0) throw new RangeError("`copyAll` sets every row, so none may be set before it.");
+    this.length = column.length;
+    this.uncovered = 0;
+    this.copiedRows = column.length;
+    if (column.validity) this.validity.copy(column.validity, (column.length + 7) >> 3);
+    // The last offset is there for `cover`, but does not count until the column is encoded.
+    this.offsets.copy(column.offsets, column.length * 4 + 4);
+    this.offsets.length -= 4;
+    this.values.copy(column.values, column.total);
+    this.copied = column.values;
+  }
+
+  /** After `copyAll`, writes a character of one byte over the first `count` bytes of a row. */
+  @inline
+  cover(row: i32, count: i32, character: Text): void {
+    if (row < this.uncovered || row >= this.copiedRows)
+      throw new RangeError("Cover rows after `copyAll`, in rising order.");
+    const at = this.offsets.start + <usize>row * 4;
+    const start = load<i32>(at);
+    if (<u32>count > <u32>(load<i32>(at, 4) - start)) throw new RangeError("The row has fewer bytes than that.");
+    this.uncovered = row + 1;
+    Simd.cover(this.values.start + start, this.copied + start, count, v128.load8_splat(character.start));
+  }
+
   clear(): void {
     super.clear();
+    this.copiedRows = 0;
     this.offsets.clear();
   }
 

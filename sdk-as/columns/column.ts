@@ -1,5 +1,6 @@
 // Columns that a plugin reads. Each is made once and shows the batch of the call in progress.
 import { Decimal } from "../values/decimal";
+import { Simd } from "../values/simd";
 import { Bytes, Text } from "../values/text";
 import { Writer } from "../values/writer";
 import { Type } from "./type";
@@ -144,6 +145,12 @@ export abstract class RangeColumn extends Column {
     return load<i32>(this.offsets + <usize>row * 4, 4);
   }
 
+  @inline
+  size(row: i32): i32 {
+    const start = this.start(row);
+    return load<i32>(this.offsets + <usize>row * 4, 4) - start;
+  }
+
   /** The size of all rows together. */
   get total(): i32 {
     return this.length ? this.end(this.length - 1) : 0;
@@ -157,6 +164,14 @@ export class TextColumn extends RangeColumn {
   get(row: i32): Text {
     const start = this.start(row);
     return Text.view(this.values + start, load<i32>(this.offsets + <usize>row * 4, 4) - start);
+  }
+
+  /** Whether every character of every row is one byte. */
+  get isAscii(): bool {
+    const total = this.total;
+    let at = Simd.asciiBlocks(this.values, total);
+    while (at < total && load<i8>(this.values + at) >= 0) at++;
+    return at === total;
   }
 
   protected attachValues(buffers: Buffers): void {

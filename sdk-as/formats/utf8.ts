@@ -1,4 +1,5 @@
 // UTF-8 validation, 16 bytes at a time.
+import { Simd } from "../values/simd";
 import { Bytes, Text } from "../values/text";
 import { Writer } from "../values/writer";
 
@@ -18,24 +19,13 @@ export function isUtf8(text: Bytes): bool {
   let before = i8x16.splat(0);
   let faults = i8x16.splat(0);
   // The last round is padded with zeros, or is all zeros, which exposes a cut character.
-  for (let at = asciiBlocks(start, length); at <= length; at += 16) {
+  for (let at = Simd.asciiBlocks(start, length); at <= length; at += 16) {
     let bytes = v128.load(start + at);
     if (length - at < 16) bytes = v128.and(bytes, i8x16.lt_u(lanes, i8x16.splat(<i8>(length - at))));
     if (i8x16.bitmask(v128.or(before, bytes))) faults = v128.or(faults, faultsIn(before, bytes));
     before = bytes;
   }
   return !v128.any_true(faults);
-}
-
-/** The size of the run of 64-byte blocks at the start that are all ASCII. */
-function asciiBlocks(start: usize, length: i32): i32 {
-  let size = 0;
-  for (; size + 64 <= length; size += 64) {
-    const at = start + size;
-    const low = v128.or(v128.load(at), v128.load(at, 16));
-    if (i8x16.bitmask(v128.or(low, v128.or(v128.load(at, 32), v128.load(at, 48))))) break;
-  }
-  return size;
 }
 
 function faultsIn(before: v128, bytes: v128): v128 {

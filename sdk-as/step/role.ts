@@ -93,9 +93,10 @@ export class Role extends Properties {
     shape.issue(message, code, "");
   }
 
-  /** While configuring: says that the step hides the values of an input column. */
-  protect(column: string): void {
+  /** While configuring: says that the step hides the values of an input column, whose name it returns. */
+  protect(column: string): string {
     shape.protects.push(column);
+    return column;
   }
 
   // The host's calls come to the rest.

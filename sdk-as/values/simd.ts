@@ -2,6 +2,7 @@
 // the work. They go 16 bytes at a time and rely on the slack that follows every buffer.
 
 const LONG_RUN: usize = 256;
+const ONES_THEN_ZEROS = memory.data<i64>([-1, -1, 0, 0]);
 
 export class Simd {
   /** May overwrite up to 16 bytes past the end of the target. */
@@ -41,6 +42,25 @@ export class Simd {
       count -= popcnt(continuing & ((1 << min(size - at, 16)) - 1));
     }
     return count;
+  }
+
+  /** How many bytes at the start, in whole blocks of 64, are ASCII. */
+  static asciiBlocks(start: usize, length: i32): i32 {
+    let size = 0;
+    for (; size + 64 <= length; size += 64) {
+      const at = start + size;
+      const low = v128.or(v128.load(at), v128.load(at, 16));
+      if (i8x16.bitmask(v128.or(low, v128.or(v128.load(at, 32), v128.load(at, 48))))) break;
+    }
+    return size;
+  }
+
+  /** Writes `count` times `byte`, and after them up to 16 bytes that follow as many at `from`. */
+  @inline
+  static cover(to: usize, from: usize, count: i32, byte: v128): void {
+    let at = 0;
+    for (; count - at > 16; at += 16) v128.store(to + at, byte);
+    v128.store(to + at, v128.bitselect(byte, v128.load(from + at), v128.load(ONES_THEN_ZEROS + 16 - (count - at))));
   }
 
   static hash(start: usize, size: usize): u32 {

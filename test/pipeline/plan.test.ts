@@ -83,6 +83,22 @@ describe("a protected column", () => {
     expect(await codesOf(steps("rows.errors"))).toEqual(["unprotected-column"]);
   });
 
+  test("is followed into what is made of it, unless that is delivered anyway", async () => {
+    const reversed = { use: "reverse", with: { columns: "card" } };
+    const dropping = (drop) => ({ use: "select", with: { drop } });
+    const steps = (drop, bad = {}) => ({
+      ...{ rows: read("in.csv"), reversed, masked: mask(), typed, kept: dropping(drop), out: write("o.csv") },
+      bad: { ...write("b.csv", "typed.errors"), ...bad },
+    });
+    expect(await codesOf(steps("card.reversed"))).toEqual(["unprotected-column"]);
+    expect(await codesOf(steps("card.reversed", { unmasked: ["card.reversed"] }))).toEqual([]);
+    expect(await codesOf(steps("n"))).toEqual([]);
+
+    const main = { rows: read("in.csv"), typed, masked: mask(), out: write("o.csv") };
+    const late = { reversed: { ...reversed, from: "typed.errors" }, kept: dropping("card"), bad: write("b.csv") };
+    expect(await codesOf({ ...main, ...late })).toEqual(["unprotected-column"]);
+  });
+
   test("is followed through a rename", async () => {
     const renamed = { use: "select", from: "typed.errors", with: { rename: { card: "pan" } } };
     expect(

@@ -28,6 +28,15 @@ describe("mask", () => {
     expect(await columnAfter("mask", { columns: ["a"], keep, char: "•" }, texts(values), "a")).toEqual(expected);
   });
 
+  test.each([0, 1, 4, 30])("masks ASCII of any length among nulls, keeping %i", async (keep) => {
+    const values = fc.sample(fc.option(fc.string({ maxLength: 70, size: "max" })), { ...SEEDED, numRuns: 500 });
+    const expected = values.map((value) => {
+      const shown = value && value.length > keep ? keep : 0;
+      return value && "x".repeat(value.length - shown) + value.slice(value.length - shown);
+    });
+    expect(await columnAfter("mask", { columns: ["a"], keep }, texts(values), "a")).toEqual(expected);
+  });
+
   test("masks a column of numbers as its text", async () => {
     const input = Batch.fromColumns({ a: [4111111111111234n] });
     expect(await columnAfter("mask", { columns: ["a"] }, input, "a")).toEqual(["xxxxxxxxxxxx1234"]);

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { createHost } from "../../host/src/host.ts";
 import { Batcher } from "../../host/src/server/serve/batcher.ts";
-import { jsonAnswer, jsonTables } from "../../host/src/server/serve/formats.ts";
+import { writeJson } from "../../host/src/server/serve/formats.ts";
 import { readJson } from "../../host/src/server/serve/json-body.ts";
 import { project } from "../support/cli.ts";
 import { buildFixture } from "../support/plugin.ts";
@@ -14,7 +14,7 @@ async function opened(steps, options = {}) {
   const session = await host.openPipeline({ steps }, options);
   const batcher = new Batcher(session);
   return {
-    alone: async (body: string) => jsonAnswer(jsonTables(await session.process(readJson(body)))),
+    alone: async (body: string) => String(writeJson(await session.process(readJson(body)))),
     together: (bodies: string[]) =>
       Promise.all(bodies.map(async (body) => (await batcher.answer(Buffer.from(body)))?.body)),
   };

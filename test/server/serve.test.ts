@@ -127,6 +127,12 @@ describe("formats", () => {
   });
 });
 
+test("many keys at different places of many objects are no sparse table", () => {
+  const inner = (prefix) => Object.fromEntries(Array.from({ length: 10 }, (_, n) => [`${prefix}${n}`, n]));
+  const row = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`k${n}`, inner(`k${n}-`)]));
+  expect(readJson(JSON.stringify(Array(500).fill(row)))).toHaveLength(500);
+});
+
 test("a bad request gets a status and a reason, and no path of the server", async () => {
   const { post, folder } = await serving(RIDES);
   const sparse = JSON.stringify(Array.from({ length: 8000 }, (_, n) => ({ a: { [`k${n}`]: 1 } })));

@@ -33,15 +33,19 @@ impl Transform for Mask {
     fn process(&mut self, batch: &Batch, reply: &mut Reply) -> Result<()> {
         for &(source, target) in &self.columns {
             let (source, mut target) = (batch.column(source), reply.column(target));
-            let ascii = source.as_str().is_ascii();
+            let hidden = |length| if length > self.keep { length - self.keep } else { length };
+            if self.filler.is_ascii() && source.as_str().is_ascii() {
+                // No value changes its size, so the column is copied whole and written over.
+                target.push_edited(source, |value| cover(value, hidden(value.len()), self.filler as u8));
+                continue;
+            }
             for value in source {
                 let Some(value) = value else {
                     target.push_null();
                     continue;
                 };
-                let length = if ascii { value.len() } else { value.chars().count() };
-                let hidden = if length > self.keep { length - self.keep } else { length };
-                let end = if ascii { hidden } else { value.chars().take(hidden).map(char::len_utf8).sum() };
+                let hidden = hidden(value.chars().count());
+                let end: usize = value.chars().take(hidden).map(char::len_utf8).sum();
                 target.push_with(|masked| {
                     masked.repeat(self.filler, hidden);
                     masked.push_str(&value[end..]);
@@ -49,6 +53,16 @@ impl Transform for Mask {
             }
         }
         Ok(())
+    }
+}
+
+/// `fill` is a call into the engine, which costs more than the two moves that a usual value needs.
+fn cover(value: &mut [u8], count: usize, filler: u8) {
+    if (8..=16).contains(&count) {
+        value[..8].copy_from_slice(&[filler; 8]);
+        value[count - 8..count].copy_from_slice(&[filler; 8]);
+    } else if count > 0 {
+        value[..count].fill(filler);
     }
 }
 

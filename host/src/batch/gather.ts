@@ -2,7 +2,6 @@
 import {
   allocate,
   allocateInts,
-  asDataView,
   asInts,
   bitBytes,
   childrenOf,
@@ -17,6 +16,7 @@ import {
   valuesOf,
   widthOf,
 } from "./layout.ts";
+import { SHORT_COPY, Spans } from "./spans.ts";
 import type { Column, Type } from "./types.ts";
 
 /** Pairs of a first row and a count. A first row of -1 stands for that many nulls. */
@@ -26,9 +26,6 @@ export interface Piece {
   column: Column;
   runs: Runs;
 }
-
-/** Below this many bytes a loop beats `set`, which needs a view made for it. */
-const SHORT_COPY = 96;
 
 /** Refuses a result before it is allocated: a short list of row numbers can ask for a large value very often. */
 export class Allowance {
@@ -47,8 +44,13 @@ export class Allowance {
 export function gather(type: Type, pieces: readonly Piece[], length: number, allowance: Allowance): Column {
   const result: Column = { type, length, validity: gatherValidity(pieces, length, allowance) };
   const width = widthOf(type);
+  // The values of one run of rows need no copy.
+  const start = pieces[0]?.runs[0];
+  const slice = pieces.length === 1 && pieces[0].runs.length === 2 && start >= 0 ? pieces[0].column : undefined;
   if (width > 0) {
-    result.values = gatherWords(pieces, width >>> 2, allocate(allowance.spend(length * width)));
+    result.values =
+      slice?.values?.subarray(start * width, (start + length) * width) ??
+      gatherWords(pieces, width >>> 2, allocate(allowance.spend(length * width)));
     if (type.kind === "number") result.scales = gatherRowBytes(pieces, "scales", length, allowance);
   } else if (type.kind === "bool") {
     result.values = gatherBits(pieces, "values", length, allowance);
@@ -59,7 +61,8 @@ export function gather(type: Type, pieces: readonly Piece[], length: number, all
     allowance.spend(total);
     allowance.spend(length * 4);
     result.offsets = gatherOffsets(pieces, length);
-    if (holdsBytes(type)) result.values = gatherSpans(pieces, total);
+    const from = slice?.offsets?.[start] ?? 0;
+    if (holdsBytes(type)) result.values = slice?.values?.subarray(from, from + total) ?? gatherSpans(pieces, total);
     else result.children = gatherChildren(type, pieces.map(itemsOf), total, allowance);
   }
   if (pieces.some(({ column }) => column.styles)) result.styles = gatherRowBytes(pieces, "styles", length, allowance);
@@ -175,27 +178,23 @@ function gatherOffsets(pieces: readonly Piece[], length: number): Int32Array {
 }
 
 function gatherSpans(pieces: readonly Piece[], total: number): Uint8Array {
-  const target = allocate(total);
-  const targetView = asDataView(target);
+  const target = new Spans(allocate(total));
   let to = 0;
-  for (const { column, runs } of pieces) {
-    const offsets = offsetsOf(column);
-    const source = valuesOf(column);
-    const sourceView = asDataView(source);
-    for (let run = 0; run < runs.length; run += 2) {
-      if (runs[run] < 0) continue;
-      const from = offsets[runs[run]];
-      const size = offsets[runs[run] + runs[run + 1]] - from;
-      if (size > SHORT_COPY || from + size + 3 > source.length || to + size + 3 > total) {
-        target.set(source.subarray(from, from + size), to);
-      } else {
-        // Whole words may run up to three bytes over, which the next runs overwrite.
-        for (let at = 0; at < size; at += 4) targetView.setInt32(to + at, sourceView.getInt32(from + at, true), true);
-      }
-      to += size;
-    }
+  for (const { column, runs } of pieces)
+    to = copySpans(offsetsOf(column), new Spans(valuesOf(column)), runs, target, to);
+  return target.bytes;
+}
+
+function copySpans(offsets: Int32Array, source: Spans, runs: Runs, target: Spans, start: number): number {
+  let to = start;
+  for (let run = 0; run < runs.length; run += 2) {
+    if (runs[run] < 0) continue;
+    const from = offsets[runs[run]];
+    const size = offsets[runs[run] + runs[run + 1]] - from;
+    target.copy(to, source, from, size);
+    to += size;
   }
-  return target;
+  return to;
 }
 
 /** The runs of a list's or map's items that its runs of rows cover. */

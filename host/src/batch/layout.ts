@@ -128,6 +128,14 @@ export function asBuffer(view: ArrayBufferView): Buffer {
   return Buffer.from(view.buffer, view.byteOffset, view.byteLength);
 }
 
+const LONG_COPY = 8192;
+
+/** To or from shared memory, `set` moves a word at a time, and takes three times as long as `fill`. */
+export function copyBytes(source: Uint8Array, target: Uint8Array, at: number): void {
+  if (source.length < LONG_COPY) target.set(source, at);
+  else asBuffer(target).fill(source, at, at + source.length);
+}
+
 export function asDataView(view: ArrayBufferView): DataView {
   return new DataView(view.buffer, view.byteOffset, view.byteLength);
 }

@@ -1,8 +1,9 @@
 // A batch as text, by the host's own conversions, so that values read as they do in a written file.
 import type { Batch } from "./batch.ts";
 import { converter } from "./convert/index.ts";
+import { valuesOf } from "./layout.ts";
 import { nullColumn } from "./select.ts";
-import type { Column } from "./types.ts";
+import type { Column, Type } from "./types.ts";
 import { columnToValues } from "./values.ts";
 
 export function columnsOf({ schema, data }: Batch): Column[] {
@@ -17,7 +18,16 @@ export function textsOf(column: Column, kind: "text" | "json" = "text"): (string
 
 /** Each row as a JSON object, with integers and decimals exact. */
 export function jsonRows(batch: Batch): string[] {
-  if (batch.length === 0) return [];
-  const type = { kind: "struct" as const, fields: [...batch.schema] };
-  return textsOf({ type, length: batch.length, children: columnsOf(batch) }, "json") as string[];
+  return batch.length === 0 ? [] : (textsOf(asRecords(batch), "json") as string[]);
+}
+
+export function asRecords(batch: Batch): Column {
+  return { type: { kind: "struct", fields: [...batch.schema] }, length: batch.length, children: columnsOf(batch) };
+}
+
+/** The values as one JSON array, in UTF-8. */
+export function jsonArray(items: Column): Uint8Array {
+  const type: Type = { kind: "list", item: items.type };
+  const list = { type, length: 1, offsets: Int32Array.of(0, items.length), children: [items] };
+  return valuesOf(converter(type, { kind: "json" })(list).column);
 }

@@ -1,15 +1,23 @@
-/** By then the workers have started. Code that is loaded after a flag has changed cannot use recorded bytecode. */
+const [USUAL_BUDGET, RAISED_BUDGET] = [67_584, 600_000];
+/** By then a worker has started and loaded its plugins. */
 const STARTED_MS = 60;
 
 /**
  * Node 20 has no middle tier of compiler, and spends more on optimising the code that runs once a chunk than that
- * code ever takes. With nine times the usual threshold, only the loops over rows are optimised soon. The library
- * leaves V8 alone, as the process is not its own.
+ * code ever takes. With a higher threshold, only the loops over rows are optimised soon. The library leaves V8
+ * alone, as the process is not its own.
  */
 export function calmCompiler(): void {
   if (!process.versions.node.startsWith("20.")) return;
-  setTimeout(
-    () => process.getBuiltinModule("node:v8").setFlagsFromString("--interrupt-budget=600000"),
-    STARTED_MS,
-  ).unref();
+  let budget = USUAL_BUDGET;
+  const setBudget = (wanted: number): void => {
+    if (wanted !== budget) process.getBuiltinModule("node:v8").setFlagsFromString(`--interrupt-budget=${wanted}`);
+    budget = wanted;
+  };
+  const raising = setTimeout(() => setBudget(RAISED_BUDGET), STARTED_MS).unref();
+  // Recorded bytecode, Node's own too, is good only under the usual flags.
+  process.on("worker", () => {
+    setBudget(USUAL_BUDGET);
+    raising.refresh();
+  });
 }

@@ -202,6 +202,8 @@ export interface OperatorContext {
 
 /** Work on the main thread, which must never block. */
 export interface ActorPart {
+  /** It keeps nothing of a batch once `process` has resolved, so the batch's buffer can be used again. */
+  borrows?: boolean;
   actor(context: ActorContext): Actor | Promise<Actor>;
 }
 

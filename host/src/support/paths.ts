@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 
 // The sources and the bundles lie at different depths.
 let root = dirname(fileURLToPath(import.meta.url));
-while (!existsSync(join(root, "wit")) && root !== dirname(root)) root = dirname(root);
+while (!existsSync(join(root, "package.json")) && root !== dirname(root)) root = dirname(root);
 
 /** A file that ships in the package, such as `wit` or `dist/worker.cjs`. */
 export function packagePath(...parts: string[]): string {

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::buffer::Buffer;
 use super::types::Storage;
 use super::wire::Encoder;
-use crate::{Column, Exact, Scalar, Text, Type};
+use crate::{Column, Exact, Scalar, Text, Type, Typed};
 
 /// A column of any type, made row by row. For a nested row, fill the
 /// [`children`](Self::children) and then call [`end_row`](Self::end_row).
@@ -231,6 +231,23 @@ impl Writer<'_, Text> {
     pub fn push_with(&mut self, write: impl FnOnce(&mut TextWriter)) {
         write(&mut TextWriter(&mut self.builder.values));
         self.builder.end_varying();
+    }
+
+    /// Adds every row of an ASCII `column`. `edit` then gets the bytes of each, to change where they are.
+    #[inline]
+    pub fn push_edited(&mut self, column: Typed<Text>, mut edit: impl FnMut(&mut [u8])) {
+        let builder = &mut *self.builder;
+        let (first, start) = (builder.len, builder.values.len() as u32);
+        if column.may_have_nulls() {
+            builder.nulls.extend((0..column.len()).filter(|row| column.is_null(*row)).map(|row| first + row));
+        }
+        builder.offsets.extend(column.offsets[1..].iter().map(|end| start + end));
+        builder.len += column.len();
+        let values = builder.values.extend(column.values.len());
+        values.copy_from_slice(column.values);
+        for ends in column.offsets.windows(2) {
+            edit(&mut values[ends[0] as usize..ends[1] as usize]);
+        }
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Column<'a> {
     ty: &'a Type,
     len: usize,
     validity: &'a [u8],
-    offsets: &'a [u32],
+    pub(super) offsets: &'a [u32],
     pub(super) values: &'a [u8],
     /// `values`, checked once for the whole column, when it is text.
     text: &'a str,
@@ -61,6 +61,10 @@ impl<'a> Column<'a> {
     #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         !self.validity.is_empty() && !bit(self.validity, row)
+    }
+
+    pub(super) fn may_have_nulls(&self) -> bool {
+        !self.validity.is_empty()
     }
 
     /// The column as `T`, if that is its type.

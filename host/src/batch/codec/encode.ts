@@ -1,5 +1,5 @@
 import type { Pourable } from "../../support/pouring.ts";
-import { asBytes, childrenOf, LARGEST_BUFFER, NO_BYTES, tooLarge } from "../layout.ts";
+import { asBytes, childrenOf, copyBytes, LARGEST_BUFFER, NO_BYTES, tooLarge } from "../layout.ts";
 import type { Column } from "../types.ts";
 import { encodeShared } from "./document.ts";
 
@@ -50,7 +50,7 @@ export class BufferDocument implements Pourable {
     for (const buffer of buffers) {
       for (let nils = padding(at, buffer); nils > 0; nils--, items++) document[at++] = NIL;
       writeTag(document, at, BIN32, buffer.length);
-      document.set(buffer, at + TAG_AND_LENGTH);
+      copyBytes(buffer, document, at + TAG_AND_LENGTH);
       at += TAG_AND_LENGTH + buffer.length;
     }
     writeTag(document, listAt, ARRAY32, items);

@@ -1,6 +1,7 @@
 // Splits a graph of steps into tracks: trees in which every node has one live input. Whatever else a step
 // reads or waits for comes from an earlier track, through a spool on disk. So no queue ever waits on another,
 // a step's inputs arrive in one order only, and a checkpoint is a pause of one tree.
+import type { ActorContext } from "../../steps/step.ts";
 import { type OnError, type PlannedStep, streamedInputs, type Trigger } from "../plan/planned.ts";
 import { liveColumns, type Node, nodeAt, nodesOf } from "./nodes.ts";
 import { SpoolActor, type SpoolSlot } from "./spooling.ts";
@@ -105,7 +106,7 @@ class TrackBuilder {
     if (known) return known;
     const slot: SpoolSlot = {};
     const { track, nodes } = this.of(step);
-    const part = { actor: (context: Parameters<typeof SpoolActor.open>[1]) => SpoolActor.open(slot, context) };
+    const part = { borrows: true, actor: (context: ActorContext) => SpoolActor.open(slot, context) };
     const node: Node = {
       key,
       step: step.id,

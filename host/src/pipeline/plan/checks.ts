@@ -99,16 +99,23 @@ function markSensitive(steps: PlannedStep[], guarded: Map<string, string>): void
 }
 
 function checkProtection(steps: PlannedStep[], guarded: Map<string, string>, refuse: Refuse): void {
-  for (const step of steps.filter(({ kind, complete }) => kind === "sink" && complete)) {
+  const sinks = steps.filter(({ kind, complete }) => kind === "sink" && complete);
+  const taken = (step: PlannedStep): PlannedField[] =>
+    Object.entries(inputFields(step)).flatMap(([input, fields]) =>
+      (step.configured.needs?.[input] ?? []).map((index) => fields[index]),
+    );
+  // What is made from a protected column, such as a card's network, is no secret if the pipeline delivers it anyway.
+  const delivered = new Set(sinks.flatMap(taken).flatMap(({ rejected, holds }) => (rejected ? [] : holds)));
+  for (const step of sinks) {
     const allowed = new Set(step.definition.unmasked.map((name) => name.trim().toLowerCase()));
+    const unallowed = (identities: string[]): string[] =>
+      identities.flatMap((identity) => guarded.get(identity) ?? []).filter((name) => !allowed.has(name.toLowerCase()));
     const leaks = new Set<string>();
-    for (const [input, fields] of Object.entries(inputFields(step))) {
-      for (const field of (step.configured.needs?.[input] ?? []).map((index) => fields[index])) {
-        if (!field.rejected || allowed.has(field.name.toLowerCase())) continue;
-        for (const name of field.holds.flatMap((identity) => guarded.get(identity) ?? [])) {
-          if (!allowed.has(name.toLowerCase())) leaks.add(name);
-        }
-      }
+    for (const { rejected, name, source, holds, shows = [] } of taken(step)) {
+      if (!rejected || allowed.has(name.toLowerCase())) continue;
+      const held = unallowed(holds);
+      for (const each of held) leaks.add(each);
+      if (held.length === 0 && !delivered.has(source) && unallowed(shows).length > 0) leaks.add(name);
     }
     if (leaks.size === 0) continue;
     const names = [...leaks].join(", ");

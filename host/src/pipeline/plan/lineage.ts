@@ -12,7 +12,11 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
   const inputs = inputFields(step);
   const at = ({ input, index }: ColumnRef): PlannedField => inputs[input][index];
   const needed = Object.entries(needs).flatMap(([input, indexes]) => indexes.map((index) => at({ input, index })));
-  const hidden = new Set(protects.flatMap((ref) => at(ref).holds));
+  const hidden = new Set(protects.flatMap((ref) => [...at(ref).holds, ...(at(ref).shows ?? [])]));
+  const shownBy = (fields: PlannedField[]): string[] =>
+    union(fields.flatMap(({ holds, shows = [] }) => [holds, shows])).filter((identity) => !hidden.has(identity));
+  const needsRejected = needed.some(({ rejected }) => rejected);
+  const showsAll = shownBy(needed);
   const everything = origins(needed);
   const neededByName = new Map(needed.toReversed().map((field) => [field.name, field]));
 
@@ -43,8 +47,9 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
       source,
       madeFrom: from.names,
       holds: [source, ...(replaced?.holds.filter((identity) => !hidden.has(identity)) ?? [])],
+      shows: parents ? shownBy(parents) : showsAll,
       lineage: from.lineage,
-      rejected: replaced?.rejected,
+      rejected: parents ? parents.some(({ rejected }) => rejected) : needsRejected,
     };
   };
 

@@ -12,6 +12,8 @@ export interface PlannedField extends InputField {
   madeFrom?: string[];
   /** The identities whose very values it holds, in whatever type. */
   holds: string[];
+  /** The identities that it was computed from with nothing hiding them, so that it may give their values away. */
+  shows?: string[];
   /** The identities of all that it was made from. Columns share such lists, or wide tables would cost their square. */
   lineage: string[];
   /** It has come through an `errors` port. */

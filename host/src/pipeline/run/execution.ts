@@ -64,9 +64,10 @@ export class Execution {
     return tally;
   }
 
-  /** Spreads the stages that need one thread over the seats. */
-  nextSeat(): number {
-    return this.serialStages++ % this.workplace.site.workers;
+  /** Where a stage begins: past the seats of the stages before it that need one thread, so that they work side by side. */
+  nextSeat(serial: boolean): number {
+    if (this.options.lazy) return 0;
+    return serial ? this.serialStages++ : this.serialStages;
   }
 
   end(): void {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { packBatch } from "../../batch/codec.ts";
 import type { BatchData } from "../../batch/types.ts";
 import type { Thread } from "../../sandbox/thread.ts";
-import { isBatch, type Parcel } from "../../steps/step.ts";
+import { isBatch, isOperatorPart, type Parcel } from "../../steps/step.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import { giveBack, Lender } from "../../support/lending.ts";
 import { Turnstile } from "../../support/turnstile.ts";
@@ -43,9 +43,9 @@ export class Stage implements Runner {
     const { workplace, options } = execution;
     const { mode, waits } = nodes[0].part;
     const { own } = this;
-    const offset = mode === "serial" ? execution.nextSeat() : 0;
+    const offset = execution.nextSeat(mode === "serial");
     const threadAt = (index: number): Thread => {
-      if (!waits) return workplace.seat(offset + index);
+      if (!waits) return workplace.seat((offset + index) % workplace.site.workers);
       if (!own[index]?.alive) own[index] = workplace.take();
       return own[index];
     };
@@ -187,7 +187,10 @@ export class Stage implements Runner {
 
   private async passOn({ exits, tallies }: Outcome, forward: Forward): Promise<void> {
     for (const [index, tally] of tallies.entries()) addTally(this.execution.tally(this.nodes[index].step), tally);
-    for (const { node, port, parcel } of exits) await forward(this.nodes[node], port, unpack(parcel));
+    for (const { node, port, parcel } of exits) {
+      await forward(this.nodes[node], port, unpack(parcel));
+      if (parcel instanceof Uint8Array) giveBack(parcel);
+    }
   }
 
   /** Moves the partial states of a node to the leader. */
@@ -213,7 +216,9 @@ function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplac
         const inside = targets
           .filter(({ node }) => index(node) >= 0)
           .map(({ node, input }) => ({ node: index(node), input }));
-        return [port, { inside, leaves: inside.length < targets.length }];
+        const outside = targets.filter(({ node }) => index(node) < 0);
+        const lent = outside.every(({ node: { part } }) => isOperatorPart(part) || part.borrows);
+        return [port, { inside, leaves: outside.length === 0 ? undefined : lent ? "lent" : "given" }];
       });
       return { step, first, last, onError, rejects, operator, spec, routes: Object.fromEntries(ports) };
     }),

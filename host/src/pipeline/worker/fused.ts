@@ -2,8 +2,9 @@ import { unpackBatch } from "../../batch/codec.ts";
 import { OPERATORS } from "../../steps/operators.ts";
 import { isBatch, type Operator, type OperatorContext, type Parcel } from "../../steps/step.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
+import { Lender } from "../../support/lending.ts";
 import { Turnstile } from "../../support/turnstile.ts";
-import { type Outcome, pack, type StageCall, type StageSpec, unpack } from "./messages.ts";
+import { type Outcome, type Packed, pack, type StageCall, type StageSpec, unpack } from "./messages.ts";
 import { emptyTally, Outlet } from "./outlet.ts";
 
 /** One request can bring a node this many rows, each with a place of its own in the order. */
@@ -23,6 +24,7 @@ interface Running {
 /** A stage on one worker: an instance of each operator, and the calls from one to the next. */
 export class Fused {
   private readonly nodes: Running[] = [];
+  private readonly lender = new Lender();
   private exits: Outcome["exits"] = [];
   private transfer: ArrayBuffer[] = [];
   private leaving = 0;
@@ -143,13 +145,13 @@ export class Fused {
   private route(node: number, port: string, parcels: Parcel[]): void {
     const route = this.spec.nodes[node].routes[port];
     for (const parcel of route ? parcels : []) {
-      if (route.leaves) this.leave(node, port, parcel);
+      if (route.leaves)
+        this.leave(node, port, pack(parcel, this.transfer, route.leaves === "lent" ? this.lender : undefined));
       for (const next of route.inside) this.feed(next.node, next.input, parcel);
     }
   }
 
-  private leave(node: number, port: string, parcel: Parcel): void {
-    const packed = pack(parcel, this.transfer);
+  private leave(node: number, port: string, packed: Packed): void {
     this.exits.push({ node, port, parcel: packed });
     this.leaving += packed instanceof Uint8Array ? packed.length : packed.bytes.length;
     if (this.leaving <= MOST_LEAVING_BYTES) return;

@@ -9,8 +9,8 @@ export interface StageSpec {
   nodes: (NodeFacts & {
     operator: string;
     spec: unknown;
-    /** For each port, the nodes of this stage that it feeds, and whether it also feeds any outside. */
-    routes: Record<string, { inside: { node: number; input: string }[]; leaves: boolean }>;
+    /** For each port, the nodes of this stage that it feeds, and how its parcels go to any outside. */
+    routes: Record<string, { inside: { node: number; input: string }[]; leaves?: "lent" | "given" }>;
   })[];
   run: string;
   batchRows: number;

@@ -1,9 +1,10 @@
 // A call on a worker costs several times what HTTP does, so small JSON requests that arrive together share one.
 // This is only ever a short cut: whenever it gives nothing, the request goes through on its own.
 import { Batch } from "../../batch/batch.ts";
+import { textsOf } from "../../batch/texts.ts";
 import type { Outputs, Session } from "../../pipeline/session/session.ts";
 import { isMapping } from "../../support/plain.ts";
-import { decode, jsonAnswer, jsonTables } from "./formats.ts";
+import { decode, tablesOf } from "./formats.ts";
 import { fitsFloats } from "./json-body.ts";
 
 const LARGEST_BODY = 8192;
@@ -81,7 +82,10 @@ function shapeOf(row: unknown): string | undefined {
 /** Gives each request the rows that came from its own, by the origin that the host keeps for every row. */
 function split(outputs: Outputs, group: Waiting[]): Answer[] | undefined {
   const owners = group.flatMap(({ rows }, request) => rows.map((_, row) => ({ request, line: row + 1 })));
-  const tables = jsonTables(outputs);
+  const tables = tablesOf(outputs).map(([port, rows]): [string, string[]] => [
+    port,
+    rows.length > 0 ? (textsOf(rows, "json") as string[]) : [],
+  ]);
   const shares = group.map(() => tables.map(([port]): [string, string[]] => [port, []]));
   for (const [table, [port, rows]] of tables.entries()) {
     const sources = outputs[port].data.origin?.lines ?? [...Array(outputs[port].length).keys()];
@@ -92,5 +96,8 @@ function split(outputs: Outputs, group: Waiting[]): Answer[] | undefined {
       shares[owner.request][table][1].push(own);
     }
   }
-  return shares.map((share) => ({ body: jsonAnswer(share), rejected: share[share.length - 1][1].length }));
+  return shares.map((share) => ({
+    body: `{${share.map(([port, rows]) => `${JSON.stringify(port)}:[${rows}]`)}}`,
+    rejected: share[share.length - 1][1].length,
+  }));
 }

@@ -1,12 +1,14 @@
 import { Batch } from "../../batch/batch.ts";
 import { concatBatches, nullColumn } from "../../batch/select.ts";
-import { columnsOf, jsonRows, textsOf } from "../../batch/texts.ts";
+import { asRecords, columnsOf, jsonArray, jsonRows, textsOf } from "../../batch/texts.ts";
 import type { Column } from "../../batch/types.ts";
 import type { Host } from "../../host.ts";
 import type { Outputs } from "../../pipeline/session/session.ts";
 import { ERROR_COLUMN } from "../../pipeline/worker/error-column.ts";
 import { usageError } from "../../support/errors.ts";
 import { readJson, readJsonLines } from "./json-body.ts";
+
+const [NO_ROWS, CLOSING] = ["[]", "}"].map((text) => Buffer.from(text));
 
 export interface Format {
   read(body: Uint8Array, host: Host): Batch | Promise<Batch>;
@@ -62,20 +64,20 @@ export function decode(body: Uint8Array): string {
   }
 }
 
-function writeJson(outputs: Outputs): string {
-  return jsonAnswer(jsonTables(outputs));
+export function writeJson(outputs: Outputs): Uint8Array {
+  const parts = tablesOf(outputs).flatMap(([port, rows], index) => [
+    Buffer.from(`${index === 0 ? "{" : ","}${JSON.stringify(port)}:`),
+    rows.length > 0 ? jsonArray(rows) : NO_ROWS,
+  ]);
+  return Buffer.concat([...parts, CLOSING]);
 }
 
-/** Each port's rows as JSON, and last the reasons for the rejected ones. */
-export function jsonTables({ errors, ...ports }: Outputs): [port: string, rows: string[]][] {
+/** What a JSON answer holds: each port's rows, and last the reasons for the rejected ones. */
+export function tablesOf({ errors, ...ports }: Outputs): [port: string, rows: Column][] {
   return [
-    ...Object.entries(ports).map(([port, batch]): [string, string[]] => [port, jsonRows(batch)]),
-    ["errors", reasons(errors)],
+    ...Object.entries(ports).map(([port, batch]): [string, Column] => [port, asRecords(batch)]),
+    ["errors", errors.length > 0 ? reasonColumn(errors) : asRecords(errors)],
   ];
-}
-
-export function jsonAnswer(tables: [port: string, rows: string[]][]): string {
-  return `{${tables.map(([port, rows]) => `${JSON.stringify(port)}:[${rows}]`)}}`;
 }
 
 /** An answer says why each row was rejected, and never repeats the row: no step may have masked it yet. */

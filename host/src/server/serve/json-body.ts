@@ -1,4 +1,4 @@
-import { Batch } from "../../batch/batch.ts";
+import { Batch, type Row } from "../../batch/batch.ts";
 import { converter } from "../../batch/convert/index.ts";
 import { childrenOf } from "../../batch/layout.ts";
 import { textsOf } from "../../batch/texts.ts";
@@ -7,7 +7,7 @@ import { columnFromValues } from "../../batch/values.ts";
 import { usageError } from "../../support/errors.ts";
 
 /** Every object gets a cell for every key, so objects with keys of their own would multiply. */
-const MOST_CELLS = 10_000_000;
+const MOST_MISSING_CELLS = 10_000_000;
 const TOO_SHORT_TO_MULTIPLY = 16_384;
 /** A number with an exponent or over 15 digits. Text can look like one, which costs only time. */
 const LONG_NUMBER = /[:,[]\s*(-?\d(?:[\d.]{15}|[\d.]{0,15}[eE])[\d.eE+-]*)/g;
@@ -43,25 +43,45 @@ function parse(text: string, line?: number): unknown {
 }
 
 function toBatch(rows: unknown[], array: string): Batch {
-  if (array.length > TOO_SHORT_TO_MULTIPLY && cellsOf(rows) > MOST_CELLS) {
+  if (array.length > TOO_SHORT_TO_MULTIPLY && missingCells(rows) > MOST_MISSING_CELLS) {
     throw usageError("too-many-keys", "The objects have too many different keys to make a table. Send fewer rows.");
   }
   const batch = Batch.fromRows(rows as object[]);
   return fitsFloats(array) ? batch : withExactNumbers(batch, array);
 }
 
-function cellsOf(rows: unknown[]): number {
-  const keys = new Set<string>();
-  let objects = 0;
-  for (const pending: unknown[] = [rows]; pending.length > 0; ) {
-    const value = pending.pop();
-    if (typeof value !== "object" || value === null) continue;
-    for (const child of Object.values(value)) pending.push(child);
-    if (Array.isArray(value)) continue;
-    objects++;
-    for (const key of Object.keys(value)) keys.add(key);
+/** The objects at one place in the body, and the places within them. */
+interface Place {
+  objects: number;
+  keys: Map<string, Place | undefined>;
+  items?: Place;
+}
+
+/** Counts the cells that the table would have for keys that their objects lack. */
+function missingCells(rows: unknown[]): number {
+  const places: Place[] = [];
+  const newPlace = (): Place => places[places.push({ objects: 0, keys: new Map() }) - 1];
+  const pending: [object, Place][] = [[rows, newPlace()]];
+  let present = 0;
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [value, place] = next;
+    if (Array.isArray(value)) {
+      place.items ??= newPlace();
+      for (const item of value) if (typeof item === "object" && item !== null) pending.push([item, place.items]);
+      continue;
+    }
+    place.objects++;
+    for (const key in value) {
+      const child = (value as Row)[key];
+      present++;
+      if (typeof child === "object" && child !== null) {
+        const inner = place.keys.get(key) ?? newPlace();
+        place.keys.set(key, inner);
+        pending.push([child, inner]);
+      } else if (!place.keys.has(key)) place.keys.set(key, undefined);
+    }
   }
-  return objects * keys.size;
+  return places.reduce((sum, { objects, keys }) => sum + objects * keys.size, 0) - present;
 }
 
 /** `JSON.parse` makes every number a float. The columns where that loses digits are read again from the text. */

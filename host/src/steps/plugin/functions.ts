@@ -5,6 +5,7 @@ import type { FunctionSignature } from "../../contract/documents.ts";
 import { readReply } from "../../contract/read.ts";
 import { runError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
+import type { Pourable } from "../../support/pouring.ts";
 import type { Guest } from "./guest.ts";
 import { badReply } from "./replies.ts";
 
@@ -20,10 +21,17 @@ export function phaseTypes(
   return { takes, gives: phase === "accumulate" || phase === "merge" ? STATE : returns };
 }
 
+type Send = (name: string, phase: Phase, batch: Pourable) => Uint8Array;
+
+/** Calls the functions of a plugin on this thread. */
+export function sendTo(guest: Guest): Send {
+  return (...args) => guest.call("function", "call", ...args);
+}
+
 /** One function of a plugin, called a vector at a time. */
 export class PluginFunction {
   constructor(
-    private readonly guest: Pick<Guest, "call">,
+    private readonly send: Send,
     readonly signature: FunctionSignature,
   ) {}
 
@@ -31,7 +39,7 @@ export class PluginFunction {
   call(phase: Phase, rows: number, columns: Column[], groups?: number): { column: Column; reply: Uint8Array } {
     const { name } = this.signature;
     const batch = encodeBatch(groups === undefined ? { rows } : { rows, groups }, columns);
-    const reply = this.guest.call<Uint8Array>("function", "call", name, phase, batch);
+    const reply = this.send(name, phase, batch);
     const { outputs: [output] = [], errors: [error] = [] } = readReply(reply);
     // A function has no port for rejected rows, and a null in their place would be a wrong result.
     if (error) throw runError(error.code, `function ${name}: ${error.message}`);
@@ -47,7 +55,9 @@ export function relayFunctions(
   plugins: { guest: Guest; signatures: FunctionSignature[] }[],
 ): (name: string, phase: Phase, batch: Uint8Array) => Uint8Array {
   const known = new Map(
-    plugins.flatMap(({ guest, signatures }) => signatures.map((one) => [one.name, new PluginFunction(guest, one)])),
+    plugins.flatMap(({ guest, signatures }) =>
+      signatures.map((one) => [one.name, new PluginFunction(sendTo(guest), one)]),
+    ),
   );
   return (name, phase, batch) => {
     const callee = known.get(name);

@@ -45,7 +45,7 @@ export class SourceOperator extends PluginOperator<SourceSpec> {
     if (partitions.length === 0) return false;
     const [{ name, offset }] = partitions;
     const { page, outputs } = this.guarded(() => {
-      const page = this.guest.call<Page>("source", "read", name, offset, Math.min(PAGE_ROWS, this.context.batchRows));
+      const page = this.guest.borrow<Page>("source", "read", name, offset, Math.min(PAGE_ROWS, this.context.batchRows));
       if (page.offset.length > LONGEST_OFFSET) throw badReply(`an offset may have ${LONGEST_OFFSET} bytes at most`);
       return { page, outputs: assemble(readReply(page.reply), this.spec.outputs) };
     });
@@ -54,7 +54,8 @@ export class SourceOperator extends PluginOperator<SourceSpec> {
       position.rows += batch.rows;
     }
     partitions.shift();
-    if (page.more !== "never") partitions[this.spec.endless ? "push" : "unshift"]({ name, offset: page.offset });
+    if (page.more !== "never")
+      partitions[this.spec.endless ? "push" : "unshift"]({ name, offset: page.offset.slice() });
     this.idle = page.more === "later" ? this.idle + 1 : 0;
     if (this.idle === 0 || (this.spec.endless && this.idle < partitions.length)) return true;
     this.idle = 0;

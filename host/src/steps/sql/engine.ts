@@ -1,5 +1,6 @@
 import type { FunctionSignature } from "../../contract/documents.ts";
-import { Thread } from "../../sandbox/thread.ts";
+import { ThreadPool } from "../../sandbox/thread.ts";
+import { runError } from "../../support/errors.ts";
 import { packagePath } from "../../support/paths.ts";
 import type { ConfiguredPlugin } from "../plugin/access.ts";
 import type { DatabaseSpec, FunctionCall, Requests, Table } from "./messages.ts";
@@ -13,9 +14,12 @@ export type EngineSpec = Omit<DatabaseSpec, "halt" | "functions"> & { callees: C
 
 type Replies = { [Method in keyof Requests]: Awaited<ReturnType<Requests[Method]>> };
 
+/** Planning and running each open a database, and a thread takes long to load DuckDB. */
+const pool = new ThreadPool(packagePath("dist/sql-worker.js"));
+
 /** The main thread's side of one DuckDB. */
 export class Engine {
-  private readonly thread = new Thread(packagePath("dist/sql-worker.js"));
+  private readonly thread = pool.take();
   private readonly halt = new Int32Array(new SharedArrayBuffer(4));
   private readonly interrupt = (): void => void Atomics.store(this.halt, 0, 1);
   private closing?: Promise<void>;
@@ -26,9 +30,9 @@ export class Engine {
 
   static async open({ callees, ...spec }: EngineSpec, signal: AbortSignal, tables: Table[] = []): Promise<Engine> {
     const engine = new Engine(signal);
-    engine.thread.onHostCall = ({ callee, args: [name, method, ...args] }: FunctionCall) => {
+    engine.thread.onHostCall = ({ callee, args }: FunctionCall) => {
       signal.throwIfAborted();
-      return callees[callee].plugin.remote.call(name as string, method as string, args);
+      return callees[callee].plugin.remote.call("function", "call", args);
     };
     const functions = callees.map(({ signature }) => signature);
     try {
@@ -46,15 +50,20 @@ export class Engine {
     ...args: Parameters<Requests[Method]>
   ): Promise<Replies[Method]> {
     this.signal.throwIfAborted();
+    // The thread may be serving another database by now.
+    if (this.closing) throw runError("cancelled", "The query was cancelled.");
     const transfer = args.flatMap((arg) => (arg instanceof Uint8Array ? [arg.buffer as ArrayBuffer] : []));
     return this.thread.request([method, ...args], transfer);
   }
 
-  /** The thread is ended only once DuckDB has nothing under way, since native code would not survive it. */
+  /** The thread is given up only once DuckDB has nothing under way, since native code would not survive it. */
   close(): Promise<void> {
     this.signal.removeEventListener("abort", this.interrupt);
     this.interrupt();
-    this.closing ??= this.thread.request<void>(["close"]).finally(() => this.thread.terminate());
+    this.closing ??= this.thread.request<void>(["close"]).then(
+      () => pool.give(this.thread),
+      (error) => this.thread.terminate().then(() => Promise.reject(error)),
+    );
     return this.closing;
   }
 }

@@ -7,7 +7,7 @@ import { runError, usageError } from "../../support/errors.ts";
 import { prepareConversion } from "../conversion.ts";
 import { hostManifest } from "../host-manifest.ts";
 import { everyIndex } from "../outputs.ts";
-import { PluginFunction } from "../plugin/functions.ts";
+import { PluginFunction, sendTo } from "../plugin/functions.ts";
 import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
 import { columnAt, Rejections } from "../rejections.ts";
 import type { StepType, Turn } from "../step.ts";
@@ -49,7 +49,7 @@ export function functionStep(use: string, name: string): StepType {
 }
 
 export class FunctionOperator extends PluginOperator<FunctionSpec> {
-  private readonly function = new PluginFunction(this.guest, this.spec.signature);
+  private readonly function = new PluginFunction(sendTo(this.guest), this.spec.signature);
 
   process(batch: BatchData, turn: Turn): void {
     const { name, aggregate, arguments: types } = this.spec.signature;

@@ -5,6 +5,7 @@ import { childrenOf, offsetsOf } from "../../batch/layout.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
 import { askHost } from "../../sandbox/port.ts";
+import { poured } from "../../support/pouring.ts";
 import { PluginFunction } from "../plugin/functions.ts";
 import { aggregated } from "./aggregated.ts";
 import { duckdb } from "./bindings.ts";
@@ -23,8 +24,11 @@ export interface SqlFunction {
 
 /** DuckDB's Node API cannot register an aggregate, so one is a scalar function of each group's `list`. */
 export function sqlFunction(signature: FunctionSignature, callee: number): SqlFunction {
-  const call = <Result>(...args: unknown[]): Result => askHost({ callee, args } satisfies FunctionCall) as Result;
-  const plugin = new PluginFunction({ call }, signature);
+  const plugin = new PluginFunction(
+    (name, phase, batch) =>
+      askHost({ callee, args: [name, phase, poured(batch)] } satisfies FunctionCall) as Uint8Array,
+    signature,
+  );
   const { arguments: types, aggregate, returns } = signature;
   const name = innerName(signature.name);
   const names = types.map((_, index) => `a${index}`);

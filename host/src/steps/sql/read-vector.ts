@@ -15,6 +15,7 @@ import {
   widthOf,
   withNull,
 } from "../../batch/layout.ts";
+import { Spans } from "../../batch/spans.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import { runError } from "../../support/errors.ts";
 import { rowRange } from "../rejections.ts";
@@ -90,28 +91,60 @@ function offsetsFrom(words: Int32Array, word: number, rows: Int32Array): Int32Ar
   return offsets;
 }
 
-/** Long strings that lie end to end in DuckDB's memory, as most do, are fetched in one call. */
 function strings(data: Uint8Array, rows: Int32Array): Pick<Column, "offsets" | "values"> {
   const words = asInts(data);
   const offsets = offsetsFrom(words, 0, rows);
   const values = allocate(offsets[rows.length]);
-  const isLong = (at: number): boolean => offsets[at + 1] - offsets[at] > LONGEST_INLINE;
+  const target = new Spans(values);
+  const inline = new Spans(data);
+  let near = NO_STRETCH;
   for (let at = 0; at < rows.length; at++) {
-    const [row, start] = [rows[at], offsets[at]];
-    if (!isLong(at)) {
-      for (let to = start, from = row * STRING_BYTES + 4; to < offsets[at + 1]; ) values[to++] = data[from++];
-      continue;
-    }
-    for (; at + 1 < rows.length; at++) {
-      const next = rows[at + 1] * 4;
-      if (offsets[at + 2] === offsets[at + 1]) continue;
-      const follows = words[next + 2] >>> 0 === (words[row * 4 + 2] >>> 0) + offsets[at + 1] - start;
-      if (!isLong(at + 1) || !follows || words[next + 3] !== words[row * 4 + 3]) break;
-    }
-    const pointerAt = data.byteOffset + row * STRING_BYTES + 8;
-    values.set(duckdb.get_data_from_pointer(data.buffer as ArrayBuffer, pointerAt, offsets[at + 1] - start), start);
+    const size = offsets[at + 1] - offsets[at];
+    const slot = rows[at] * STRING_BYTES;
+    if (size > LONGEST_INLINE && at >= near.until) near = stretchFrom(data, rows, offsets, at);
+    if (size > LONGEST_INLINE) target.copy(offsets[at], near.bytes, addressOf(words, rows[at]) - near.address, size);
+    else if (size > 0) target.copy(offsets[at], inline, slot + 4, size);
   }
   return { offsets, values };
+}
+
+/** A part of DuckDB's memory that holds the long strings of all rows before `until`. */
+interface Stretch {
+  address: number;
+  bytes: Spans;
+  until: number;
+}
+
+const NO_STRETCH: Stretch = { address: 0, bytes: new Spans(allocate(0)), until: 0 };
+/** Less than a page, so every page of a stretch holds part of a string, and can be read. */
+const WIDEST_GAP = 1024;
+
+/** A call for each long string would cost more than all else. Most lie close together, in rising or falling order. */
+function stretchFrom(data: Uint8Array, rows: Int32Array, offsets: Int32Array, first: number): Stretch {
+  const words = asInts(data);
+  let lowest = rows[first];
+  let address = addressOf(words, lowest);
+  let end = address;
+  let until = first;
+  for (; until < rows.length; until++) {
+    const size = offsets[until + 1] - offsets[until];
+    if (size <= LONGEST_INLINE) continue;
+    const start = addressOf(words, rows[until]);
+    if (start > end + WIDEST_GAP || start + size < address - WIDEST_GAP) break;
+    if (start < address) {
+      lowest = rows[until];
+      address = start;
+    }
+    end = Math.max(end, start + size);
+  }
+  const pointerAt = data.byteOffset + lowest * STRING_BYTES + 8;
+  const bytes = duckdb.get_data_from_pointer(data.buffer as ArrayBuffer, pointerAt, end - address);
+  return { address, bytes: new Spans(bytes), until };
+}
+
+/** Addresses have 48 bits, which a number holds. */
+function addressOf(words: Int32Array, row: number): number {
+  return words[row * 4 + 3] * 2 ** 32 + (words[row * 4 + 2] >>> 0);
 }
 
 function items(vector: Vector, type: Type, words: Int32Array, rows: Int32Array): Pick<Column, "offsets" | "children"> {

@@ -13,6 +13,7 @@ serve(async ([method, ...args]: [keyof Requests, ...unknown[]], transfer) => {
       return await database.prepare();
     }
     const result: unknown = database && (await Reflect.apply(database[method], database, args));
+    if (method === "close") database = undefined;
     if (result instanceof Uint8Array) transfer.push(result.buffer as ArrayBuffer);
     return result;
   } catch (error) {
