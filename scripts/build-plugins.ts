@@ -19,7 +19,7 @@ export async function buildPlugins(names: string[] = []): Promise<void> {
 
 async function keepManifest(name: string, component: Component): Promise<void> {
   const guest = await Guest.load({ component, limits: DEFAULT_LIMITS, step: name, plugin: name });
-  writeFileSync(join(component.folder, FILES.manifest), guest.invoke<Uint8Array>("lifecycle", "describe", []));
+  writeFileSync(join(component.folder, FILES.manifest), guest.plan<Uint8Array>("describe", []));
 }
 
 function preparedDigest(folder: string): string | undefined {

@@ -122,7 +122,7 @@ class JsonParser extends Parser {
     while (records.next()) {
       const root = records.root;
       if (this.hasKeys && root.kind !== JsonKind.Object) records.reject("not-an-object", NO_OBJECT);
-      else if (!this.target.accepts(root, records.repeats)) records.reject("new-shape", NO_FIT);
+      else if (!records.familiar && !this.target.accepts(root, records.repeats)) records.reject("new-shape", NO_FIT);
       else if (this.hasKeys) this.target.putFields(root, chunk.add(records.line));
       else this.target.put(root, chunk.add(records.line));
     }
@@ -176,7 +176,7 @@ class JsonParser extends Parser {
 
   private measure(chunk: Chunk, shape: Shape): Records {
     const records = new Records(this.tape, this.framing, chunk);
-    while (records.next()) shape.add(records.root, records.repeats);
+    while (records.next()) if (!records.familiar) shape.add(records.root, records.repeats);
     return records;
   }
 }

@@ -63,6 +63,11 @@ export class Records {
     return this.tape.repeats;
   }
 
+  /** Any type that held the records before it holds this one too. */
+  get familiar(): bool {
+    return this.tape.familiar;
+  }
+
   /** Moves to the next sound record. Once it returns false, the chunk knows what was consumed. */
   next(): bool {
     while (this.advance()) {

@@ -26,6 +26,10 @@ class Landmark {
   token: i32 = 0;
   lead: usize = 0;
   leadSize: usize = 0;
+  /** What a scalar has been in the repeats so far. */
+  kinds: u8 = 0;
+  whole: u8 = 0;
+  scale: u16 = 0;
 }
 
 @final
@@ -33,6 +37,8 @@ export class JsonTape extends JsonScanner {
   tooDeep: bool = false;
   /** The last value has the keys and brackets of the one before, so its keys still have their notes. */
   repeats: bool = false;
+  /** It repeats, and no scalar has a kind or more digits than an earlier repeat had in its place. */
+  familiar: bool = false;
   private tokens: Writer = new Writer();
   private landmarks: Writer = new Writer();
   /** Line ends within the value that the landmarks are of. */
@@ -61,6 +67,7 @@ export class JsonTape extends JsonScanner {
     this.tooDeep = false;
     const tries = this.landmarks.length > 0 && --this.pause < 0;
     this.repeats = tries && this.readRepeat();
+    if (!this.repeats) this.familiar = false;
     if (tries) {
       this.pause = this.repeats ? 0 : this.nextPause;
       this.nextPause = this.repeats ? this.nextPause >> 1 : min(this.nextPause * 2 + 1, LONGEST_PAUSE);
@@ -77,6 +84,7 @@ export class JsonTape extends JsonScanner {
     const tokens = this.tokens.start;
     const last = this.landmarks.start + this.landmarks.length;
     let at = this.base + this.position;
+    let familiar = true;
     for (let next = this.landmarks.start; next < last; next += offsetof<Landmark>()) {
       const landmark = changetype<Landmark>(next);
       const token = changetype<JsonToken>(tokens + landmark.token);
@@ -85,12 +93,18 @@ export class JsonTape extends JsonScanner {
       at += size;
       if (landmark.event === Event.Scalar) {
         at = this.scalar(token, at);
+        if (token.kind & landmark.kinds && token.whole <= landmark.whole && token.scale <= landmark.scale) continue;
         if (token.kind === JsonKind.Fault) return false;
+        familiar = false;
+        landmark.kinds |= <u8>token.kind;
+        landmark.whole = max(landmark.whole, token.whole);
+        landmark.scale = max<u16>(landmark.scale, token.scale);
       } else if (landmark.event === Event.Open) token.start = at - 1;
       else token.end = at;
     }
     this.position = <i32>(at - this.base);
     this.line += this.lines;
+    this.familiar = familiar;
     return true;
   }
 
@@ -162,6 +176,9 @@ export class JsonTape extends JsonScanner {
     landmark.token = token;
     landmark.lead = lead;
     landmark.leadSize = end - lead;
+    landmark.kinds = 0;
+    landmark.whole = 0;
+    landmark.scale = 0;
     return end;
   }
 }

@@ -1,14 +1,14 @@
 // Every command's name, options and help. What a command does is in a module of its own.
 import { Command, Option } from "commander";
-import manifest from "../../../package.json" with { type: "json" };
 import { KINDS } from "../contract/documents.ts";
+import { VERSION } from "../support/version.ts";
 import { EXIT_STATUS } from "./failure.ts";
 import { lazy, listens, movesData, pairs, takesPipeline, wholeNumber } from "./options.ts";
 
 export const program = new Command("sluiceway")
   .description("Runs data pipelines whose steps are sandboxed WebAssembly plugins.")
   .helpCommand(false)
-  .version(manifest.version)
+  .version(VERSION)
   .showHelpAfterError("Add --help to see the options.")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT_STATUS.usage))
   .addHelpText(

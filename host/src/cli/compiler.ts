@@ -8,14 +8,14 @@ const STARTED_MS = 60;
  * alone, as the process is not its own.
  */
 export function calmCompiler(): void {
-  if (!process.versions.node.startsWith("20.")) return;
+  // Recorded bytecode, Node's own too, is good only under the flags that it was made with.
+  if (!process.versions.node.startsWith("20.") || process.env.SLUICEWAY_RECORD_BYTECODE) return;
   let budget = USUAL_BUDGET;
   const setBudget = (wanted: number): void => {
     if (wanted !== budget) process.getBuiltinModule("node:v8").setFlagsFromString(`--interrupt-budget=${wanted}`);
     budget = wanted;
   };
   const raising = setTimeout(() => setBudget(RAISED_BUDGET), STARTED_MS).unref();
-  // Recorded bytecode, Node's own too, is good only under the usual flags.
   process.on("worker", () => {
     setBudget(USUAL_BUDGET);
     raising.refresh();

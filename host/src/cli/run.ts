@@ -1,5 +1,4 @@
 import { constants } from "node:os";
-import { isatty } from "node:tty";
 import type { PipelineSource } from "../pipeline/load/index.ts";
 import type { Progress, RunSummary } from "../pipeline/results.ts";
 import { RunError } from "../pipeline/run/run-error.ts";
@@ -28,10 +27,9 @@ export async function run(pipeline: PipelineSource, options: RunOptions): Promis
     const signals = watchSignals(follow || state !== undefined, log);
     const metrics =
       port === undefined ? undefined : await (await import("./metrics.ts")).serveMetrics({ ...options, port }, log);
-    const hasBar = isForPeople(options) && isatty(2);
     const onProgress = (progress: Progress) => {
       metrics?.update(progress);
-      if (hasBar) showProgress(progress);
+      if (isForPeople(options) && process.stderr.isTTY) showProgress(progress);
     };
     try {
       report(await host.run(pipeline, { ...call, ...signals, state, reset, follow, onProgress }), [], options, log);

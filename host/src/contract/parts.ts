@@ -25,7 +25,14 @@ export const label = v.optional(text(1024));
 export const prose = text(16_384);
 export const columnName = text(16_384);
 /** The name of a property, port, setting or function. */
-export const identifier = formed(/^[\p{L}\p{N}][\p{L}\p{N}_-]*$/u, "a name of letters, digits, - and _");
+export const identifier: Reader<string> = v.pipe(
+  text(256),
+  // Unicode's tables take milliseconds to load, which a name in ASCII need not wait for.
+  v.check(
+    (name) => /^[a-z\d][\w-]*$/i.test(name) || /^[\p{L}\p{N}][\p{L}\p{N}_-]*$/u.test(name),
+    "a name of letters, digits, - and _",
+  ),
+);
 
 const anyMap = v.custom<Record<string, unknown>>(
   (input) => typeof input === "object" && input !== null && Object.getPrototypeOf(input) === Object.prototype,

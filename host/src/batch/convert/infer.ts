@@ -71,14 +71,30 @@ export class TypeGuess {
 
   add(column: Column): void {
     if (this.settled) return;
+    this.addRows(column);
+    this.noteOrders();
+  }
+
+  private addRows(column: Column): void {
     const { length, validity } = column;
     const offsets = offsetsOf(column);
     const bytes = valuesOf(column);
     const spelling = spellings(column);
     for (let row = 0; row < length && (this.seen & TEXT) === 0; row++) {
-      if (!isValid(validity, row) || offsets[row] === offsets[row + 1]) continue;
+      if (this.seen & NUMBER && !validity) row = this.pastNumbers(bytes, offsets, row, length);
+      if (row === length || !isValid(validity, row) || offsets[row] === offsets[row + 1]) continue;
       this.seen |= this.scan(bytes, offsets[row], offsets[row + 1]) || this.read(spelling(row));
     }
+  }
+
+  /** Takes in plain numbers from `first` on, and gives the row after them. */
+  private pastNumbers(bytes: Uint8Array, offsets: Int32Array, first: number, length: number): number {
+    let row = first;
+    while (row < length && this.scanNumber(bytes, offsets[row], offsets[row + 1]) === NUMBER) row++;
+    return row;
+  }
+
+  private noteOrders(): void {
     if (this.times.ordersSeen.has("day-first")) this.seen |= DAY_FIRST;
     if (this.times.ordersSeen.has("month-first")) this.seen |= MONTH_FIRST;
   }
@@ -115,16 +131,20 @@ export class TypeGuess {
 
   /** The common spellings, from bytes. Returns 0 for the rest. */
   private scan(bytes: Uint8Array, start: number, end: number): number {
-    if (!Number.isNaN(this.scanner.scan(bytes, start, end))) {
-      const { scale } = this.scanner;
-      const first = bytes[start] === 0x2d ? start + 1 : start;
-      const wholeDigits = end - first - (scale > 0 ? scale + 1 : 0);
-      if ((wholeDigits > 1 && bytes[first] === 0x30) || bytes[end - 1] < 0x30) return TEXT;
-      this.widen(wholeDigits, scale);
-      return NUMBER;
-    }
+    const seen = this.scanNumber(bytes, start, end);
+    if (seen) return seen;
     if (this.times.scan(bytes, start, end, this.moment)) return this.judgeMoment();
     return spells(bytes, start, end, "true") || spells(bytes, start, end, "false") ? BOOL : 0;
+  }
+
+  private scanNumber(bytes: Uint8Array, start: number, end: number): number {
+    if (Number.isNaN(this.scanner.scan(bytes, start, end))) return 0;
+    const { scale } = this.scanner;
+    const first = bytes[start] === 0x2d ? start + 1 : start;
+    const wholeDigits = end - first - (scale > 0 ? scale + 1 : 0);
+    if ((wholeDigits > 1 && bytes[first] === 0x30) || bytes[end - 1] < 0x30) return TEXT;
+    this.widen(wholeDigits, scale);
+    return NUMBER;
   }
 
   private read(text: string): number {

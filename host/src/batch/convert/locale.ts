@@ -15,7 +15,6 @@ const MONTHS = "january february march april may june july august september octo
 const WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split(" ");
 const FILLERS = "st nd rd th of at tues thur thurs 年 月 日 년 월 일".split(" ");
 const FIXED = { calendar: "gregory", numberingSystem: "latn", timeZone: "UTC" };
-const WORD = /[\p{L}\p{M}]+/gu;
 
 export function decimalMark(locale: string | undefined): DecimalMark | undefined {
   if (locale === undefined) return undefined;
@@ -49,7 +48,10 @@ function localWords(tag: string): Map<string, number> {
     for (let month = 1; month <= 12; month++) {
       // The first days of a year's months fall on every day of the week.
       for (const { type, value } of format.formatToParts(Date.UTC(2023, month - 1, 1))) {
-        for (const word of value.normalize().toLowerCase().match(WORD) ?? []) {
+        for (const word of value
+          .normalize()
+          .toLowerCase()
+          .match(/[\p{L}\p{M}]+/gu) ?? []) {
           words.set(word, 0);
           if (type === "month") monthsOf.set(word, (monthsOf.get(word) ?? new Set<number>()).add(month));
         }

@@ -3,7 +3,6 @@ import type { Column } from "../types.ts";
 
 /** No number or time is longer, which bounds the work of every pattern that is tried on a value. */
 const LONGEST_SPELLING = 400;
-const DIGIT = /\p{Nd}/u;
 
 /** Gives a row's text with ASCII digits and single plain spaces inside it only, for the readers' slow paths. */
 export function spellings(column: Column): (row: number) => string {
@@ -32,6 +31,6 @@ function tidy(text: string): string {
 function asciiDigit(digit: string): string {
   const code = digit.codePointAt(0) ?? 0;
   let before = 0;
-  while (DIGIT.test(String.fromCodePoint(code - before - 1))) before++;
+  while (/\p{Nd}/u.test(String.fromCodePoint(code - before - 1))) before++;
   return String(before % 10);
 }

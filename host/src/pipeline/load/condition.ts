@@ -12,8 +12,6 @@ import type { Report } from "./keys.ts";
 import type { Params } from "./params.ts";
 
 const MOST_TOKENS = 500;
-const TOKEN = /\$\{[^{}]*\}|"[^"]*"|'[^']*'|[<>=!]=|[\p{L}\p{N}_.+-]+|\S/gu;
-const FACT = /^([\p{L}_][^.]*)\.(.+)$/u;
 
 const COMPARATORS = new Map<string | undefined, (order: number) => boolean>([
   ["==", (order) => order === 0],
@@ -30,7 +28,11 @@ type Operand = { type: "number" | "text" | "boolean" | "null"; text: string };
 /** Gives undefined, after reporting why, when the condition cannot be used. */
 export function readCondition(source: string, path: Path, params: Params, report: Report): Condition | undefined {
   try {
-    const parser = new Parser(source.match(TOKEN) ?? [], params, path);
+    const parser = new Parser(
+      source.match(/\$\{[^{}]*\}|"[^"]*"|'[^']*'|[<>=!]=|[\p{L}\p{N}_.+-]+|\S/gu) ?? [],
+      params,
+      path,
+    );
     const holds = parser.whole();
     return parser.complete ? { steps: [...parser.steps], holds } : undefined;
   } catch (error) {
@@ -94,7 +96,7 @@ class Parser {
   private operand(): (facts: Facts) => Operand {
     const token = this.tokens[this.position] ?? "";
     const constant = this.constant(token);
-    const [, step, name] = FACT.exec(token) ?? [];
+    const [, step, name] = /^([\p{L}_][^.]*)\.(.+)$/u.exec(token) ?? [];
     if (!constant && !step) this.expected("a number, quoted text, a parameter or a fact such as rides.rows");
     this.position++;
     if (constant) return () => constant;

@@ -7,8 +7,6 @@ import type { Path } from "../../support/yaml.ts";
 /** Records a problem with the value, or the key, at `path`. */
 export type Report = (path: Path, code: string, message: string, part?: "key" | "value") => void;
 
-const NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
-
 function key<Schema extends v.GenericSchema>(schema: Schema, expected: string, help: string) {
   return { schema, expected, help };
 }
@@ -88,7 +86,8 @@ export function readKeys<Known extends Keys>(
 /** Whether the last part of `path` can name a step or parameter. If not, it is reported. */
 export function checkName(path: Path, report: Report): boolean {
   const name = String(path.at(-1));
-  if (NAME.test(name)) return true;
+  // Unicode's tables take milliseconds to load, which a name in ASCII need not wait for.
+  if (/^[a-z_][\w-]*$/i.test(name) || /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(name)) return true;
   report(path, "bad-name", `"${name}" cannot be a name. Start with a letter; use letters, digits, "-" and "_".`, "key");
   return false;
 }

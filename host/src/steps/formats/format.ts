@@ -14,6 +14,8 @@ export interface HostFormat {
 interface FormatCodec {
   /** `path` is a regular file. Besides the format's own, `properties` may hold the step's `table` and `locale`. */
   probe(path: string, properties: Properties): Promise<StoredTable>;
+  /** A writer will be wanted, so whatever is slow to start can start now. */
+  warm?(): void;
   /** A column type that the format cannot hold is a usage error. */
   writer(schema: Schema, properties: Properties, output: Output): Promise<TableWriter>;
 }
@@ -50,7 +52,7 @@ export interface Output {
 
 /** Await each call before the next. */
 export interface TableWriter {
-  /** Every column must be there. */
+  /** Every column must be there. The batch is good only until this resolves. */
   add(batch: BatchData): Promise<void>;
   /** Writes the rest of the file. */
   end(): Promise<void>;

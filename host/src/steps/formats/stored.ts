@@ -1,4 +1,5 @@
 // What the readers and writers of the binary formats share.
+import { packBatch, unpackBatch } from "../../batch/codec.ts";
 import { batchBytes, sliceBatch } from "../../batch/select.ts";
 import type { BatchData } from "../../batch/types.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
@@ -14,7 +15,7 @@ export async function* resized(
   let firstLine = 1;
   for await (const batch of batches) {
     const whole = { ...batch, origin: { file, firstLine } };
-    // Cutting copies, so a batch of less than twice the bytes stays whole.
+    // Cutting copies the offsets, so a batch of less than twice the bytes stays whole.
     const parts = Math.max(Math.ceil(batch.rows / batchRows), Math.floor(batchBytes(batch) / mostBytes));
     const step = Math.ceil(batch.rows / parts);
     for (let start = 0; start < batch.rows; start += step) yield sliceBatch(whole, start, start + step);
@@ -38,11 +39,12 @@ export class Backlog {
 
   constructor(private readonly enough: number) {}
 
-  /** Returns whether there is enough to write. */
+  /** Returns whether there is enough to write. If not, it keeps a copy, since the batch is only borrowed. */
   add(batch: BatchData): boolean {
-    this.batches.push(batch);
     this.bytes += batchBytes(batch);
-    return this.bytes >= this.enough;
+    const isEnough = this.bytes >= this.enough;
+    this.batches.push(isEnough ? batch : unpackBatch(packBatch(batch)));
+    return isEnough;
   }
 
   take(): BatchData[] {

@@ -39,6 +39,8 @@ import { bundledNames, installedNames, type Resolved, resolvePlugin } from "./re
 /** Looked at first, so that the usual run describes no plugin that it does not use. */
 const USUAL_FORMATS = ["csv", "json"];
 
+let lastHandover = 0;
+
 export interface LoadedPlugin extends Resolved {
   use: string;
   manifest: Manifest;
@@ -154,6 +156,9 @@ export class PluginAccess {
     const { access, problems } = hub.admit({ step: this.step, use, grant, manifest: loaded.manifest, settings });
     this.problems.push(...problems);
     const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup: encodeDocument(setup), functions };
+    // With no capability it would learn nothing by being configured later. Planning goes on using the other kinds.
+    const isBlind = loaded.component.imports.every((name) => name === "log");
+    if (isBlind && (kind === "transform" || kind === "exporter")) guest.handover = ++lastHandover;
     const remote = this.remote(guest);
     const named = (request.namedColumns ?? [])
       .map(({ input, index }) => inputs[input][index])

@@ -17,6 +17,8 @@ export interface GuestSpec {
   /** Without it no capability works, which is how a plugin is described. */
   access?: Access;
   setup?: Uint8Array;
+  /** Set where the instance that planning configured can go on to do the work. No other step has the same. */
+  handover?: number;
   /** Plugins whose functions this one may call. */
   functions?: { guest: GuestSpec; signatures: FunctionSignature[] }[];
 }
@@ -24,9 +26,13 @@ export interface GuestSpec {
 type Capabilities = ReturnType<typeof createCapabilities>;
 type Patience = Pick<OperatorContext, "retries" | "pause">;
 
+/** The instances on this thread that have been configured and nothing more, by `handover`. */
+const justConfigured = new Map<number | undefined, Guest>();
+
 /** A plugin's instance on a worker, with its capabilities. It is made on first use, and again after a failure. */
 export class Guest {
   private running?: { instance: Instance; capabilities: Capabilities };
+  private configured = false;
   private opened = false;
   private lost = false;
 
@@ -39,7 +45,13 @@ export class Guest {
 
   static async load(spec: GuestSpec, patience?: Patience): Promise<Guest> {
     const callees = await Promise.all((spec.functions ?? []).map(({ guest }) => Guest.load(guest, patience)));
-    return new Guest(spec, await loadFactory(spec.component, spec.limits), callees, patience);
+    const guest = new Guest(spec, await loadFactory(spec.component, spec.limits), callees, patience);
+    const planned = justConfigured.get(spec.handover);
+    if (planned) {
+      justConfigured.delete(spec.handover);
+      [guest.running, guest.configured, planned.running] = [planned.running, true, undefined];
+    }
+    return guest;
   }
 
   /** Calls an export once the plugin is configured and open, repeating it while it asks for that. */
@@ -57,13 +69,12 @@ export class Guest {
   open(): void {
     if (this.opened) return;
     if (this.lost) throw runError("state-lost", `${this.spec.plugin} failed and its state is gone; open it again.`);
-    this.repeat("lifecycle", "configure", [this.spec.setup]);
+    if (!this.configured) this.repeat("lifecycle", "configure", [this.spec.setup]);
     this.repeat("lifecycle", "open", []);
     this.opened = true;
   }
 
-  /** Calls an export as the instance stands. */
-  invoke<Result>(name: string, method: string, args: unknown[], how: "call" | "borrow" = "call"): Result {
+  private invoke<Result>(name: string, method: string, args: unknown[], how: "call" | "borrow" = "call"): Result {
     const { instance } = this.start();
     try {
       return instance[how](name, method, ...args) as Result;
@@ -71,6 +82,15 @@ export class Guest {
       if (instance.dead) this.discard();
       throw error instanceof SluicewayError ? error.at({ step: this.spec.step }) : error;
     }
+  }
+
+  /** Calls a life-cycle export as the instance stands. After `configure`, the instance is offered to the step's operator. */
+  plan<Result>(method: string, args: unknown[]): Result {
+    const { handover } = this.spec;
+    justConfigured.delete(handover);
+    const result = this.invoke<Result>("lifecycle", method, args);
+    if (method === "configure" && handover !== undefined) justConfigured.set(handover, this);
+    return result;
   }
 
   /** Runs `work` with handles that open these files and no others. */
@@ -131,7 +151,9 @@ export class Guest {
 
   private discard(): void {
     this.running?.capabilities.release();
+    if (justConfigured.get(this.spec.handover) === this) justConfigured.delete(this.spec.handover);
     this.running = undefined;
+    this.configured = false;
     this.opened = false;
   }
 

@@ -16,7 +16,7 @@ export class PlanningGuests {
     const guest = await loading;
     if (request.type === "memory") return guest.memory();
     const { name, method, args, opened, file } = request;
-    if (!opened) return guest.invoke(name, method, args);
+    if (!opened) return guest.plan(method, args);
     guest.open();
     return guest.call(name, method, ...args, ...(file === undefined ? [] : [guest.lend(file)]));
   }

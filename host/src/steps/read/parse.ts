@@ -46,7 +46,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   private readonly caster: Caster;
   private readonly reader = new ChunkReader();
   private aligned?: { json: string; alignment: Alignment };
-  private begun?: number;
+  private begun?: ChunkFile;
   private pulledLine = 1;
   private idlePulls = 0;
 
@@ -180,7 +180,10 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
 
   private pull({ file, pull }: Pull, turn: Turn): void {
     if (this.baton.finished >= file.id) return;
-    if (this.begun !== file.id) this.pulledLine = 1;
+    if (this.begun?.id !== file.id) {
+      this.pulledLine = 1;
+      this.begun = undefined;
+    }
     const reply = this.calling(file, () => {
       const bytes = this.guest.borrow<Uint8Array | undefined>("parser", "next");
       return bytes && readReply(bytes);
@@ -199,7 +202,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
 
   /** Makes a call about `file`, telling the plugin first when it was on another one or has been started afresh. */
   private calling<Result>(file: ChunkFile, call: () => Result): Result {
-    const begun = this.begun === file.id;
+    const begun = this.begun !== undefined && this.isAlike(this.begun, file);
     this.begun = undefined;
     const result = this.guarded(() => {
       if (!begun) {
@@ -209,8 +212,15 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
       }
       return call();
     });
-    this.begun = file.id;
+    this.begun = file;
     return result;
+  }
+
+  /** A plugin that opens no files cannot tell two with one layout apart, and `begin` costs more than a small one. */
+  private isAlike(one: ChunkFile, other: ChunkFile): boolean {
+    if (one.id === other.id) return true;
+    const opensFiles = this.spec.guest.component.imports.includes("files");
+    return !opensFiles && one.alignment === other.alignment && Buffer.compare(one.state, other.state) === 0;
   }
 
   private alignmentOf({ alignment: json }: ChunkFile): Alignment {

@@ -176,10 +176,11 @@ function tabled(
   return {
     needs: { in: everyIndex(fields) },
     async parts({ sensitive }) {
+      (await format.load()).warm?.();
       const typing = inferredTyping(carried("in", fields), await context.inferTypes("in"));
       const schema = typing.fields.map(plainField);
       const cast = typing.casts.length > 0 ? [castPart(typing, { sensitive, live: {} })] : [];
-      return [...cast, { actor: (own) => tableFiles(destination, format, schema, values, own) }];
+      return [...cast, { borrows: true, actor: (own) => tableFiles(destination, format, schema, values, own) }];
     },
   };
 }

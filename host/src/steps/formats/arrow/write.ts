@@ -7,7 +7,7 @@ import type { Properties } from "../../../contract/documents.ts";
 import type { Output, TableWriter } from "../format.ts";
 import { Backlog } from "../stored.ts";
 
-const RECORD_BYTES = 4 << 20;
+const RECORD_BYTES = 512 << 10;
 
 export async function writer(schema: Schema, properties: Properties, output: Output): Promise<TableWriter> {
   const isStream = properties.stream ?? /\.arrows$/i.test(output.file);

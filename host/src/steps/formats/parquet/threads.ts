@@ -9,6 +9,10 @@ const pool = new ThreadPool(packagePath("dist", "parquet-worker.js"));
 let leases = 0;
 let idleTimer: NodeJS.Timeout | undefined;
 
+export function warm(): void {
+  if (leases === 0) pool.warm(1);
+}
+
 /** The use of one Parquet thread. After a failure its state is unknown, so it is ended. */
 export class Lease {
   private readonly thread: Thread = pool.take();

@@ -9,7 +9,7 @@ import { Backlog } from "../stored.ts";
 import { ahead, Lease } from "./threads.ts";
 import type { Codec } from "./worker.ts";
 
-const MESSAGE_BYTES = 1 << 20;
+const MESSAGE_BYTES = 512 << 10;
 /** Messages in flight, which let the rest of the run go on while a row group is finished. */
 const MOST_AHEAD = 4;
 
