@@ -58,8 +58,6 @@ export async function buildHost(): Promise<string[]> {
 
 /** Runs the example once, so that the launchers can record the bytecode of all that a usual run needs. */
 export function recordBytecode(): void {
-  const records = readdirSync("dist/chunks").filter((name) => name.endsWith(`.${process.versions.v8}.bytecode`));
-  if (records.length === Object.keys(PROGRAMS).length) return;
   const out = mkdtempSync(join(tmpdir(), "sluiceway-build-"));
   const args = [
     manifest.bin.sluiceway,

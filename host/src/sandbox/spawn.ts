@@ -3,7 +3,7 @@ import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import type { Wiring } from "./messages.ts";
 
 // Batches live outside the heap. A small young generation collects their wrappers, and so frees them, sooner.
-export const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 2048 };
+export const HEAP = { maxYoungGenerationSizeMb: 3, maxOldGenerationSizeMb: 2048 };
 export const BOARD_BYTES = 2064;
 
 /** A worker, with the main thread's end of its wiring. */
