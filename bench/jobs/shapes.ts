@@ -72,7 +72,7 @@ export const SHAPES: Shape[] = [
   { name: "A chain of 20 plugins", columns: 21, large: 300_000, masks: 20, cell: (random) => String(random(1e7)) },
 ];
 
-export function namesOf({ columns }: Shape): string[] {
+function namesOf({ columns }: Shape): string[] {
   return Array.from({ length: columns }, (_, column) => `c${column}`);
 }
 
@@ -93,7 +93,7 @@ export function jsonOf(shape: Shape, rows: number): string {
   return `[${Array.from({ length: rows }, drawing(shape, rows, JSON.stringify))}]`;
 }
 
-export function extensionOf({ nested }: Shape): string {
+function extensionOf({ nested }: Shape): string {
   return nested ? "jsonl" : "csv";
 }
 

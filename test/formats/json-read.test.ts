@@ -140,6 +140,18 @@ test("a field that appears late, or changes type late, is kept", async () => {
   ]);
 });
 
+test("a value of a new kind or with more digits counts, however many records before it were alike", async () => {
+  const alike = '{"a":1,"b":1.5,"c":"x"}\n'.repeat(20_000);
+  const late = ['{"a":1,"b":1.125,"c":"x"}', '{"a":1,"b":12345678901234567890.5,"c":"x"}', '{"a":1,"b":1.5,"c":2}'];
+  const { text } = await read("a.jsonl", late.map((line) => `${alike}${line}\n`).join(""));
+  expect([...new Set(text.trimEnd().split("\n"))].map((line) => line.slice(11))).toEqual([
+    '1.500,"c":"x"}',
+    '1.125,"c":"x"}',
+    '12345678901234567890.500,"c":"x"}',
+    '1.500,"c":2}',
+  ]);
+});
+
 test("a key that only the second item of a nested list has is kept", async () => {
   expect((await read("a.jsonl", '{"l":[{"a":1},{"a":2,"b":3}]}')).rows).toEqual([
     {

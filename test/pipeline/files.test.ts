@@ -204,6 +204,22 @@ test("no rows still make a file with its header, as private as the one it replac
   expect([folder.read("out.csv"), statSync(folder.at("out.csv")).mode & 0o777]).toEqual(["a,b\n", 0o600]);
 });
 
+test.each([0o644, 0o444])(
+  "workers write in order, also past chunks that give no row, into a file of mode %o",
+  async (mode) => {
+    const folder = folderWith({
+      "in.csv": table("n,kept", 20_000, (n) => `${n},${n % 3000 < 1000}`),
+      "out.csv": "old",
+    });
+    chmodSync(folder.at("out.csv"), mode);
+    const kept = { use: "filter", with: { column: "kept", value: "true" } };
+    const steps = { rows: read("in.csv"), kept, out: write("out.csv"), rest: write("rest.csv", "kept.rest") };
+    await (await testHost({ workers: 3, batchBytes: 512 })).run({ steps }, { cwd: folder.path, everyWorker: true });
+    const without = (word) => folder.read("in.csv").replace(new RegExp(`^.*${word}\\n`, "gm"), "");
+    expect([folder.read("out.csv"), folder.read("rest.csv")]).toEqual([without("false"), without("true")]);
+  },
+);
+
 test("whole files are rows of facts, and can be copied", async () => {
   const folder = folderWith({ "in/a.bin": "one", "in/b.bin": "three", "in/empty": "" });
   const steps = {

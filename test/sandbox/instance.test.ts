@@ -80,6 +80,18 @@ describe("a call", () => {
     expect(reply.buffer).toBe(instance.memories()[0].buffer);
   });
 
+  test("lets the guest free a borrowed reply only before its next call, and any other at once", async () => {
+    const count = `(i32.load8_u ${i32(35_000)})`;
+    const fields = `(func (export "cabi_post_sluiceway:plugin/transform@0.1.0#process") (param i32)
+      (i32.store8 ${i32(35_000)} (i32.add ${count} ${i32(1)})))`;
+    const bytes = await watPlugin({ process: `(call $ok ${i32(35_000, 1)})`, fields });
+    const { instance, run } = await start({ from: await loadComponent(save("freeing.wasm", bytes)) });
+    const freed = () => instance.memories()[0][35_000];
+    expect([...run("echo", undefined, "borrow"), freed()]).toEqual([0, 0]);
+    expect([...run("echo", undefined, "borrow"), freed()]).toEqual([1, 1]);
+    expect([...run("echo"), freed()]).toEqual([2, 3]);
+  });
+
   test("pours an argument straight into the guest", async () => {
     const { instance, run } = await start();
     let into: Uint8Array;

@@ -51,6 +51,14 @@ test("reading past the batch is a trap, not other memory", async () => {
   await expect(answers("overrun", ONE_ROW)).rejects.toThrow(/The row is not in this batch/);
 });
 
+test.each([
+  ["cover uncopied", /after `copyAll`/],
+  ["cover twice", /in rising order/],
+  ["cover too much", /fewer bytes/],
+])("to %s is a trap, and never uncovers a row", async (job, message) => {
+  await expect(answers(job, ONE_ROW)).rejects.toThrow(message);
+});
+
 test("running out of memory is told apart from other traps", async () => {
   await expect(answers("hoard", ONE_ROW)).rejects.toMatchObject({ code: "plugin-memory" });
 });

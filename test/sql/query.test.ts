@@ -54,6 +54,20 @@ test("every type passes through unchanged, in order, across many vectors", async
   expect(folder.read("through.jsonl").split("\n")).toEqual(folder.read("direct.jsonl").split("\n"));
 });
 
+test.each(["order by n", "order by n desc", "order by hash(n)"])(
+  "short and long texts come back whole, %s",
+  async (order) => {
+    const word = fc.option(fc.string({ unit: "grapheme", maxLength: 40, size: "max" }));
+    const rows = fc.sample(word, { seed: 6, numRuns: 9000 }).map((text, n) => ({ n, text }));
+    const content = rows.map((row) => JSON.stringify(row)).join("\n");
+    const answered = await query(content, `from input ${order}`, {
+      name: "in.jsonl",
+      read: { types: { text: "text" } },
+    });
+    expect(answered.sort((a, b) => a.n - b.n)).toEqual(rows);
+  },
+);
+
 test("types that Sluiceway lacks widen or become text", async () => {
   const text = `select 1::utinyint a, 18446744073709551615::ubigint b, interval 1 day c, [1, 2]::int[2] d, null e,
     (1, 'x') f, 'a'::enum('a') g, '2024-01-01 12:00+02'::timestamptz h`;

@@ -18,7 +18,10 @@ export function makeRecords(fields: Schema, columns: readonly unknown[][], lengt
   const records = new Array<Row>(length);
   for (let row = 0; row < length; row++) {
     const record = { ...blank };
-    for (let index = 0; index < columns.length; index++) record[fields[index].name] = columns[index][row];
+    for (let index = 0; index < columns.length; index++) {
+      const value = columns[index][row];
+      if (value !== null) record[fields[index].name] = value;
+    }
     records[row] = record;
   }
   return records;

@@ -5,7 +5,7 @@ import { runError, SluicewayError, usageError } from "../../support/errors.ts";
 import { optionalDriver, PASSWORD } from "../connector.ts";
 import type { StepContext } from "../step.ts";
 
-export type Driver = typeof import("@platformatic/kafka");
+type Driver = typeof import("@platformatic/kafka");
 
 export function choices(...values: string[]): { value: string }[] {
   return values.map((value) => ({ value }));
