@@ -11,7 +11,9 @@ WIDTH = 8
 
 def fixed_width() -> pl.LazyFrame:
     lines = pl.scan_csv(source, has_header=False, skip_rows=1, new_columns=["line"], infer_schema=False)
-    return lines.select(pl.col("line").str.slice(at * WIDTH, WIDTH).str.strip_chars().alias(f"c{at}") for at in range(3))
+    return lines.select(
+        pl.col("line").str.slice(at * WIDTH, WIDTH).str.strip_chars().alias(f"c{at}") for at in range(3)
+    )
 
 
 def ebcdic() -> pl.LazyFrame:
