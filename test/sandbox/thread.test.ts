@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Component, loadComponent } from "../../host/src/sandbox/component.ts";
@@ -14,7 +15,7 @@ const { folder, save } = pluginFolder();
 
 function bundle(source, name) {
   const outfile = join(folder, name);
-  const define = { "import.meta.url": JSON.stringify(packagePath("package.json")) };
+  const define = { "import.meta.url": JSON.stringify(pathToFileURL(packagePath("package.json"))) };
   buildSync({ entryPoints: [packagePath(source)], outfile, define, bundle: true, format: "esm", platform: "node" });
   return outfile;
 }

@@ -34,7 +34,7 @@ export class Rejections {
   }
 
   send(batch: BatchData, turn: Turn): void {
-    if (this.size > 0) turn.reject(...this.of(batch));
+    if (this.size > 0 && !turn.discard?.(this.size)) turn.reject(...this.of(batch));
   }
 
   private sorted(): Int32Array {

@@ -217,6 +217,8 @@ export interface Turn<Sent = void> {
   emit(port: string, parcel: Parcel): Sent;
   /** Turns rows away. `errors` are in the order of the batch's rows, one each. */
   reject(batch: BatchData, errors: Rejection[]): Sent;
+  /** Counts rejected rows in place of `reject`, and returns true, if neither they nor the reasons would be read. */
+  discard?(rows: number): boolean;
   /** Counts empty records that were left out. */
   skip(records: number): void;
 }

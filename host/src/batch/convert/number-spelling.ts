@@ -3,6 +3,7 @@ import type { DecimalMark } from "./locale.ts";
 
 /** So many digits always fit a double. */
 export const SAFE_DIGITS = 15;
+export const NOT_A_NUMBER = "is not a number";
 
 /** Reads `-12.50` as -1250 with scale 2, without making a string. */
 export class PlainScanner {
@@ -80,7 +81,7 @@ export function readNumeral(text: string, mark: DecimalMark | undefined): Numera
   const [own, other] = mark === "," ? [WITH_COMMA, WITH_POINT] : [WITH_POINT, WITH_COMMA];
   const numeral = match(own, text);
   if (numeral && (mark || !text.includes(","))) return numeral;
-  if (!match(other, text)) return numeral ?? "is not a number";
+  if (!match(other, text)) return numeral ?? NOT_A_NUMBER;
   if (mark) return `is not a number in this "locale", whose decimal mark is "${mark}"`;
   if (numeral) return 'could have a thousands mark or a decimal comma; set "locale", such as en-US or de-DE';
   return 'has a decimal comma or thousands points; set "locale", such as de-DE';

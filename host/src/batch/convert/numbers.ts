@@ -7,6 +7,7 @@ import { type Convert, type ConvertOptions, Outcome } from "./conversion.ts";
 import { decimalMark } from "./locale.ts";
 import {
   keepsDigits,
+  NOT_A_NUMBER,
   type Numeral,
   numeralToFloat,
   PlainScanner,
@@ -168,6 +169,11 @@ export function textToNumber(to: Type, { locale, exact }: ConvertOptions): Conve
     for (let row = 0; ; row++) {
       row = storePlain(column, row, scanner, target);
       if (row === column.length) return outcome.finish(target.column);
+      // Words such as `unknown` are what mostly stands in a number's place, and need no closer look.
+      if (!(target instanceof FloatTarget) && startsWithLetter(column, row)) {
+        outcome.fail(row, NOT_A_NUMBER);
+        continue;
+      }
       const text = spelling(row);
       const numeral = readNumeral(text, mark);
       const reason = typeof numeral === "string" ? numeral : target.store(row, numeral);
@@ -176,6 +182,12 @@ export function textToNumber(to: Type, { locale, exact }: ConvertOptions): Conve
       else if (!(target instanceof FloatTarget && target.tryNonFinite(row, text))) outcome.fail(row, reason);
     }
   };
+}
+
+function startsWithLetter(column: Column, row: number): boolean {
+  const offsets = offsetsOf(column);
+  const lowerCase = valuesOf(column)[offsets[row]] | 0x20;
+  return offsets[row] < offsets[row + 1] && lowerCase >= 0x61 && lowerCase <= 0x7a;
 }
 
 /** Stores rows from `first` on, and returns the first that needs the slow path. */

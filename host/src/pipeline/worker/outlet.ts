@@ -86,6 +86,13 @@ export class Outlet<Sent> implements Turn<Sent> {
     return this.deliver("errors", bounded({ ...batch, columns }, this.batchRows));
   }
 
+  discard(rows: number): boolean {
+    if (this.node.rejects || this.node.onError !== "discard") return false;
+    this.tally.rejected += rows;
+    this.tally.discarded += rows;
+    return true;
+  }
+
   skip(records: number): void {
     this.tally.empty += records;
   }
