@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { buildFixture } from "../support/plugin.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { awkward, cast, read, stepOf, table, write } from "./steps.ts";
 
@@ -210,4 +211,17 @@ describe("triggers", () => {
       status: ["failed", "failed", "skipped", "skipped", "done"],
     });
   });
+});
+
+test("a plugin that asks the host something while it is configured hears the answer of the run, not of the plan", async () => {
+  const folder = folderWith({ "in.csv": table("n", 3, String) });
+  const steps = {
+    first: read("in.csv"),
+    copy: write("copy.csv"),
+    second: { ...read("in.csv"), after: "copy" },
+    tally: { use: await buildFixture("test/pipeline/tally.as.ts") },
+    out: write("out.csv"),
+  };
+  await (await testHost()).run({ steps }, { cwd: folder.path });
+  expect(folder.read("out.csv")).toBe("n,seen\n0,3\n1,3\n2,3\n");
 });

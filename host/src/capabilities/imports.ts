@@ -21,6 +21,8 @@ export interface Capabilities {
   imports: Record<string, object>;
   /** Call it after `describe`. Until then nothing works, nor ever without an access. */
   enable(): void;
+  /** Whether any call has gone to the hub. */
+  hasCalled(): boolean;
   /** Lends files for `files.open-lent`, and returns their handles. */
   lend(paths: readonly string[]): Int32Array;
   /** Ends every loan, and closes what was opened under one. */
@@ -51,6 +53,7 @@ export function createCapabilities(
       calls: callsImport(link, hooks.callFunction),
     },
     enable: () => link.enable(),
+    hasCalled: () => link.hasCalled,
     lend: (paths) => files.lend(paths),
     unlend: () => files.unlend(),
     release() {

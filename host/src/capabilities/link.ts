@@ -48,6 +48,10 @@ export class Link {
     this.access = this.ticket;
   }
 
+  get hasCalled(): boolean {
+    return this.instance !== undefined;
+  }
+
   /** For a call that can be refused. */
   allowed(): Access {
     if (!this.access) throw new Refused("denied", TOO_EARLY);

@@ -34,8 +34,6 @@ interface Job {
 }
 
 export async function task(): Promise<void> {
-  // The heap is small and batches lie outside it, so marking it bit by bit costs far more than all at once.
-  setFlagsFromString("--no-incremental-marking");
   const host = await createHost({ workers: 1, batchBytes: 2 ** 23, batchRows: 2 ** 20, onLog: createLog("text") });
   const root = mkdtempSync(join(tmpdir(), "sluiceway-task-"));
   process.on("exit", () => rmSync(root, { recursive: true, force: true }));
@@ -46,6 +44,9 @@ export async function task(): Promise<void> {
       else {
         const job: Job = JSON.parse(frame.toString());
         opened = { job, session: await open(host, job, root) };
+        // The heap is small and batches lie outside it, so marking it bit by bit costs far more than all at once.
+        // Any sooner, the worker could not start from recorded bytecode.
+        setFlagsFromString("--no-incremental-marking");
       }
     }
   } catch (error) {

@@ -156,7 +156,7 @@ export class PluginAccess {
     const { access, problems } = hub.admit({ step: this.step, use, grant, manifest: loaded.manifest, settings });
     this.problems.push(...problems);
     const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup: encodeDocument(setup), functions };
-    // With no capability it would learn nothing by being configured later. Planning goes on using the other kinds.
+    // A clock or a file could tell it something else if it were configured later. Planning goes on using the other kinds.
     const isBlind = loaded.component.imports.every((name) => name === "log");
     if (isBlind && (kind === "transform" || kind === "exporter")) guest.handover = ++lastHandover;
     const remote = this.remote(guest);

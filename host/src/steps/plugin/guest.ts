@@ -89,7 +89,9 @@ export class Guest {
     const { handover } = this.spec;
     justConfigured.delete(handover);
     const result = this.invoke<Result>("lifecycle", method, args);
-    if (method === "configure" && handover !== undefined) justConfigured.set(handover, this);
+    // What it has learnt from the host, such as another step's count, may have changed by the time of the work.
+    const isFresh = method === "configure" && !this.running?.capabilities.hasCalled();
+    if (isFresh && handover !== undefined) justConfigured.set(handover, this);
     return result;
   }
 
