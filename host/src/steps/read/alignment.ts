@@ -13,8 +13,8 @@ export interface Alignment {
   /** The file's columns to read, rising, and their types. */
   wanted: number[];
   types: Type[];
-  /** For each of the step's columns that something reads: its type, and which of `wanted` it is. */
-  columns: ({ type: Type; from?: number } | null)[];
+  /** For each of the step's columns that something reads: its type, and which of `wanted` it is or its folder's text. */
+  columns: ({ type: Type; from?: number; constant?: string } | null)[];
   /** The step's column that holds the file's name. */
   fileColumn?: number;
 }
@@ -73,7 +73,8 @@ export function align(
 ): (Column | null)[] {
   return alignment.columns.map((target, place) => {
     if (!target) return null;
-    if (place === alignment.fileColumn) return takeColumn(columnFromValues(target.type, [file]), new Int32Array(rows));
+    if (place === alignment.fileColumn) return constantColumn(file, target.type, file, rows);
+    if (target.constant !== undefined) return constantColumn(target.constant, target.type, file, rows);
     const column = target.from === undefined ? null : read[target.from];
     if (!column) return nullColumn(target.type, rows);
     if (sameType(column.type, target.type)) return column;
@@ -86,6 +87,15 @@ export function align(
     const message = `a value of type ${formatType(column.type)} does not fit ${formatType(target.type)}, which its column has in other files.`;
     throw runError("columns-differ", message, { file });
   });
+}
+
+function constantColumn(text: string, type: Type, file: string, rows: number): Column {
+  const [from, rejections] = [{ kind: "text" } as const, new Rejections()];
+  const convert = prepareConversion({ name: "", from, to: type, options: { parse: true } }, true);
+  const column = convert(columnFromValues(from, [text]), rejections);
+  if (rejections.size === 0) return takeColumn(column, new Int32Array(rows));
+  const message = `the value in a folder's name is not of type ${formatType(type)}, which its column has in other files.`;
+  throw runError("columns-differ", message, { file });
 }
 
 /** For each column, its place among `fields`: by its exact name, else ignoring case and outer spaces. */

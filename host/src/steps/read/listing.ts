@@ -1,17 +1,22 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
+import { dirname, relative, resolve, sep } from "node:path";
 import { usageError } from "../../support/errors.ts";
 import { fileProblem, shownPath } from "../../support/files.ts";
 import { type Reach, resolvePath } from "../../support/reach.ts";
+import { type Partition, parseFolder, parseFolders } from "../partition-names.ts";
 
 const MOST_FILES = 1_000_000;
 /** Markers such as `_SUCCESS`, spreadsheet locks, and files that are plainly still on their way. */
-const NOT_DATA = ["**/_*", "**/~$*", "**/*.{tmp,part,partial,crdownload}"];
+const NOT_DATA = /^_|^~\$|\.(tmp|part|partial|crdownload)$/i;
+const WILDCARD = /[*?[{]/;
 
 export interface Listed {
   path: string;
   /** As rows and messages name it: from the pipeline's folder, so that no result depends on the working one. */
   name: string;
   stats: Stats;
+  /** From the `key=value` folders below the folder that was named, or from a glob's first wildcard on. */
+  partition?: Partition;
 }
 
 /** The files that a `path` names, in the order of their names. `many` says that it is a folder or a glob. */
@@ -21,19 +26,26 @@ export async function listFiles(pattern: string, reach: Reach): Promise<{ files:
     throw usageError("file-not-found", "the path is empty. Name a file or a folder.", { property: "path" });
   const path = resolvePath(reach, pattern, "path");
   // A file may have brackets in its name, so what exists is never taken as a glob.
-  const stats = inspect(path, /[*?[{]/.test(pattern));
+  const stats = inspect(path, WILDCARD.test(pattern));
   if (stats && !stats.isDirectory()) return { files: [{ path, name: shownPath(path, folder), stats }], many: false };
   const { glob } = await import("tinyglobby");
   const options = { cwd: stats ? path : folder, caseSensitiveMatch: false, expandDirectories: false };
-  const names = await glob(stats ? "**" : pattern, { ...options, ignore: stats ? NOT_DATA : [] });
+  const names = stats ? (await glob("**", options)).filter(isData) : await glob(pattern, options);
+  const base = stats ? path : resolve(folder, pattern.split(WILDCARD)[0].replace(/[^/]*$/, ""));
   if (names.length > MOST_FILES)
     throw usageError("too-many-files", `"${pattern}" names over ${MOST_FILES} files; read them in parts.`);
   const files = names.sort().flatMap((name) => {
     const file = resolvePath({ ...reach, folder: options.cwd }, name, "path");
     const found = inspect(file, true);
-    return found?.isFile() ? [{ path: file, name: shownPath(file, folder), stats: found }] : [];
+    const partition = name.includes("=") ? parseFolders(relative(base, dirname(file)).split(sep)) : undefined;
+    return found?.isFile() ? [{ path: file, name: shownPath(file, folder), stats: found, partition }] : [];
   });
   return { files: distinct(files), many: true };
+}
+
+/** A partition's folder holds data whatever its key and value look like. */
+function isData(name: string): boolean {
+  return name.split("/").every((part, at, all) => !NOT_DATA.test(part) || (at < all.length - 1 && parseFolder(part)));
 }
 
 /** A link such as `latest` must not make a file's rows come twice. */

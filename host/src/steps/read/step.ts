@@ -18,11 +18,12 @@ import type {
 } from "../step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
 import { FollowActor, ReadActor, type ReadJob } from "./actor.ts";
-import { type Alignment, alignmentOf, uniteColumns } from "./alignment.ts";
+import { alignmentOf, uniteColumns } from "./alignment.ts";
 import { readFormat } from "./format.ts";
 import type { Source } from "./input.ts";
 import { listFiles } from "./listing.ts";
 import { PREVIEW_BYTES } from "./parser-reader.ts";
+import { partitionAligner, partitionColumns } from "./partitions.ts";
 import type { Reader, Table } from "./reader.ts";
 import { FolderWatch } from "./watch.ts";
 import { isNumber } from "./widening.ts";
@@ -89,6 +90,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const issues: StepIssue[] = [];
   const samples = first ? [first] : tables;
   const found = uniteColumns(samples.map((sample) => sample.columns));
+  found.push(...partitionColumns(tables, found));
   if (watch && !first)
     context.followed?.propose(context.id, { path: paths[0], columns: found, streams: tables[0].streams });
   const columns = watch ? loosened(found, properties) : found;
@@ -102,15 +104,10 @@ async function configure(context: StepContext): Promise<Configured> {
   if (context.plugins.problems.length > 0) return { ...facts, issues };
 
   const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => {
-    const known = new WeakMap<Field[], Alignment>();
     return {
       tables,
       pass: reader.pass(samples, cast, usage),
-      alignmentOf({ input, columns }) {
-        const alignment = known.get(columns) ?? alignmentOf(input.name, columns, fields, live, fileColumn);
-        known.set(columns, alignment);
-        return alignment;
-      },
+      alignmentOf: partitionAligner(fields, (file, columns) => alignmentOf(file, columns, fields, live, fileColumn)),
     };
   };
   const typing = await applyTypes(fields, properties, () => infer(fields, tables, job, context));
