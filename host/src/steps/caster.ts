@@ -1,6 +1,7 @@
 import { takeBatch } from "../batch/select.ts";
-import type { BatchData } from "../batch/types.ts";
+import type { BatchData, Column } from "../batch/types.ts";
 import { type Conversion, type Convert, prepareConversion } from "./conversion.ts";
+import { nullMarker } from "./nulls.ts";
 import { columnAt, Rejections } from "./rejections.ts";
 import type { Operator, Turn } from "./step.ts";
 
@@ -9,13 +10,17 @@ export interface CastSpec {
   sensitive: string[];
   /** Which output columns something reads; by default all. */
   live?: boolean[];
+  /** Values that become null in every column, before any is converted. */
+  nulls?: string[];
 }
 
 /** Converts columns in place, for `cast` and for the `types` of a source. */
 export class Caster implements Operator {
   private readonly casts: { index: number; convert: Convert }[];
+  private readonly markNulls?: (column: Column) => Column;
 
   constructor(private readonly spec: CastSpec) {
+    if (spec.nulls?.length) this.markNulls = nullMarker(spec.nulls);
     this.casts = spec.casts.map((cast) => ({
       index: cast.index,
       convert: prepareConversion(cast, spec.sensitive.includes(cast.name)),
@@ -30,8 +35,9 @@ export class Caster implements Operator {
 
   /** The rows that convert; the others go into `rejections`. */
   convert(batch: BatchData, rejections: Rejections): BatchData {
-    const columns = [...batch.columns];
-    for (const { index, convert } of this.casts) columns[index] = convert(columnAt(batch, [index]), rejections);
+    const columns = batch.columns.map((column) => column && (this.markNulls?.(column) ?? column));
+    const marked = { ...batch, columns };
+    for (const { index, convert } of this.casts) columns[index] = convert(columnAt(marked, [index]), rejections);
     const { live } = this.spec;
     const converted = { ...batch, columns: live ? columns.map((column, at) => (live[at] ? column : null)) : columns };
     const kept = rejections.others(batch.rows);

@@ -12,7 +12,7 @@ export interface HostFormat {
 }
 
 interface FormatCodec {
-  /** `path` is a regular file. Besides the format's own, `properties` may hold the step's `table` and `locale`. */
+  /** `path` is a regular file. Besides the format's own, `properties` may hold the step's `locale` and `nulls`. */
   probe(path: string, properties: Properties): Promise<StoredTable>;
   /** A writer will be wanted, so whatever is slow to start can start now. */
   warm?(): void;

@@ -18,10 +18,10 @@ export async function readFormat(paths: string[], own: Property[], context: Step
   if (choice.issues.length > 0) return choice;
   if (use === undefined) {
     const { tableReader, wholeFileReader } = await import("./table-reader.ts");
-    const { locale } = context.properties;
+    const { locale, nulls } = context.properties;
     return {
       ...choice,
-      reader: hosted ? await tableReader(hosted, { locale, ...values }, context.scratch) : wholeFileReader,
+      reader: hosted ? await tableReader(hosted, { locale, nulls, ...values }, context.scratch) : wholeFileReader,
     };
   }
   const plugin = await context.plugins.configure({ use, kind: "parser", properties: values });

@@ -45,6 +45,13 @@ const PROPERTIES: Property[] = [
     label: "Format",
     help: "A parser plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension.",
   },
+  {
+    name: "nulls",
+    kind: "list",
+    item: { kind: "text" },
+    label: "Missing values",
+    help: "What the file has in place of a missing value, such as `NA`. Each is read as null, in every column.",
+  },
   TYPES,
   TAGS,
   ...SPELLING,
@@ -106,7 +113,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => {
     return {
       tables,
-      pass: reader.pass(samples, cast, usage),
+      pass: reader.pass(samples, { ...cast, nulls: properties.nulls as string[] | undefined }, usage),
       alignmentOf: partitionAligner(fields, (file, columns) => alignmentOf(file, columns, fields, live, fileColumn)),
     };
   };
