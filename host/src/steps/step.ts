@@ -47,6 +47,8 @@ export interface StepContext {
   purpose: "run" | "validate" | "preview" | "form";
   /** The run goes on as more input arrives. */
   follow: boolean;
+  /** With `follow`: an endless source returns from `finish` once it has nothing new. */
+  catchUp: boolean;
   /** Loads and configures a plugin that this step uses, under that plugin's grant. */
   plugins: PluginAccess;
   /** Runs a chain of parts now, for a step that must see its data to know its columns. */
@@ -133,6 +135,12 @@ export interface Configured {
   /** It gives nothing until its input has ended. */
   blocking?: boolean;
   endless?: boolean;
+  /** What a sink does with what its destination holds. By default `append`, where a row sent twice is there twice. */
+  delivery?: "append" | "merge" | "replace";
+  /** A source that can leave out what an earlier run delivered: see `ActorState.previous`. */
+  incremental?: boolean;
+  /** Those of `reads` that a source knows by their content. Its position in them outlasts an edit of the step. */
+  tracked?: string[];
   /** Running it a second time would give other rows, or repeat a side effect. */
   once?: boolean;
   /** The name of a stream, such as standard input, that it uses up. */
@@ -260,6 +268,10 @@ export interface ActorContext {
   signal: AbortSignal;
   /** Aborts when an endless run is asked to finish what is in flight and end. */
   stopping: AbortSignal;
+  /** An endless source returns from `finish` once it has nothing new. */
+  catchUp: boolean;
+  /** For a source: resolves when every step has worked off all that it has emitted. */
+  drain(): Promise<void>;
   workers: number;
   /** Bytes of text and rows to aim for in a batch. */
   batchBytes: number;
@@ -273,18 +285,28 @@ export interface ActorContext {
   name: string;
   /** Whether the run reads the file with this real path. */
   isInput(path: string): boolean;
+  /** Set when the run keeps checkpoints. */
+  state?: ActorState;
+}
+
+export interface ActorState {
+  folder: string;
+  /** The number of the last checkpoint, from 1, and this actor's snapshot there. */
+  checkpoint: number;
+  saved?: unknown;
+  /** Its last snapshot in the finished run that this one succeeds. */
+  previous?: unknown;
+  /** For a source: its rows reach a sink that appends. For a sink: it gets only rows that no earlier run had. */
+  onlyNew: boolean;
   /**
-   * Set when the run keeps checkpoints. `checkpoint` is the number of the last one, from 1, and `saved` this
-   * actor's snapshot there. Unless they are `lasting`, no later process will resume from them.
+   * Set for a source with `onlyNew` whose rows are also wanted whole, as by a sink that replaces. It may then emit
+   * what earlier runs delivered, after saying so: until it says otherwise, its rows stay away from sinks that append.
    */
-  state?: {
-    folder: string;
-    checkpoint: number;
-    saved?: unknown;
-    lasting: boolean;
-    /** Names a file outside the folder, before it is made, that must go when the run is given up. */
-    litter(path: string): Promise<void>;
-  };
+  resending?(old: boolean): Promise<void>;
+  /** A later process may resume from the checkpoints. */
+  lasting: boolean;
+  /** Names a file outside the folder, before it is made, that must go when the run is given up. */
+  litter(path: string): Promise<void>;
 }
 
 /** The engine awaits each call before the next, and an actor awaits each `emit`: that bounds the queues. */

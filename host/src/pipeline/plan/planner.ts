@@ -18,6 +18,7 @@ import { readWriter } from "./writer.ts";
 export interface PlanOptions {
   purpose: StepContext["purpose"];
   follow?: boolean;
+  catchUp?: boolean;
   followed?: StepContext["followed"];
   standard?: StepContext["standard"];
   /** Step types to use in place of what these steps say, by step. */
@@ -139,6 +140,7 @@ class StepPlanner {
       confine,
       purpose: options.purpose,
       follow: options.follow === true,
+      catchUp: options.catchUp === true,
       plugins: this.plugins,
       scan: (parts, each) => scan(step.id, parts, each, workplace),
       inferTypes: (input, only) => inferInput(step.inputs[input], workplace, options.purpose, only),

@@ -1,12 +1,17 @@
 import type { BatchData } from "../../batch/types.ts";
-import { type Actor, type ActorContext, type ActorPart, isBatch, type Parcel } from "../../steps/step.ts";
+import {
+  type Actor,
+  type ActorContext,
+  type ActorPart,
+  type ActorState,
+  isBatch,
+  type Parcel,
+} from "../../steps/step.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import type { Node } from "../graph/nodes.ts";
 import { Outlet } from "../worker/outlet.ts";
 import type { Execution } from "./execution.ts";
 import type { Forward, Runner, Snapshots } from "./runner.ts";
-
-export type StateOf = Omit<NonNullable<ActorContext["state"]>, "saved">;
 
 /** Runs one actor on the main thread. */
 export class ActorRunner implements Runner {
@@ -22,8 +27,7 @@ export class ActorRunner implements Runner {
     private readonly node: Node,
     private readonly execution: Execution,
     forward: Forward,
-    private readonly name: string,
-    private readonly state?: StateOf,
+    private readonly own: Pick<ActorContext, "name" | "drain"> & { state?: ActorState },
   ) {
     this.nodes = [node];
     this.outlet = new Outlet(node, execution.tally(node.step), execution.batchRows, async (port, parcels) => {
@@ -36,11 +40,12 @@ export class ActorRunner implements Runner {
     const { workers, retries } = workplace.site;
     const { batchBytes = workplace.site.batchBytes } = options;
     const context: ActorContext = {
-      ...{ signal, stopping, workers, batchBytes, batchRows, retries, name: this.name },
+      ...{ signal, stopping, workers, batchBytes, batchRows, retries, ...this.own },
+      catchUp: options.catchUp === true,
       scratch: () => workplace.scratch(),
       progress: (done, total) => progress.set(this.node.key, { done, total }),
       isInput: (path) => options.inputs?.has(path) === true,
-      state: this.state && { ...this.state, saved: saved?.[this.node.key] ?? undefined },
+      state: this.own.state && { ...this.own.state, saved: saved?.[this.node.key] ?? undefined },
     };
     return this.calling(async () => {
       this.actor = await (this.node.part as ActorPart).actor(context);

@@ -7,6 +7,7 @@ export interface ExecutionOptions {
   /** Names the run; one that resumes keeps its name. */
   run?: string;
   stopping?: AbortSignal;
+  catchUp?: boolean;
   inputs?: ReadonlySet<string>;
   /** Keep every step apart and work on one batch at a time, so that no row is computed before it is wanted. */
   lazy?: boolean;
@@ -25,6 +26,7 @@ export class Execution {
   /** Bytes read and to read, by source. */
   readonly progress = new Map<string, { done: number; total?: number }>();
   private readonly controller = new AbortController();
+  private readonly stopper = new AbortController();
   private readonly cancel = (): void => this.fail(cancelled());
   private serialStages = 0;
 
@@ -35,7 +37,7 @@ export class Execution {
   ) {
     this.run = options.run ?? newRunName();
     this.batchRows = options.batchRows ?? workplace.site.batchRows;
-    this.stopping = options.stopping ?? new AbortController().signal;
+    this.stopping = options.stopping ? AbortSignal.any([options.stopping, this.stopper.signal]) : this.stopper.signal;
     setMaxListeners(0, this.signal);
     if (workplace.signal.aborted) this.cancel();
     workplace.signal.addEventListener("abort", this.cancel);
@@ -44,6 +46,11 @@ export class Execution {
   /** Its reason is the first failure. */
   get signal(): AbortSignal {
     return this.controller.signal;
+  }
+
+  /** Ends it at the next checkpoint, as a stop from outside does. */
+  stop(): void {
+    this.stopper.abort();
   }
 
   fail(error: unknown): void {

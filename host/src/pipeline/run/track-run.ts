@@ -27,7 +27,7 @@ export class TrackRun {
       const name = `${execution.run}t${number}n${track.nodes.indexOf(nodes[0])}`;
       return nodes.every(isOperatorNode)
         ? new Stage(nodes, execution, forward)
-        : new ActorRunner(nodes[0], execution, forward, name, journal?.state);
+        : new ActorRunner(nodes[0], execution, forward, { name, drain: () => this.drain(), state: journal?.state });
     });
     for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
   }
@@ -95,7 +95,9 @@ export class TrackRun {
       const isSource = index === 0 && this.track.replayed.every(({ node }) => this.runner(node) !== runner);
       await runner.finish(isSource ? () => this.rest() : async () => {});
       // An endless source may end because it was asked to stop, and then its rows are not all there are.
-      if (isSource && this.execution.stopping.aborted && this.track.steps[0].configured.endless) await this.rest();
+      const { endless, consumes } = this.track.steps[0].configured;
+      if (isSource && endless && !consumes && this.execution.options.catchUp) this.execution.stop();
+      if (isSource && endless && this.execution.stopping.aborted) await this.rest();
     }
     await this.closeStages();
     if (this.journal) await this.checkpoint(this.journal, true);
@@ -112,9 +114,13 @@ export class TrackRun {
     if (stop) throw stopped(this.journal !== undefined);
   }
 
+  private async drain(): Promise<void> {
+    for (const runner of this.runners) await runner.settle();
+  }
+
   /** With nothing in flight, the source's position and every state and output belong together. */
   private async checkpoint(journal: TrackJournal, done: boolean): Promise<void> {
-    for (const runner of this.runners) await runner.settle();
+    await this.drain();
     const number = journal.next;
     const runners = this.runners.filter((runner) => !done || runner instanceof ActorRunner);
     const snapshots: Snapshots = {};

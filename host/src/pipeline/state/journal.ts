@@ -11,9 +11,9 @@ import { dirname, join } from "node:path";
 import { pack } from "msgpackr/pack";
 import { unpack } from "msgpackr/unpack";
 import type { StepReport } from "../../capabilities/hub/step-facts.ts";
+import type { ActorState } from "../../steps/step.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
-import type { StateOf } from "../run/actor-runner.ts";
 import { newRunName } from "../run/execution.ts";
 import type { Snapshots } from "../run/runner.ts";
 import type { Tally } from "../worker/outlet.ts";
@@ -104,7 +104,7 @@ export class Journal {
       );
     this.tracks[number] = new TrackJournal(
       path,
-      { folder, checkpoint: last?.number ?? 0, lasting: this.lasting, litter },
+      { folder, checkpoint: last?.number ?? 0, lasting: this.lasting, onlyNew: false, litter },
       last,
     );
     return this.tracks[number];
@@ -120,7 +120,7 @@ export class Journal {
 export class TrackJournal {
   constructor(
     private readonly path: string,
-    readonly state: StateOf,
+    readonly state: ActorState,
     public last?: Checkpoint,
   ) {}
 

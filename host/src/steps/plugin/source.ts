@@ -13,6 +13,7 @@ const LONGEST_OFFSET = 64 * 1024;
 export interface SourceSpec extends PluginSpec {
   outputs: (OutputSpec | undefined)[];
   endless: boolean;
+  catchUp: boolean;
 }
 
 interface Page {
@@ -59,7 +60,7 @@ export class SourceOperator extends PluginOperator<SourceSpec> {
     this.idle = page.more === "later" ? this.idle + 1 : 0;
     if (this.idle === 0 || (this.spec.endless && this.idle < partitions.length)) return true;
     this.idle = 0;
-    return IDLE_PAUSE;
+    return this.spec.endless && this.spec.catchUp ? false : IDLE_PAUSE;
   }
 
   override snapshot(): Uint8Array {

@@ -44,6 +44,7 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
     protects: bindProtected(shape, inputs),
     blocking: mode === "partial",
     endless: kind === "source" && endless,
+    delivery: kind === "sink" ? deliveryOf(facts, context) : undefined,
     parts(usage) {
       const common = plugin.spec(usage, mode);
       const repeatable = !common.keepsState && !plugin.hasSideEffects;
@@ -52,9 +53,16 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
         outputs: outputs.map((output) => output && outputSpec(output, usage.live[output.port])),
         rowNumbers,
         endless,
+        catchUp: context.catchUp,
         traps: repeatable ? new Int32Array(new SharedArrayBuffer(4)) : undefined,
       };
       return [{ operator: kind, spec, mode, waits: plugin.waits, rowNumbers, renew: () => spec.traps?.fill(0) }];
     },
   };
+}
+
+/** A sink that can reach nothing outside, such as `log`, leaves nothing behind to repeat. */
+function deliveryOf({ once }: Configured, { writer }: StepContext): Configured["delivery"] {
+  if (!once || writer?.mode === "overwrite") return "replace";
+  return writer?.mode === "upsert" ? "merge" : "append";
 }

@@ -65,7 +65,12 @@ export const write: StepType = {
     const path = isStandard(given, context) ? given : resolvePath(context, given, "path");
     const name = path === STANDARD ? "standard-output.jsonl" : path;
     const choice = await chooseFormat("exporter", [name], PROPERTIES, context);
-    const facts = { role: { properties: [...PROPERTIES, ...choice.properties] }, reads: choice.files, writes: [path] };
+    const facts = {
+      role: { properties: [...PROPERTIES, ...choice.properties] },
+      reads: choice.files,
+      writes: [path],
+      delivery: context.follow ? "append" : "replace",
+    } satisfies Configured;
     if (choice.issues.length > 0) return { ...facts, issues: choice.issues };
     const destination = destinationOf(path, context);
     const { use, hosted } = choice;
