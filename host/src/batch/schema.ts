@@ -127,12 +127,23 @@ export interface FoundColumn {
 
 /** The column with exactly this name, or else the only one that differs in letter case and outer spaces. */
 export function findColumn(schema: Schema, name: string): FoundColumn | { error: string } {
+  const place = placesIn(schema).get(name);
+  if (place !== undefined && schema[place]?.name === name) return { path: [place], name, field: schema[place] };
   const exact = matches(schema, name, (text) => text);
   if (exact.length > 0) return exact[0];
   const loose = matches(schema, name, (text) => text.trim().normalize().toLowerCase());
   if (loose.length === 1) return loose[0];
   if (loose.length === 0) return { error: `There is no column "${name}". ${suggest(name, namesNear(schema, name))}` };
   return { error: `"${name}" could be ${loose.map((found) => `"${found.name}"`).join(" or ")}. Spell it exactly.` };
+}
+
+const placesBySchema = new WeakMap<Schema, Map<string, number>>();
+
+/** A step may look up every column of a wide table. */
+function placesIn(schema: Schema): Map<string, number> {
+  const places = placesBySchema.get(schema) ?? new Map(schema.map(({ name }, at) => [name, at] as const).reverse());
+  placesBySchema.set(schema, places);
+  return places;
 }
 
 /** A column whose own name has a dot in it comes before a struct's field. */
@@ -151,10 +162,13 @@ function matches(fields: Schema, name: string, fold: (text: string) => string): 
   return own.length > 0 ? own : inner;
 }
 
+/** The names of a file that lacks its header are a row's values, which no message may list. */
+const LIKE_A_VALUE = /^[\d\s()+.-]{9,}$|\S@\S/;
+
 function namesNear(fields: Schema, name: string): string[] {
   return fields.flatMap((field) => {
     const inner = field.type.kind === "struct" && name.includes(".") ? namesNear(field.type.fields, name) : [];
-    return [field.name, ...inner.map((child) => `${field.name}.${child}`)];
+    return LIKE_A_VALUE.test(field.name) ? [] : [field.name, ...inner.map((child) => `${field.name}.${child}`)];
   });
 }
 

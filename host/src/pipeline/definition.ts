@@ -39,7 +39,7 @@ export interface StepDefinition {
   onError: "stop" | "discard";
   /** Tags, and names in a denial, that this step's output columns no longer carry. */
   untag: string[];
-  /** Protected columns that this sink may take unprotected from an `errors` port. */
+  /** Hidden columns that this sink may take in the clear. */
   unmasked: string[];
   /** The `writer` key of a sink, as written. */
   writer?: Record<string, unknown>;

@@ -21,9 +21,10 @@ export class Caster implements Operator {
 
   constructor(private readonly spec: CastSpec) {
     if (spec.nulls?.length) this.markNulls = nullMarker(spec.nulls);
+    const sensitive = new Set(spec.sensitive);
     this.casts = spec.casts.map((cast) => ({
       index: cast.index,
-      convert: prepareConversion(cast, spec.sensitive.includes(cast.name)),
+      convert: prepareConversion(cast, sensitive.has(cast.name)),
     }));
   }
 

@@ -18,6 +18,7 @@ function plugin<Spec extends PluginSpec>(load: () => PluginClass<Spec> | Promise
 export const OPERATORS: Record<string, Create> = {
   cast: (spec) => new Caster(spec),
   guess: async (spec) => new (await import("./guess.ts")).GuessOperator(spec),
+  union: async (spec) => new (await import("./union/operator.ts")).UnionOperator(spec),
   parse: plugin(() => ParseOperator),
   export: createExporter,
   transform: plugin(() => TransformOperator),

@@ -110,6 +110,10 @@ export interface OutputField extends Field {
   carries?: ColumnRef;
   /** The input columns that it is made from. By default all that the step needs. */
   madeFrom?: ColumnRef[];
+  /** Those of them whose values can be read in it, as in a concatenation. */
+  copies?: ColumnRef[];
+  /** Those of them whose values it may give away. By default all; a digest or a count gives away none. */
+  reveals?: ColumnRef[];
 }
 
 export interface ColumnRef {
@@ -131,6 +135,12 @@ export interface Configured {
   /** Indexes of the columns that the step reads, by input. */
   needs?: Record<string, number[]>;
   protects?: ColumnRef[];
+  /** A source's files and the columns of each, where they can differ. */
+  files?: { name: string; columns: readonly Field[] }[];
+  /** It passes on the rows of all its inputs in any order, each column being those that it is made from. */
+  merges?: boolean;
+  /** If it runs, the run fails and nothing may be committed. */
+  aborts?: boolean;
   gather?: Record<string, "only" | "first">;
   /** It gives nothing until its input has ended. */
   blocking?: boolean;

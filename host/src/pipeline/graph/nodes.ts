@@ -36,8 +36,10 @@ export function liveColumns(steps: readonly PlannedStep[]): Map<PlannedStep, Liv
       for (const index of indexes) wanted[input][index] = true;
     }
     for (const [port, columns] of Object.entries(live.get(step) as Live)) {
-      step.outputs[port].forEach(({ carries }, index) => {
-        if (carries && columns[index]) wanted[carries.input][carries.index] = true;
+      step.outputs[port].forEach(({ carries }, at) => {
+        const merged = step.configured.merges ? step.configured.outputs?.[port]?.[at].madeFrom : undefined;
+        const passed = carries ? [carries] : (merged ?? []);
+        if (columns[at]) for (const { input, index } of passed) wanted[input][index] = true;
       });
     }
   }
@@ -71,8 +73,9 @@ export function nodeAt(nodes: Node[], port: string): Node {
 
 function rejectLayout(step: PlannedStep, live: boolean[]): NodeFacts["rejects"] {
   const fields = step.outputs[ERRORS];
+  const places = new Map(step.configured.rejects?.map(({ name }, index) => [name, index]));
   const columns = fields.slice(0, -1).map(({ type, carries, name }, at) => {
-    const own = step.configured.rejects?.findIndex((field) => field.name === name) ?? at;
+    const own = places.get(name) ?? at;
     return live[at] ? { type, input: carries?.input, index: carries?.index ?? own } : null;
   });
   return { columns, errorType: fields.at(-1)?.type as Type };

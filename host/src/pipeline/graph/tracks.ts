@@ -1,8 +1,10 @@
 // Splits a graph of steps into tracks: trees in which every node has one live input. Whatever else a step
 // reads or waits for comes from an earlier track, through a spool on disk. So no queue ever waits on another,
-// a step's inputs arrive in one order only, and a checkpoint is a pause of one tree.
+// a step's inputs arrive in one order only, and a checkpoint is a pause of one tree. The one exception is a
+// `union` of branches that never end, which joins them again within their track.
+import { STANDARD } from "../../steps/file-names.ts";
 import type { ActorContext } from "../../steps/step.ts";
-import { type OnError, type PlannedStep, streamedInputs, type Trigger } from "../plan/planned.ts";
+import { type OnError, type PlannedStep, streamedInputs, type Trigger, withUpstream } from "../plan/planned.ts";
 import { liveColumns, type Node, nodeAt, nodesOf } from "./nodes.ts";
 import { SpoolActor, type SpoolSlot } from "./spooling.ts";
 
@@ -29,35 +31,64 @@ export interface GraphOptions {
   onError?: OnError;
   /** Run every step, whatever its triggers say. */
   untriggered?: boolean;
+  /** Rows come call by call, so no step can wait for the end of an input. */
+  realTime?: boolean;
 }
 
 /** The tracks in an order in which each comes after all that it depends on. */
 export async function buildTracks(steps: readonly PlannedStep[], options: GraphOptions = {}): Promise<Track[]> {
   const live = liveColumns(steps);
-  const builder = new TrackBuilder();
+  const builder = new TrackBuilder(options, heldBack(steps));
   for (const step of steps) {
     const onError = step.definition.onError === "stop" ? (options.onError ?? "stop") : "discard";
-    builder.add(step, await nodesOf(step, live.get(step) ?? {}, onError), options.untriggered === true);
+    builder.add(step, await nodesOf(step, live.get(step) ?? {}, onError));
   }
   return builder.ordered();
+}
+
+/** The sinks that must wait for every `fail` step to be decided, since what they deliver cannot be taken back. */
+function heldBack(steps: readonly PlannedStep[]): Set<PlannedStep> {
+  const deciding = new Set(steps.filter(({ configured }) => configured.aborts));
+  if (deciding.size === 0) return deciding;
+  for (const { inputs, triggers } of deciding)
+    for (const { step } of [...Object.values(inputs), ...triggers]) deciding.add(step);
+  const writesFiles = ({ configured: { writes } }: PlannedStep): boolean =>
+    writes?.every((path) => path !== STANDARD) === true;
+  return new Set(
+    steps.filter((step) => step.kind === "sink" && !deciding.has(step) && !writesFiles(step) && !isEndless(step)),
+  );
+}
+
+function isEndless(step: PlannedStep): boolean {
+  return withUpstream([step]).some(({ configured }) => configured.endless);
+}
+
+function isConditional({ triggers, definition }: PlannedStep): boolean {
+  return triggers.length > 0 || definition.condition !== undefined;
 }
 
 class TrackBuilder {
   private readonly placed = new Map<PlannedStep, { track: Track; nodes: Node[] }>();
   private readonly slots = new Map<string, SpoolSlot>();
 
-  add(step: PlannedStep, nodes: Node[], untriggered: boolean): void {
+  constructor(
+    private readonly options: GraphOptions,
+    private readonly held: ReadonlySet<PlannedStep>,
+  ) {}
+
+  add(step: PlannedStep, nodes: Node[]): void {
+    const { untriggered } = this.options;
     const triggers = untriggered ? [] : step.triggers;
-    const gated = !untriggered && (triggers.length > 0 || step.definition.condition !== undefined);
-    const liveInput = gated ? undefined : this.liveInput(step);
-    const parent = liveInput === undefined ? undefined : step.inputs[liveInput];
+    const gated = !untriggered && (isConditional(step) || this.held.has(step));
+    const liveInputs = new Set(gated ? [] : this.liveInputs(step));
+    const [parent] = [...liveInputs].map((input) => step.inputs[input]);
     const track = parent
       ? this.of(parent.step).track
       : { nodes: [], steps: [], triggers, reads: new Set<Track>(), gathered: [], replayed: [] };
     const [head] = nodes;
     for (const [input, link] of Object.entries(step.inputs)) {
       const source = this.of(link.step);
-      if (input === liveInput) {
+      if (liveInputs.has(input)) {
         route(nodeAt(source.nodes, link.port), link.port, head, input);
         continue;
       }
@@ -79,12 +110,26 @@ class TrackBuilder {
       this.before(track).forEach(visit);
       order.add(track);
     };
+    // A `fail` step comes before any track whose start would commit another.
+    for (const [{ configured }, { track }] of this.placed) if (configured.aborts) visit(track);
     for (const { track } of this.placed.values()) visit(track);
     return [...order];
   }
 
+  private liveInputs(step: PlannedStep): string[] {
+    if (step.configured.merges) {
+      // Branches that never end cannot follow one another, so their rows are merged as they come.
+      const tracks = new Set(Object.values(step.inputs).map((link) => this.of(link.step).track));
+      if (tracks.size === 1 && (this.options.realTime || isEndless(step))) return Object.keys(step.inputs);
+      // An input that is skipped must not take the track of another with it.
+      if (withUpstream([step]).some(isConditional)) return [];
+    }
+    const input = this.firstLiveInput(step);
+    return input === undefined ? [] : [input];
+  }
+
   /** The first streamed input, unless one of the others can be had only once that input's track has ended. */
-  private liveInput(step: PlannedStep): string | undefined {
+  private firstLiveInput(step: PlannedStep): string | undefined {
     const [input] = streamedInputs(step);
     if (input === undefined || step.configured.gather?.[input]) return undefined;
     const { track } = this.of(step.inputs[input].step);

@@ -6,7 +6,7 @@ import type { Definition } from "../definition.ts";
 import { type PARAM_TYPES, PIPELINE_KEYS, type Report, readKeys } from "./keys.ts";
 import { orderSteps } from "./order.ts";
 import { Params, type ParamValue } from "./params.ts";
-import { readSteps } from "./steps.ts";
+import { readSteps, writtenPath } from "./steps.ts";
 
 /** A pipeline file's content as an object. Its paths start at the working folder. */
 export interface PipelineObject {
@@ -27,7 +27,7 @@ interface ParamObject {
 interface StepObject {
   use: string;
   with?: Record<string, unknown>;
-  from?: string | Record<string, string>;
+  from?: string | string[] | Record<string, string | string[]>;
   "on-error"?: "stop" | "discard";
   after?: string | string[];
   if?: string | boolean;
@@ -51,7 +51,7 @@ export function loadPipeline(source: PipelineSource, options: LoadOptions = {}):
   const { file, yaml } = open(source, options.cwd);
   const problems: Problem[] = [...yaml.problems];
   const place = (path: Path, part?: "key" | "value"): Place => ({
-    ...yaml.locate(path, part),
+    ...yaml.locate(writtenPath(path), part),
     ...(path[0] === "steps" && path.length > 1 && { step: String(path[1]) }),
   });
   const report: Report = (path, code, message, part) => {

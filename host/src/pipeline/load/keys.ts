@@ -40,9 +40,9 @@ export const STEP_KEYS = {
   use: key(v.string(), "a step or plugin name", "A bundled name, an installed name@major, or ./path.wasm."),
   with: key(mapping, "a mapping of properties", "The step's properties."),
   from: key(
-    v.union([v.string(), mapping]),
-    "a step, a step.port, or a mapping of them by input",
-    "Where the rows come from. By default the step above.",
+    v.union([v.string(), v.array(v.string()), mapping]),
+    "a step, a step.port, a list of them, or a mapping of them by input",
+    "Where the rows come from; a list gives the rows of all. By default the step above.",
   ),
   "on-error": key(
     v.picklist(["stop", "discard"]),
@@ -52,7 +52,7 @@ export const STEP_KEYS = {
   after: key(names, "a step, a step.port, or a list of them", "Start only after these steps or process ports."),
   if: key(v.union([v.string(), v.boolean()]), "a condition", "Run only if this condition holds."),
   untag: key(names, "a list of tags or names", "Tags and denials that the output columns no longer carry."),
-  unmasked: key(names, "a list of columns", "Protected columns that this sink may take from an `errors` port."),
+  unmasked: key(names, "a list of columns", "Hidden columns that this sink may take in the clear."),
   writer: key(mapping, "a mapping of writer options", "How a sink writes: table, mode, keys, partitions."),
 };
 

@@ -2,6 +2,7 @@ import { suggest } from "../../support/nearest.ts";
 import { isMapping } from "../../support/plain.ts";
 import type { Path } from "../../support/yaml.ts";
 import type { PortRef, StepDefinition } from "../definition.ts";
+import { defineStep } from "../plan/planned.ts";
 import { readCondition } from "./condition.ts";
 import { checkName, type Report, readKeys, STEP_KEYS } from "./keys.ts";
 import type { Params } from "./params.ts";
@@ -17,15 +18,24 @@ export function readSteps(written: Record<string, unknown>, params: Params, repo
   }
   return ids.flatMap((id, index) => {
     if (!checkName(["steps", id], report)) return [];
-    const step = readStep(id, written[id], { ids, params, report });
-    return step ? [{ ...step, above: ids[index - 1] }] : [];
+    const unions: StepDefinition[] = [];
+    const step = readStep(id, written[id], { ids, params, report, unions });
+    return step ? [...unions, { ...step, above: ids[index - 1] }] : [];
   });
+}
+
+/** A list under `from` is a `union` step named `step:from` or `step:from:input`, whose place is that of the list. */
+export function writtenPath(path: Path): Path {
+  const [top, id] = path;
+  return top === "steps" && typeof id === "string" && id.includes(":from") ? [top, ...id.split(":")] : path;
 }
 
 interface Scope {
   ids: string[];
   params: Params;
   report: Report;
+  /** The steps that this one's lists under `from` stand for. */
+  unions: StepDefinition[];
 }
 
 function readStep(id: string, written: unknown, scope: Scope): StepDefinition | undefined {
@@ -37,7 +47,7 @@ function readStep(id: string, written: unknown, scope: Scope): StepDefinition | 
 
   const properties = params.fill(keys.with ?? {}, [...path, "with"]);
   const writer = params.fill(keys.writer ?? {}, [...path, "writer"]);
-  const from = keys.from === undefined ? undefined : readFrom(keys.from, [...path, "from"], scope);
+  const from = keys.from === undefined ? undefined : readFrom(keys.from, keys.use, [...path, "from"], scope);
   const after = listOf(keys.after).map((text, index) => readPort(text, [...path, "after", index], scope));
   const condition = keys.if === undefined ? undefined : readCondition(String(keys.if), [...path, "if"], params, report);
   for (const step of condition?.steps ?? []) checkStep(step, [...path, "if"], scope);
@@ -58,12 +68,37 @@ function readStep(id: string, written: unknown, scope: Scope): StepDefinition | 
   };
 }
 
-function readFrom(from: string | Record<string, unknown>, path: Path, scope: Scope): StepDefinition["from"] {
-  if (typeof from === "string") return readPort(from, path, scope);
-  const inputs = Object.entries(from).flatMap(([input, text]) => {
-    if (typeof text === "string") return [[input, readPort(text, [...path, input], scope)] as const];
-    scope.report([...path, input], "bad-value", `Input "${input}" takes one step or step.port.`);
+function readFrom(
+  from: string | string[] | Record<string, unknown>,
+  use: string | undefined,
+  path: Path,
+  scope: Scope,
+): StepDefinition["from"] {
+  if (Array.isArray(from) && use === "union") return readList(from, path, scope);
+  if (typeof from === "string" || Array.isArray(from)) return readInput(from, path, scope);
+  const inputs = Object.entries(from).flatMap(([input, written]) => {
+    if (listOf(written as string[]).every((text) => typeof text === "string") && written !== null)
+      return [[input, readInput(written as string | string[], [...path, input], scope)] as const];
+    scope.report([...path, input], "bad-value", `Input "${input}" takes a step, a step.port or a list of them.`);
     return [];
+  });
+  return { inputs: Object.fromEntries(inputs) };
+}
+
+function readInput(written: string | string[], path: Path, scope: Scope): PortRef {
+  const texts = listOf(written);
+  if (texts.length === 1) return readPort(texts[0], path, scope);
+  const id = path.slice(1).join(":");
+  scope.unions.push(defineStep(id, { use: "union", from: readList(texts, path, scope) }));
+  return { step: id };
+}
+
+/** Each input is named as it is written. */
+function readList(texts: string[], path: Path, scope: Scope): StepDefinition["from"] {
+  const inputs = new Map<string, PortRef>();
+  texts.forEach((text, index) => {
+    if (inputs.has(text)) scope.report([...path, index], "bad-value", `"${text}" is listed twice. Remove one.`);
+    inputs.set(text, readPort(text, [...path, index], scope));
   });
   return { inputs: Object.fromEntries(inputs) };
 }

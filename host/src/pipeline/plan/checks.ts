@@ -173,12 +173,11 @@ function checkEndless(steps: PlannedStep[], follow: boolean | undefined, refuse:
   for (const step of steps) {
     if (step.configured.endless && follow === false)
       refuse(step, [], "endless", "this source never ends. Run with --follow, or give it a limit.");
-    const [live] = streamedInputs(step);
+    const streamed = streamedInputs(step);
+    const { blocking, gather, merges } = step.configured;
+    const rejoins = merges && new Set(Object.values(step.inputs).map((link) => rootOf(link.step))).size === 1;
     const waitsForAll = (port: string): boolean =>
-      port !== live ||
-      step.configured.blocking === true ||
-      step.configured.gather?.[port] !== undefined ||
-      streamedInputs(step).length > 1;
+      !rejoins && (port !== streamed[0] || blocking === true || gather?.[port] !== undefined || streamed.length > 1);
     const gated = step.triggers.length > 0 || step.definition.condition !== undefined;
     const awaited = [
       ...Object.entries(step.inputs).flatMap(([port, link]) => (waitsForAll(port) || gated ? [link.step] : [])),
@@ -190,9 +189,15 @@ function checkEndless(steps: PlannedStep[], follow: boolean | undefined, refuse:
         step,
         [],
         "needs-all-input",
-        `it must wait for the end of "${source.id}", which never ends. Remove it, or run on bounded input.`,
+        `it must wait for the end of "${source.id}", which never ends. ${merges ? "Give each source its own sink" : "Remove it"}, or run on bounded input.`,
       );
   }
+}
+
+/** The step at which the rows that stream through this one begin. */
+function rootOf(step: PlannedStep): PlannedStep {
+  const [input] = streamedInputs(step);
+  return input === undefined ? step : rootOf(step.inputs[input].step);
 }
 
 /** A rule is about a plugin, so it has to match in only one of the steps that use it. */

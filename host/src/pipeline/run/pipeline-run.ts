@@ -99,7 +99,7 @@ export class PipelineRun {
     try {
       // A step that waits for another must find that one's output in place, and an endless run has no end to commit at.
       const awaited = isEndless ? this.tracks : track.triggers.map(({ step }) => this.trackOf(step));
-      for (const earlier of awaited) await this.commit(earlier);
+      if (!aborts(track)) for (const earlier of awaited) await this.commit(earlier);
       // Each failure is answered anew, so no checkpoint may mark its handler as done.
       const journal = this.handlers.has(track) ? undefined : await this.controls.journal?.track(number);
       const run = new TrackRun(track, number, execution, journal);
@@ -127,7 +127,7 @@ export class PipelineRun {
       const source = this.trackOf(step);
       return on === "done" ? this.status.get(source) === "done" : this.isBroken(source);
     });
-    if (interrupted || !met || [...track.reads].some((earlier) => this.status.get(earlier) !== "done")) return false;
+    if (interrupted || !met || !this.hasInput(track)) return false;
     if (failure) {
       const answersFailure =
         track.triggers.some(({ on }) => on === "failed") ||
@@ -136,6 +136,16 @@ export class PipelineRun {
       this.handlers.add(track);
     }
     return track.steps[0].definition.condition?.holds((step, name) => this.fact(step, name, track.steps[0])) ?? true;
+  }
+
+  /** A `union` goes on without the inputs that were skipped. */
+  private hasInput({ reads, steps }: Track): boolean {
+    const missing = [...reads].filter((earlier) => this.status.get(earlier) !== "done");
+    if (missing.length === 0) return true;
+    const skipped = missing.every((earlier) => this.status.get(earlier) === "skipped" && !this.isBroken(earlier));
+    const [{ configured, inputs }] = steps;
+    const merged = new Set(configured.merges ? Object.values(inputs).map(({ step }) => this.trackOf(step)) : []);
+    return skipped && missing.length < merged.size && missing.every((earlier) => merged.has(earlier));
   }
 
   private isBroken(track: Track): boolean {
@@ -160,6 +170,8 @@ export class PipelineRun {
 
   private async commit(track: Track): Promise<void> {
     if (this.status.get(track) !== "done" || this.committed.has(track)) return;
+    const aborted = this.tracks.some((other) => aborts(other) && this.status.get(other) === "failed");
+    if (aborted && !this.handlers.has(track)) return;
     this.committed.add(track);
     if (!this.controls.journal?.wasComplete) await this.runs.get(track)?.commit();
   }
@@ -191,6 +203,10 @@ export class PipelineRun {
       message: this.workplace.hub.message,
     };
   }
+}
+
+function aborts({ steps }: Track): boolean {
+  return steps[0].configured.aborts === true;
 }
 
 function endless({ steps }: Track): boolean {

@@ -84,7 +84,7 @@ export class Circuit {
       (step) => step.kind === "sink" && !isFileSink(step) && withUpstream([step]).includes(input),
     );
     const steps = withUpstream([...sinks, ...this.taps.keys()]);
-    const tracks = await buildTracks(steps);
+    const tracks = await buildTracks(steps, { realTime: true });
     const main = tracks.find((track) => track.steps[0] === input);
     const unfit = steps.find(
       (step) =>
@@ -93,7 +93,8 @@ export class Circuit {
     const actor = main?.nodes.slice(1).find(({ part, planned }) => "actor" in part && !this.taps.has(planned));
     const replayed = main?.replayed[0]?.node;
     const culprit = unfit ?? (actor ?? replayed)?.planned;
-    const whole = partial && (culprit ?? main?.nodes.find(needsAllRows)?.planned);
+    const gate = plan.steps.find(({ configured }) => configured.aborts);
+    const whole = partial && (culprit ?? main?.nodes.find(needsAllRows)?.planned ?? gate);
     if (whole)
       throw usageError(
         "not-partitionable",

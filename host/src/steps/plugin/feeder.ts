@@ -47,8 +47,9 @@ export class Feeder {
     private readonly guest: Guest,
     spec: FeedSpec,
   ) {
+    const names = new Set(spec.sensitive);
     const prepare = (need: BoundNeed): Feed["needs"][number] => {
-      const sensitive = spec.sensitive.some((name) => need.name === name || need.name.startsWith(`${name}.`));
+      const sensitive = [...need.name.matchAll(/\.|$/g)].some(({ index }) => names.has(need.name.slice(0, index)));
       return { ...need, sensitive, convert: prepareConversion(need, sensitive) };
     };
     this.feeds = Object.fromEntries(

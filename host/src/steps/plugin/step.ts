@@ -4,6 +4,7 @@ import { outputPorts } from "../outputs.ts";
 import type { Configured, StepContext, StepType } from "../step.ts";
 import type { LoadedPlugin } from "./access.ts";
 import { bindOutput, bindProtected, outputSpec } from "./binding.ts";
+import { markCopies } from "./copies.ts";
 import { blame } from "./operator.ts";
 import type { SourceSpec } from "./source.ts";
 import type { TransformSpec } from "./transform.ts";
@@ -35,6 +36,7 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
   const outputs = outputPorts(kind, plugin.role).map(({ name, process }) =>
     process ? undefined : bindOutput(name, shape.outputs?.[name], inputs, issues),
   );
+  if (plugin.loaded.bundled) for (const output of outputs) markCopies(use, properties, inputs, output?.fields ?? []);
   // A sink must see its rows in order, and a source has one position.
   const mode = kind === "transform" ? (shape.mode ?? "serial") : "serial";
   const { endless = false, rowNumbers = false } = shape;

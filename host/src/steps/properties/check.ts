@@ -47,13 +47,13 @@ export function checkProperties(
   const own = context.allowOthers ? entries.filter(([name]) => isDeclared(name)) : entries;
   const values = checker.record(declared, new Map(own), []);
   const { issues, columns, files } = checker;
-  return { values, others: Object.fromEntries(others), issues, columns, files };
+  return { values, others: Object.fromEntries(others), issues, columns: [...columns.values()], files };
 }
 
 /** Each method gives the checked value, or records an issue and gives undefined. */
 class Checker {
   readonly issues: CheckedProperties["issues"] = [];
-  readonly columns: CheckedProperties["columns"] = [];
+  readonly columns = new Map<string, CheckedProperties["columns"][number]>();
   readonly files: string[] = [];
 
   constructor(private readonly context: PropertyContext) {}
@@ -124,6 +124,7 @@ class Checker {
   private byTag(type: ColumnType, raw: unknown): unknown[] {
     const schema = this.inputOf(type)?.[1] ?? [];
     const names = [raw].flat().flatMap((name) => {
+      if (!String(name).startsWith("tag:")) return [name];
       const tagged = schema.filter((field) => field.tags?.some((tag) => name === `tag:${tag}`));
       return tagged.length > 0 ? tagged.map((field) => field.name) : [name];
     });
@@ -143,7 +144,7 @@ class Checker {
     if (type.tag && !found.field.tags?.includes(type.tag) && !schema[index].tags?.includes(type.tag)) {
       return this.refuse(path, `takes a column tagged "${type.tag}", and "${found.name}" is not.`);
     }
-    if (!this.columns.some((seen) => seen.input === input && seen.index === index)) this.columns.push({ input, index });
+    this.columns.set(`${index} ${input}`, { input, index });
     return found.name;
   }
 

@@ -44,11 +44,14 @@ export function alignmentOf(
   columns.forEach((column, index) => {
     const field = fields[places[index] ?? -1];
     if (field && holds(field, column)) return;
+    // A file that lacks its header has a row's values for names, and one of them may be of a hidden column.
+    const found = new Set([...places, fileColumn]);
+    const isSafe = field !== undefined || fields.every((_, place) => found.has(place));
     const difference = field ? `is ${formatType(column.type)}, not ${formatType(field.type)} as` : "is not";
     const advice = field && isNumber(field.type) ? " Give it a type that holds both, under `types`." : "";
     throw runError(
       "columns-differ",
-      `column "${column.name}" ${difference} in the file that the run began with.${advice}`,
+      `column ${isSafe ? `"${column.name}"` : index + 1} ${difference} in the file that the run began with.${advice}`,
       {
         file,
       },
@@ -99,7 +102,7 @@ function constantColumn(text: string, type: Type, file: string, rows: number): C
 }
 
 /** For each column, its place among `fields`: by its exact name, else ignoring case and outer spaces. */
-function matchColumns(fields: readonly Field[], columns: readonly Field[]): (number | undefined)[] {
+export function matchColumns(fields: readonly Field[], columns: readonly Field[]): (number | undefined)[] {
   const places = columns.map((): number | undefined => undefined);
   for (const fold of [(name: string) => name, (name: string) => name.trim().toLowerCase()]) {
     const taken = new Set(places);

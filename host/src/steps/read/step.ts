@@ -124,6 +124,7 @@ async function configure(context: StepContext): Promise<Configured> {
     issues: [...issues, ...typing.issues],
     outputs: { out: typing.fields },
     rejects: fields,
+    files: tables.map(({ input, columns }) => ({ name: input.name, columns })),
     parses: plugin !== undefined,
     found: tables[0]?.found,
     // The files that a run follows come and go.

@@ -4,7 +4,8 @@ import type { ColumnRef } from "../step.ts";
 import { innerName } from "./messages.ts";
 
 /** The parts of a syntax node that matter here. */
-interface Syntax {
+export interface Syntax {
+  class?: string;
   type?: string;
   relation_name?: string;
   alias?: string;
@@ -35,7 +36,7 @@ export class Lineage {
   private readonly simple: boolean;
 
   constructor(
-    private readonly root: Syntax,
+    readonly root: Syntax,
     readonly all: NamedColumn[],
   ) {
     this.nodes = descendants(root);
@@ -104,11 +105,11 @@ export class Lineage {
   }
 }
 
-function descendants(value: unknown): Syntax[] {
+export function descendants(value: unknown): Syntax[] {
   if (typeof value !== "object" || value === null) return [];
   return [...(Array.isArray(value) ? [] : [value]), ...Object.values(value).flatMap(descendants)];
 }
 
-function fold(name = ""): string {
+export function fold(name = ""): string {
   return name.toLowerCase();
 }

@@ -5,6 +5,7 @@ import type { Property } from "../../contract/documents.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { hostManifest } from "../host-manifest.ts";
 import type { Actor, ActorContext, ColumnRef, Configured, StepContext, StepType } from "../step.ts";
+import { copiesOf } from "./copies.ts";
 import { type Callee, Engine, type EngineSpec } from "./engine.ts";
 import { Lineage, type NamedColumn } from "./lineage.ts";
 import type { Table } from "./messages.ts";
@@ -77,9 +78,10 @@ async function configure(context: StepContext): Promise<Configured> {
     const names = (plugin.role.functions ?? []).map(({ name }) => name);
     plugins.show(plugin, fieldsAt(lineage.shownTo(names)), fieldsAt(all));
   }
-  const sources = lineage.sources(fields.map(({ name }) => name));
+  const names = fields.map(({ name }) => name);
+  const [sources, copies] = [lineage.sources(names), copiesOf(lineage.root, all, names)];
   return {
-    outputs: { out: fields.map((field, at) => ({ ...field, madeFrom: sources[at] })) },
+    outputs: { out: fields.map((field, at) => ({ ...field, madeFrom: sources[at], ...copies[at] })) },
     needs,
     gather: Object.fromEntries(ports.map((port) => [port, "only"])),
     blocking: true,

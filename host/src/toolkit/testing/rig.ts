@@ -138,7 +138,7 @@ export class Rig {
       const outputs = outputPorts(job.kind === "parser" ? "source" : job.kind, role).filter(({ process }) => !process);
       const collectors = [...outputs.map(({ name }) => name), "errors"].map((port): [string, Collector] => {
         const collector = new Collector(most, () => stop.abort());
-        plan.add(`collect-${port}`, collector, { from: `${STEP}.${port}`, ...(port === "errors" && { unmasked }) });
+        plan.add(`collect-${port}`, collector, { from: `${STEP}.${port}`, unmasked });
         return [port, collector];
       });
 
