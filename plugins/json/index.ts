@@ -200,7 +200,7 @@ class JsonExporter extends Exporter {
   private writer: JsonWriter = new JsonWriter(
     writing.input.fields.map<string>((field: Field) => field.name),
     writing.input.fields.map<TextColumn>((field: Field) =>
-      field.type.kind === "text" ? writing.input.text(field.name) : writing.input.json(field.name),
+      field.type.kind === "text" && !field.numeric ? writing.input.text(field.name) : writing.input.json(field.name),
     ),
   );
 

@@ -150,6 +150,15 @@ export declare function indexRows(index: u32, result: usize): void;
 @external("sluiceway:plugin/index@0.1.0", "destroy")
 export declare function indexDestroy(index: u32, result: usize): void;
 
+@external("sluiceway:plugin/spill@0.1.0", "budget")
+export declare function spillBudget(result: usize): void;
+
+@external("sluiceway:plugin/spill@0.1.0", "append")
+export declare function spillAppend(bytes: usize, bytesSize: i32, result: usize): void;
+
+@external("sluiceway:plugin/spill@0.1.0", "read")
+export declare function spillRead(position: u64, length: u32, result: usize): void;
+
 @external("sluiceway:plugin/clock@0.1.0", "now")
 export declare function clockNow(): i64;
 

@@ -9,5 +9,6 @@ export { Random } from "./random";
 export { Reason, Refusal, recover } from "./refusal";
 export { RowIndex } from "./row-index";
 export { Settings } from "./settings";
+export { Spill } from "./spill";
 export { Template } from "./template";
 export { Url } from "./url";

@@ -100,6 +100,8 @@ export class Type {
 @final
 export class Field {
   tags: string[] = [];
+  /** Untyped text that holds only numbers, each at a scale of its own. JSON has them as numbers. */
+  numeric: bool = false;
 
   constructor(
     public name: string,
@@ -112,6 +114,7 @@ export class Field {
     return list.items.map<Field>((value: Value) => {
       const field = new Field(value.get("name").string, Type.fromValue(value.get("type")), value.get("untyped").bool);
       field.tags = value.get("tags").strings;
+      field.numeric = value.get("numeric").bool;
       return field;
     });
   }
@@ -119,11 +122,12 @@ export class Field {
   renamed(name: string): Field {
     const field = new Field(name, this.type, this.untyped);
     field.tags = this.tags.slice();
+    field.numeric = this.numeric;
     return field;
   }
 
   toValue(): Value {
     const value = Value.map().set("name", this.name).set("type", this.type);
-    return value.setIfAny("tags", this.tags).setIfAny("untyped", this.untyped);
+    return value.setIfAny("tags", this.tags).setIfAny("untyped", this.untyped).setIfAny("numeric", this.numeric);
   }
 }

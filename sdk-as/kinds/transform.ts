@@ -2,6 +2,7 @@ import { Batch } from "../columns/batch";
 import { hasFailed } from "../step/failure";
 import { Input } from "../step/input";
 import { MakerOf } from "../step/maker";
+import { postponeBatch } from "../step/reply";
 import { resumeOnlyIfStateless } from "../step/resume";
 import { Mode, Role } from "../step/role";
 import { Step } from "../step/step";
@@ -29,6 +30,11 @@ export abstract class Transform extends Step {
   /** All input has ended: adds rows to outputs that are new tables. Returns true to be called again for more. */
   finish(): bool {
     return false;
+  }
+
+  /** In `process`: the call went on other work, which has a time limit too, and the same batch is to come again. */
+  protected postpone(): void {
+    postponeBatch();
   }
 
   /** Unless the mode is `Stateless`, a run can resume only if this is overridden. */

@@ -94,6 +94,13 @@ export class Input extends Port {
     return column;
   }
 
+  /** The column just asked for, as another type: it has the rows that did not convert so far, and else nulls. */
+  otherwise(name: string, type: Type): Column {
+    const column = this.read(name, type);
+    if (this.find(name)) this.needs.items[this.needs.items.length - 1].set("otherwise", true);
+    return column;
+  }
+
   /** The column with this exact name, or the field of a struct that a path such as `a.b` names. */
   find(name: string): Field | null {
     return this.positions.has(name) ? this.fields[this.positions.get(name)] : findPath(this.fields, name);

@@ -2,14 +2,22 @@ import { Encoder } from "../values/msgpack";
 import { Input } from "./input";
 import { Output } from "./output";
 
+const TRUE = 0xc3;
+
 const reply = new Encoder();
 const errors = new Encoder();
 let errorCount = 0;
+let postponed = false;
 
 export function beginReply(outputs: Output[], input: Input | null = null, rows: i32 = 0): void {
   for (let port = 0; port < outputs.length; port++) outputs[port].begin(input, rows);
   errors.clear();
   errorCount = 0;
+  postponed = false;
+}
+
+export function postponeBatch(): void {
+  postponed = true;
 }
 
 /** Adds a row error. The caller writes `moreEntries` further keys and values to the result. */
@@ -25,7 +33,8 @@ export function endReply(outputs: Output[], moreEntries: i32 = 0): Encoder {
   let filled = 0;
   for (let port = 0; port < outputs.length; port++) filled += i32(outputs[port].rows > 0);
   reply.clear();
-  reply.map(i32(filled > 0) + i32(errorCount > 0) + moreEntries);
+  reply.map(i32(filled > 0) + i32(errorCount > 0) + i32(postponed) + moreEntries);
+  if (postponed) reply.text("more").byte(TRUE);
   if (filled) reply.text("outputs").list(filled);
   for (let port = 0; port < outputs.length; port++) {
     if (outputs[port].rows > 0) outputs[port].encode(reply, port);

@@ -13,6 +13,7 @@ export class KeyIndex {
   size: i32 = 0;
   /** A key's hash in the upper half and its number plus one in the lower; 0 where free. */
   private slots: StaticArray<u64> = new StaticArray<u64>(FIRST_SLOTS);
+  private hashed: bool = false;
   private keys: Writer = new Writer();
   private offsets: Writer = new Writer().put<i32>(0);
 
@@ -26,10 +27,31 @@ export class KeyIndex {
     const hash = key.hash();
     const slot = this.slotOf(key, hash);
     if (load<u64>(slot)) return <i32>load<u64>(slot) - 1;
+    this.hashed = true;
     store<u64>(slot, ((<u64>hash) << 32) | <u64>++this.size);
     this.offsets.put<i32>(this.keys.write(key).length);
     if (this.size * 2 > this.slots.length) this.grow();
     return this.size - 1;
+  }
+
+  /** About what it holds in memory. */
+  get bytes(): i32 {
+    return this.keys.length + this.offsets.length + 16 * this.size;
+  }
+
+  /** Numbers a key that is known to be new, faster than `add`. `find` and `add` will not see it. */
+  append(key: Bytes): i32 {
+    this.offsets.put<i32>(this.keys.write(key).length);
+    return this.size++;
+  }
+
+  /** Forgets every key, and keeps the memory for the next. */
+  clear(): void {
+    if (this.hashed) memory.fill(changetype<usize>(this.slots), 0, 8 * this.slots.length);
+    this.hashed = false;
+    this.size = 0;
+    this.keys.clear();
+    this.offsets.length = 4;
   }
 
   /** The key with this number. */

@@ -19,6 +19,8 @@ export interface Field {
   tags?: string[];
   /** Text as a file had it, which nobody has declared to be text: it is ordered as numbers or times. */
   untyped?: boolean;
+  /** Untyped text that holds only numbers, each at a scale of its own, such as sums. */
+  numeric?: boolean;
 }
 
 export type Schema = readonly Field[];

@@ -15,6 +15,7 @@ import { resolveSettings } from "./hub/settings.ts";
 import { StepFacts, type StepReport } from "./hub/step-facts.ts";
 import { type Access, type HostCall, LEVELS } from "./link.ts";
 import { settle } from "./refusal.ts";
+import { SpillFile } from "./storage/spill-file.ts";
 
 export type { HttpStandIn } from "./http/messages.ts";
 export type { Access, HubOptions, LogEntry };
@@ -34,6 +35,7 @@ export class Hub {
       secrets,
       journal: new Journal(setup, secrets),
       steps: new Map(),
+      spills: new Map(),
       caches: new Caches(setup),
       paths: new PathGuard(setup),
       http: () => (this.client ??= import("./http/client.ts").then(({ HttpClient }) => new HttpClient(setup))),
@@ -71,6 +73,14 @@ export class Hub {
       disk: grant.disk ?? DEFAULT_DISK,
     };
     return { access, problems };
+  }
+
+  /** Gives a plugin an empty file to spill to, at `path` if checkpoints must keep it. The caller closes it. */
+  lendSpill({ id, disk }: Access, budget: number, path?: string): SpillFile {
+    const plugin = this.admitted[id];
+    const file = new SpillFile(budget, { used: plugin.facts.diskMeter(), most: disk }, path);
+    this.shared.spills.set(plugin, file);
+    return file;
   }
 
   /** A host step's secret, given as `{ env }` or `{ file }`. It is guarded like a plugin's. */

@@ -10,6 +10,7 @@ import { indexImport } from "./imports/index.ts";
 import { logImport } from "./imports/log.ts";
 import { randomImport } from "./imports/random.ts";
 import { settingsImport } from "./imports/settings.ts";
+import { spillImport } from "./imports/spill.ts";
 import { type Access, Link } from "./link.ts";
 import { DiskQuota } from "./storage/quota.ts";
 import type { RowIndex } from "./storage/row-index.ts";
@@ -48,6 +49,7 @@ export function createCapabilities(
       files: filesImport(link, files, quota),
       cache: cacheImport(link),
       index: indexImport(link, indexes, quota),
+      spill: spillImport(link),
       clock: clockImport(link),
       random: randomImport(link),
       calls: callsImport(link, hooks.callFunction),

@@ -168,6 +168,8 @@ interface Need {
   column: string;
   /** The host converts to this type, never rounding; a row that does not convert is rejected. */
   as?: Type;
+  /** For the same column as the need before: it gets the rows that that one could not convert, and only those. */
+  otherwise?: boolean;
 }
 
 export interface OutputShape {
@@ -290,6 +292,9 @@ export interface Reply {
   lines?: Buffers;
   /** Parser: empty records that were left out. */
   skipped?: number;
-  /** Parser: it stopped early to keep this reply small, and is to be called again with the bytes that it left. */
+  /**
+   * Parser: it stopped early to keep this reply small, and is to be called again with the bytes that it left.
+   * Transform: it spent the call on other work, and is to get the same batch again. Nothing else is read.
+   */
   more?: boolean;
 }

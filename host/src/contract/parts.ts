@@ -80,6 +80,7 @@ const anyField: Reader<Field> = record({
   type: anyType,
   tags: v.optional(list(text(256), 64)),
   untyped: flag,
+  numeric: flag,
 });
 const typeVariants: Reader<Type> = v.pipe(
   withoutNils(

@@ -39,7 +39,9 @@ const shape: Reader<Shape> = record({
   issues: v.optional(list(record({ property: label, code: v.optional(code), message: prose }))),
   complete: flag,
   mode: v.optional(v.picklist(["stateless", "serial", "partial"])),
-  needs: v.optional(byName(list(record({ column: columnName, as: v.optional(askedType) }), MOST_COLUMNS))),
+  needs: v.optional(
+    byName(list(record({ column: columnName, as: v.optional(askedType), otherwise: flag }), MOST_COLUMNS)),
+  ),
   outputs: v.optional(
     byName(
       record({

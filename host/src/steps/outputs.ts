@@ -8,8 +8,8 @@ export function carried(input: string, fields: readonly InputField[]): OutputFie
 }
 
 /** A field without what the planner knows about it. */
-export function plainField({ name, type, tags, untyped }: Field): Field {
-  return { name, type, ...(tags?.length ? { tags } : {}), ...(untyped && { untyped }) };
+export function plainField({ name, type, tags, untyped, numeric }: Field): Field {
+  return { name, type, ...(tags?.length ? { tags } : {}), ...(untyped && { untyped }), ...(numeric && { numeric }) };
 }
 
 export function inputPorts(kind: Kind, role: Role): Port[] {

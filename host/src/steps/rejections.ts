@@ -22,6 +22,17 @@ export class Rejections {
     this.reasons[row] = rejection;
   }
 
+  reasonFor(row: number): Rejection | undefined {
+    return this.reasons[row];
+  }
+
+  /** A bit for each of `count` rows, set where it is rejected. */
+  bitmap(count: number): Uint8Array {
+    const bits = new Uint8Array((count + 7) >> 3);
+    for (const row of this.rows) bits[row >> 3] |= 1 << (row & 7);
+    return bits;
+  }
+
   /** The rows below `count` that are not rejected; undefined when that is all of them. */
   others(count: number): Int32Array | undefined {
     return this.size === 0 ? undefined : rowsBut(this.sorted(), count);

@@ -1,6 +1,7 @@
 // The one interface behind every step, sandboxed or not. A step configures itself on the main thread
 // and hands the engine a chain of parts: operators, which run on workers, and actors, which do I/O.
 import type { BatchData, Field, Type } from "../batch/types.ts";
+import type { SpillFile } from "../capabilities/storage/spill-file.ts";
 import type { FormState, Issue, Kind, Manifest, Mode, Properties, Role, WriterOptions } from "../contract/documents.ts";
 import type { PluginAccess } from "./plugin/access.ts";
 import type { Listed } from "./read/listing.ts";
@@ -196,6 +197,8 @@ export interface OperatorPart {
   rowNumbers?: boolean;
   /** It needs `OperatorContext.awaitTurn`. */
   takesTurns?: boolean;
+  /** Gives its `instances` the file that they spill to, at `path` if checkpoints must keep it. */
+  spill?(instances: number, path?: string): SpillFile;
   /** In real time, before each call: what a run may use up only once is allowed afresh. */
   renew?(): void;
 }

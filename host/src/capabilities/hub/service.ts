@@ -4,6 +4,7 @@ import type { HttpRequest, HttpResponse } from "../http/messages.ts";
 import type { Found, Items } from "../items.ts";
 import type { Level } from "../link.ts";
 import { Refused, type Result } from "../refusal.ts";
+import type { SpillFile } from "../storage/spill-file.ts";
 import type { Admitted } from "./admitted.ts";
 import type { CacheName, Caches, CacheUser } from "./caches.ts";
 import type { Journal } from "./journal.ts";
@@ -19,6 +20,8 @@ export interface Shared {
   secrets: Secrets;
   journal: Journal;
   steps: Map<string, StepFacts>;
+  /** By plugin and not by step: the functions that a step calls must not read what it spilled. */
+  spills: Map<Admitted, SpillFile>;
   caches: Caches;
   paths: PathGuard;
   http(): Promise<HttpClient>;
@@ -110,6 +113,18 @@ export class Service {
     return this.plugin.facts.diskMeter();
   }
 
+  spillBudget(): number {
+    return this.spill().budget;
+  }
+
+  spillAppend(bytes: Uint8Array): Promise<number> {
+    return this.spill().append(bytes);
+  }
+
+  spillRead(position: number, length: number): Promise<Uint8Array> {
+    return this.spill().read(position, length);
+  }
+
   cacheGet(cache: CacheName, keys: Items): Promise<Found> {
     return this.shared.caches.get(this.user, cache, keys);
   }
@@ -132,5 +147,11 @@ export class Service {
 
   release(): void {
     this.shared.caches.release(this.plugin, this.user.instance);
+  }
+
+  private spill(): SpillFile {
+    const file = this.shared.spills.get(this.plugin);
+    if (!file) throw new Refused("denied", "Only a source, transform or sink that is open may spill.");
+    return file;
   }
 }

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { packBatch } from "../../batch/codec.ts";
 import type { BatchData } from "../../batch/types.ts";
+import type { SpillFile, SpillMark } from "../../capabilities/storage/spill-file.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { isBatch, isOperatorPart, type Parcel } from "../../steps/step.ts";
 import { SluicewayError } from "../../support/errors.ts";
@@ -30,6 +32,8 @@ export class Stage implements Runner {
   private readonly lender = new Lender();
   /** The threads of a stage that waits, which it shares with no other. */
   private readonly own: Thread[] = [];
+  /** By their keys in a checkpoint. */
+  private readonly spills = new Map<string, SpillFile>();
   private counts: Counts = { order: 0, rows: {} };
   private tickets = 0;
   private readonly window: Promise<void>[] = [];
@@ -39,6 +43,8 @@ export class Stage implements Runner {
     readonly nodes: readonly OperatorNode[],
     private readonly execution: Execution,
     private readonly forward: Forward,
+    /** The folder in which checkpoints keep files. */
+    stateFolder?: string,
   ) {
     const { workplace, options } = execution;
     const { mode, waits } = nodes[0].part;
@@ -51,9 +57,14 @@ export class Stage implements Runner {
     };
     const size = mode === "serial" || options.lazy ? 1 : workplace.site.workers;
     this.crew = new Crew(specOf(nodes, execution), execution, size, threadAt);
+    for (const { key, step, part } of nodes) {
+      const file = part.spill?.(size, stateFolder && join(stateFolder, `${encodeURIComponent(step)}.spill`));
+      if (file) this.spills.set(`${key} spill`, file);
+    }
   }
 
   async open(saved: Snapshots | undefined): Promise<void> {
+    for (const [key, file] of this.spills) if (saved?.[key]) await file.restore(saved[key] as SpillMark);
     await this.crew.ready();
     if (this.execution.options.everyWorker) await this.crew.fill();
     this.counts = (saved?.[`${this.nodes[0].key} counts`] as Counts | undefined) ?? this.counts;
@@ -140,16 +151,21 @@ export class Stage implements Runner {
       await this.mergeInto(node);
       if (part.mode !== "stateless") snapshots[key] = await this.crew.ask(this.crew.leader, { type: "snapshot", node });
     }
+    for (const [key, file] of this.spills) snapshots[key] = await file.mark();
     return snapshots;
   }
 
   async checkpointed(): Promise<void> {}
 
-  async commit(): Promise<void> {}
+  /** Until now, a crash would have resumed from a checkpoint that needs the spilled data. */
+  async commit(): Promise<void> {
+    for (const file of this.spills.values()) await file.remove();
+  }
 
   close(): Promise<void> {
-    return this.crew.close().finally(() => {
+    return this.crew.close().finally(async () => {
       for (const thread of this.own.splice(0)) this.execution.workplace.give(thread);
+      for (const file of this.spills.values()) await file.close();
     });
   }
 

@@ -10,11 +10,15 @@ import { carryOver, withCarried } from "./reports.ts";
 import type { Runner, Snapshots } from "./runner.ts";
 import { Stage } from "./stage.ts";
 
+/** Plugins' snapshots take at most one part in this many of a run, however large they grow. */
+const SNAPSHOT_SHARE = 10;
+
 /** One track at work, from opening its runners to closing them. */
 export class TrackRun {
   readonly runners: Runner[];
   private readonly runnerOf = new Map<Node, Runner>();
   private lastCheckpoint = performance.now();
+  private snapshotTime = 0;
 
   constructor(
     readonly track: Track,
@@ -26,7 +30,7 @@ export class TrackRun {
     this.runners = fuse(track.nodes, execution.options.lazy).map((nodes) => {
       const name = `${execution.run}t${number}n${track.nodes.indexOf(nodes[0])}`;
       return nodes.every(isOperatorNode)
-        ? new Stage(nodes, execution, forward)
+        ? new Stage(nodes, execution, forward, journal?.state.folder)
         : new ActorRunner(nodes[0], execution, forward, { name, drain: () => this.drain(), state: journal?.state });
     });
     for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
@@ -108,7 +112,9 @@ export class TrackRun {
     const { signal, stopping, workplace } = this.execution;
     signal.throwIfAborted();
     const stop = stopping.aborted;
-    if (this.journal && (stop || performance.now() - this.lastCheckpoint >= workplace.site.checkpointInterval)) {
+    const { checkpointInterval } = workplace.site;
+    const interval = checkpointInterval && Math.max(checkpointInterval, (SNAPSHOT_SHARE - 1) * this.snapshotTime);
+    if (this.journal && (stop || performance.now() - this.lastCheckpoint >= interval)) {
       await this.checkpoint(this.journal, false);
     }
     if (stop) throw stopped(this.journal !== undefined);
@@ -124,7 +130,12 @@ export class TrackRun {
     const number = journal.next;
     const runners = this.runners.filter((runner) => !done || runner instanceof ActorRunner);
     const snapshots: Snapshots = {};
-    for (const runner of runners) Object.assign(snapshots, await runner.snapshot(number));
+    this.snapshotTime = 0;
+    for (const runner of runners) {
+      const began = performance.now();
+      Object.assign(snapshots, await runner.snapshot(number));
+      if (runner instanceof Stage) this.snapshotTime += performance.now() - began;
+    }
     const steps = this.track.steps.map(({ id }) => id);
     const tallies = Object.fromEntries(steps.map((id) => [id, this.execution.tally(id)]));
     const { hub } = this.execution.workplace;

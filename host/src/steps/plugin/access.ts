@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { encodeDocument } from "../../batch/codec.ts";
 import type { Hub } from "../../capabilities/hub.ts";
+import { spillBudget } from "../../capabilities/storage/spill-file.ts";
 import type {
   Kind,
   Manifest,
@@ -29,7 +30,7 @@ import type { Thread } from "../../sandbox/thread.ts";
 import { type Problem, usageError } from "../../support/errors.ts";
 import type { Reach } from "../../support/reach.ts";
 import { inputPorts, plainField } from "../outputs.ts";
-import type { ColumnRef, Configured, InputField, StepIssue, Usage } from "../step.ts";
+import type { ColumnRef, Configured, InputField, OperatorPart, StepIssue, Usage } from "../step.ts";
 import { bindNeeds } from "./binding.ts";
 import type { GuestSpec } from "./guest.ts";
 import { blame, type PluginSpec } from "./operator.ts";
@@ -93,6 +94,7 @@ export interface ConfiguredPlugin {
   nextRemote(): RemoteGuest;
   guest: GuestSpec;
   spec(usage: Usage, mode: Mode): PluginSpec;
+  spill: OperatorPart["spill"];
   /** Asks the plugin's handler which other properties change with this one. */
   change(property: string, cause?: string): Promise<Properties>;
 }
@@ -157,7 +159,7 @@ export class PluginAccess {
     this.problems.push(...problems);
     const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup: encodeDocument(setup), functions };
     // A clock or a file could tell it something else if it were configured later. Planning goes on using the other kinds.
-    const isBlind = loaded.component.imports.every((name) => name === "log");
+    const isBlind = loaded.component.imports.every((name) => name === "log" || name === "spill");
     if (isBlind && (kind === "transform" || kind === "exporter")) guest.handover = ++lastHandover;
     const remote = this.remote(guest);
     const named = (request.namedColumns ?? [])
@@ -207,6 +209,9 @@ export class PluginAccess {
         sensitive,
         keepsState: mode !== "stateless" || Object.keys(shape.gather ?? {}).length > 0,
       }),
+      spill: loaded.component.imports.includes("spill")
+        ? (instances, path) => hub.lendSpill(access, spillBudget(guest.limits.memory, instances), path)
+        : undefined,
       change: (property, cause) => this.ask(use, remote.ask("change", guest.setup, property, cause), readChanges),
     };
     const needed = Object.entries(needs).flatMap(([port, indexes]) => indexes.map((index) => inputs[port][index]));

@@ -23,15 +23,17 @@ export function bindNeeds(shape: Shape, ports: Port[], inputs: Inputs, issues: S
     const needs: BoundNeed[] = [];
     const fields = own(inputs, port);
     if (!fields) return { name: port, needs };
-    for (const { column, as } of own(shape.needs, port) ?? []) {
+    for (const { column, as, otherwise } of own(shape.needs, port) ?? []) {
       const found = findColumn(fields, column);
       if ("error" in found) {
         issues.push({ code: "unknown-column", message: found.error });
         continue;
       }
       const { name, path, field } = found;
-      const options = { ...fields[path[0]].spelling, exact: true };
-      const need = { name, path, from: field.type, to: as ?? field.type, options };
+      const options = { ...fields[path[0]].spelling, exact: true, parse: field.numeric && as?.kind === "json" };
+      if (otherwise && issues.length === 0 && needs.at(-1)?.name !== name)
+        throw badReply(`its need of "${name}" is marked \`otherwise\` but follows no need of that column`);
+      const need = { name, path, from: field.type, to: as ?? field.type, options, otherwise };
       try {
         prepareConversion(need, true);
         needs.push(need);

@@ -7,12 +7,14 @@ import { runError, SluicewayError } from "../../support/errors.ts";
 import type { Pourable } from "../../support/pouring.ts";
 import { type Conversion, type Convert, prepareConversion } from "../conversion.ts";
 import { columnAt, Rejections, takeRows } from "../rejections.ts";
+import { convertInTurn } from "./alternatives.ts";
 import type { Guest } from "./guest.ts";
 import { rejectedRows, type Sent, sentCount } from "./replies.ts";
 
 /** A column that a plugin declared, and how to reach it in the input. */
 export interface BoundNeed extends Conversion {
   path: number[];
+  otherwise?: boolean;
 }
 
 export interface FeedSpec {
@@ -60,7 +62,15 @@ export class Feeder {
   offer(input: string, batch: BatchData): Offer {
     const { number, needs } = this.feeds[input];
     const rejections = new Rejections();
-    const columns = needs.map(({ path, convert }) => convert(columnAt(batch, path), rejections));
+    const columns: Column[] = [];
+    while (columns.length < needs.length) {
+      const { path, convert } = needs[columns.length];
+      const converts = [convert];
+      for (let next = columns.length + 1; needs[next]?.otherwise; next++) converts.push(needs[next].convert);
+      const source = columnAt(batch, path);
+      if (converts.length === 1) columns.push(convert(source, rejections));
+      else columns.push(...convertInTurn(source, converts, rejections));
+    }
     return { input, number, batch, columns, rejections };
   }
 

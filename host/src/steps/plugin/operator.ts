@@ -1,8 +1,10 @@
 import type { BatchData } from "../../batch/types.ts";
-import { SluicewayError } from "../../support/errors.ts";
+import { runError, SluicewayError } from "../../support/errors.ts";
 import type { Operator } from "../step.ts";
 import { Feeder, type FeedSpec } from "./feeder.ts";
 import type { Guest, GuestSpec } from "./guest.ts";
+
+const MOST_SNAPSHOT_BYTES = 2 ** 29;
 
 export interface PluginSpec extends FeedSpec {
   guest: GuestSpec;
@@ -33,7 +35,7 @@ export abstract class PluginOperator<Spec extends PluginSpec> implements Operato
   snapshot(): Uint8Array {
     return this.guarded(() => {
       this.guest.call("lifecycle", "flush");
-      return this.guest.call("lifecycle", "snapshot");
+      return takeSnapshot(this.guest);
     });
   }
 
@@ -58,6 +60,21 @@ export abstract class PluginOperator<Spec extends PluginSpec> implements Operato
       throw blame(error, this.spec.guest.plugin);
     }
   }
+}
+
+/** A snapshot is made beside the state that it copies, and must fit there again to be restored. */
+function takeSnapshot(guest: Guest): Uint8Array {
+  const { plugin, limits } = guest.spec;
+  try {
+    const state = guest.call<Uint8Array>("lifecycle", "snapshot");
+    if (state.length <= MOST_SNAPSHOT_BYTES) return state;
+  } catch (error) {
+    if (!(error instanceof SluicewayError) || error.code !== "plugin-memory") throw error;
+  }
+  const room = `its ${Math.round(limits.memory / 2 ** 20)} MiB of memory, and in ${MOST_SNAPSHOT_BYTES / 2 ** 20} MiB`;
+  const advice = "Raise limits.memory in its grant, run without checkpoints (--state, --follow), or have it spill.";
+  const message = `The snapshot of plugin "${plugin}" is too large for a checkpoint: it must fit beside its state in ${room}.`;
+  throw runError("snapshot-too-large", `${message} ${advice}`);
 }
 
 /** Says which plugin a bad reply came from. */

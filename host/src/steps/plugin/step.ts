@@ -58,7 +58,8 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
         catchUp: context.catchUp,
         traps: repeatable ? new Int32Array(new SharedArrayBuffer(4)) : undefined,
       };
-      return [{ operator: kind, spec, mode, waits: plugin.waits, rowNumbers, renew: () => spec.traps?.fill(0) }];
+      const { waits, spill } = plugin;
+      return [{ operator: kind, spec, mode, waits, spill, rowNumbers, renew: () => spec.traps?.fill(0) }];
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { BatchData } from "../../batch/types.ts";
+import type { Reply } from "../../contract/documents.ts";
 import { readReply } from "../../contract/read.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import { rowRange } from "../rejections.ts";
@@ -22,6 +23,7 @@ export interface TransformSpec extends PluginSpec {
 
 export class TransformOperator extends PluginOperator<TransformSpec> {
   private pieces = 0;
+  private delays = 0;
   private emptyReplies = 0;
 
   process(batch: BatchData, turn: Turn): void {
@@ -78,9 +80,16 @@ export class TransformOperator extends PluginOperator<TransformSpec> {
     const start = rows?.[0] ?? 0;
     const order = turn.order + start;
     const header = this.spec.rowNumbers ? { order, first: turn.first + start } : { order };
-    const reply = readReply(
-      this.feeder.send(offer, rows, header, (batch) => this.guest.borrow("transform", "process", offer.number, batch)),
-    );
+    const send = (): Reply =>
+      readReply(
+        this.feeder.send(offer, rows, header, (batch) =>
+          this.guest.borrow("transform", "process", offer.number, batch),
+        ),
+      );
+    let reply = send();
+    for (; reply.more; reply = send()) {
+      if (++this.delays > MOST_EMPTY_REPLIES) throw badReply(`\`process\` put rows off ${MOST_EMPTY_REPLIES} times`);
+    }
     const sent = { input: offer.input, batch: offer.batch, rows };
     const outputs = assemble(reply, this.spec.outputs, sent);
     this.feeder.noteErrors(offer, sent, reply);

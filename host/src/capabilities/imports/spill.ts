@@ -1,0 +1,23 @@
+import type { Link } from "../link.ts";
+import { Refused } from "../refusal.ts";
+
+const MOST_BYTES = 64 * 2 ** 20;
+
+export function spillImport(link: Link): object {
+  return {
+    budget: (): number => link.ask("spillBudget"),
+    append(bytes: Uint8Array): bigint {
+      checkLength(bytes.length);
+      return BigInt(link.ask("spillAppend", bytes));
+    },
+    read(position: bigint, length: number): Uint8Array {
+      checkLength(length);
+      return link.ask("spillRead", Number(position), length);
+    },
+  };
+}
+
+function checkLength(length: number): void {
+  if (length === 0) throw new Refused("invalid", "Spill or read at least one byte.");
+  if (length > MOST_BYTES) throw new Refused("limit", "One call spills or reads at most 64 MiB.");
+}
