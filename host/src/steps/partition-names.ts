@@ -1,7 +1,9 @@
 // The names of `key=value` folders, as Hive, Spark, Arrow, DuckDB and Polars spell them.
 import { unescape as percentDecoded } from "node:querystring";
 
-export const NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
+const NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
+/** Bytes in a name, on all common file systems. */
+const LONGEST_NAME = 255;
 
 /** Each key and its value, from the outermost folder in. */
 export type Partition = [key: string, value: string | null][];
@@ -17,4 +19,33 @@ export function parseFolder(folder: string): Partition[number] | undefined {
 /** What these folders say. Of a repeated key the innermost counts. */
 export function parseFolders(folders: readonly string[]): Partition {
   return [...new Map(folders.map(parseFolder).filter((entry) => entry !== undefined))];
+}
+
+/** One plain folder name whatever the text holds, or undefined if that would be too long. */
+export function folderName(key: string, text: string | null): string | undefined {
+  // Readers pass over folders that start with an underscore, and some take these two values for null.
+  const name = escaped(key).replace(/^_/, percentEncoded);
+  const value =
+    text === null ? NULL_FOLDER : escaped(text).replace(/^(?=null$|__HIVE_DEFAULT_PARTITION__$)./i, percentEncoded);
+  const folder = `${name}=${value}`;
+  return Buffer.byteLength(folder) <= LONGEST_NAME ? folder : undefined;
+}
+
+/** The name for as many whole characters of the text as fit. */
+export function cutFolderName(key: string, text: string): string | undefined {
+  const characters = [...text.slice(0, LONGEST_NAME + 1)].slice(0, -1);
+  for (; characters.length > 0; characters.pop()) {
+    const name = folderName(key, characters.join(""));
+    if (name) return name;
+  }
+  return undefined;
+}
+
+/** Characters beyond ASCII stay as they are, since Spark would decode each of their bytes as a character. */
+function escaped(text: string): string {
+  return text.replace(/[^\w.\-\u0080-\uffff]|^\.|\.$/g, percentEncoded);
+}
+
+function percentEncoded(character: string): string {
+  return `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
 }

@@ -9,9 +9,11 @@ const PREFIX = 4;
 
 /** Batches kept in a file, to be read again in order. Each is its length and then its packed bytes. */
 export class Spool {
+  private syncedLength?: number;
+
   private constructor(
     readonly path: string,
-    private readonly file: FileHandle,
+    private file: Promise<FileHandle> | undefined,
     public length: number,
   ) {}
 
@@ -19,7 +21,7 @@ export class Spool {
   static open(path: string, length = 0): Promise<Spool> {
     return failingAs("keep rows for later", path, async () => {
       const file = await open(path, constants.O_RDWR | constants.O_CREAT, 0o600);
-      const spool = new Spool(path, file, length);
+      const spool = new Spool(path, Promise.resolve(file), length);
       if ((await file.stat()).size < length) await spool.lost();
       await file.truncate(length);
       return spool;
@@ -31,7 +33,8 @@ export class Spool {
     const prefix = Buffer.alloc(PREFIX);
     prefix.writeUInt32LE(bytes.length);
     await failingAs("keep rows for later", this.path, async () => {
-      for (const part of [prefix, bytes]) this.length += await writeFully(this.file, part, this.length);
+      const file = await this.opened();
+      for (const part of [prefix, bytes]) this.length += await writeFully(file, part, this.length);
     });
   }
 
@@ -45,16 +48,27 @@ export class Spool {
 
   /** Makes the batches durable, and returns the length to open with after a crash. */
   async sync(): Promise<number> {
-    await failingAs("keep rows for later", this.path, () => this.file.datasync());
-    return this.length;
+    const { length } = this;
+    if (this.syncedLength !== length)
+      await failingAs("keep rows for later", this.path, async () => (await this.opened()).datasync());
+    this.syncedLength = length;
+    return length;
   }
 
-  close(): Promise<void> {
-    return this.file.close();
+  /** Lets go of the file descriptor. A later call opens the file again. */
+  async close(): Promise<void> {
+    const { file } = this;
+    this.file = undefined;
+    await (await file?.catch(() => undefined))?.close();
+  }
+
+  private opened(): Promise<FileHandle> {
+    this.file ??= failingAs("keep rows for later", this.path, () => open(this.path, constants.O_RDWR));
+    return this.file;
   }
 
   private async read(position: number, length: number): Promise<Uint8Array> {
-    const { bytesRead, buffer } = await this.file.read(new Uint8Array(length), 0, length, position);
+    const { bytesRead, buffer } = await (await this.opened()).read(new Uint8Array(length), 0, length, position);
     if (bytesRead < length) await this.lost();
     return buffer;
   }

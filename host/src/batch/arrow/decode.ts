@@ -5,11 +5,13 @@ import { decompress as decompressLz4 } from "lz4js";
 import { aligned, LARGEST_BUFFER } from "../layout.ts";
 import type { BatchData, Field } from "../types.ts";
 import { columnFromArrow } from "./columns.ts";
-import { fieldsFromArrow } from "./fields.ts";
+import { fieldsFromArrow, omittedFromArrow } from "./fields.ts";
 import { checkFraming } from "./framing.ts";
 
 export interface ArrowData {
   schema: Field[];
+  /** Columns that the names of its folders hold. */
+  omitted?: Field[];
   batches: BatchData[];
 }
 
@@ -49,5 +51,5 @@ export function decodeArrow(ipc: Uint8Array | Uint8Array[], wanted?: readonly nu
       return isWanted.has(at) ? columnFromArrow(data[index], schema[at].type) : null;
     }),
   }));
-  return { schema, batches };
+  return { schema, omitted: omittedFromArrow(table.schema.metadata), batches };
 }

@@ -2,10 +2,15 @@ import * as arrow from "@uwdata/flechette";
 import { bitBytes, childrenOf, getBit, NO_BYTES } from "../layout.ts";
 import { nullColumn } from "../select.ts";
 import type { BatchData, Column, Schema } from "../types.ts";
-import { fieldToArrow } from "./fields.ts";
+import { fieldToArrow, omittedToArrow } from "./fields.ts";
 
 /** A whole Arrow IPC stream or file, with a record batch for each batch. */
-export function encodeArrow(schema: Schema, batches: readonly BatchData[], format: "stream" | "file"): Uint8Array {
+export function encodeArrow(
+  schema: Schema,
+  batches: readonly BatchData[],
+  format: "stream" | "file",
+  omitted: Schema = [],
+): Uint8Array {
   const fields = schema.map((field) => fieldToArrow(field));
   const columns = fields.map(({ type }, index) => {
     const parts = batches.map((batch) => batch.columns[index] ?? nullColumn(schema[index].type, batch.rows));
@@ -14,7 +19,7 @@ export function encodeArrow(schema: Schema, batches: readonly BatchData[], forma
       type,
     );
   });
-  return tableBytes(new arrow.Table({ fields }, columns), format);
+  return tableBytes(new arrow.Table({ fields, metadata: omittedToArrow(omitted) }, columns), format);
 }
 
 export function tableBytes(table: arrow.Table, format: "stream" | "file"): Uint8Array {

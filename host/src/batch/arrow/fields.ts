@@ -3,12 +3,15 @@ import * as arrow from "@uwdata/flechette";
 import { MOST_DIGITS } from "../layout.ts";
 import { DEEPEST_TYPE, uniqueNames } from "../schema.ts";
 import type { Field, TimeUnit, Type } from "../types.ts";
+import { checkFraming } from "./framing.ts";
 
 const { Type: Id } = arrow;
 const UNITS: readonly TimeUnit[] = ["s", "ms", "us", "ns"];
 const EXTENSION = "ARROW:extension:name";
 const JSON_EXTENSION = "arrow.json";
 const TAGS = "sluiceway:tags";
+/** A schema of its own, in base64 IPC as Parquet keeps Arrow's. */
+const OMITTED = "sluiceway:partition-schema";
 
 export function fieldsFromArrow(fields: readonly arrow.Field[], depth = 0): Field[] {
   if (depth > DEEPEST_TYPE) throw new RangeError(`its types nest more than ${DEEPEST_TYPE} deep`);
@@ -84,6 +87,23 @@ export function fieldToArrow({ name, type, tags }: Field, nullable = true): arro
   if (type.kind === "json") metadata.set(EXTENSION, JSON_EXTENSION).set("ARROW:extension:metadata", "");
   if (tags?.length) metadata.set(TAGS, tags.join("\n"));
   return arrow.field(name, typeToArrow(type), nullable, metadata);
+}
+
+/** The metadata that keeps the types and tags of partition columns, which a file does not hold. */
+export function omittedToArrow(omitted: readonly Field[]): Map<string, string> | undefined {
+  if (omitted.length === 0) return undefined;
+  const fields = omitted.map((field) => fieldToArrow(field));
+  const columns = fields.map(({ type }) => new arrow.Column([], type));
+  const ipc = arrow.tableToIPC(new arrow.Table({ fields }, columns), { format: "stream" }) as Uint8Array;
+  return new Map([[OMITTED, Buffer.from(ipc).toString("base64")]]);
+}
+
+export function omittedFromArrow(metadata: Map<string, string> | null | undefined): Field[] | undefined {
+  const stored = metadata?.get(OMITTED);
+  if (stored === undefined) return undefined;
+  const ipc = new Uint8Array(Buffer.from(stored, "base64"));
+  checkFraming(ipc);
+  return fieldsFromArrow(arrow.tableFromIPC(ipc).schema.fields);
 }
 
 function typeToArrow(type: Type): arrow.DataType {

@@ -8,6 +8,8 @@ export interface HostFormat {
   extensions: string[];
   readProperties: Property[];
   writeProperties: Property[];
+  /** Its readers take a `partition-by` column from the folder's name, and refuse a file that has it too. */
+  omitsPartitions?: boolean;
   load(): Promise<FormatCodec>;
 }
 
@@ -23,6 +25,8 @@ interface FormatCodec {
 /** It holds no file open. */
 export interface StoredTable {
   schema: Schema;
+  /** As `Output` had them. */
+  omitted?: Schema;
   /** Where the file says so, for progress. */
   rows?: number;
   /** The tables in the file, of which the `table` property picks one. */
@@ -46,6 +50,8 @@ export interface StoredBatch extends BatchData {
 export interface Output {
   /** The name that the file will have. */
   file: string;
+  /** The columns that its folders hold, whose types and tags it is to record. */
+  omitted?: Schema;
   /** Calls do not overlap, and the bytes are not changed afterwards. */
   write(bytes: Uint8Array): Promise<void>;
 }

@@ -20,6 +20,7 @@ export const HOST_FORMATS: readonly HostFormat[] = [
         default: "snappy",
       },
     ],
+    omitsPartitions: true,
     load: () => import("./parquet/index.ts"),
   },
   {
@@ -34,6 +35,7 @@ export const HOST_FORMATS: readonly HostFormat[] = [
         help: "Write Arrow's stream format, without the file format's index. By default only for .arrows.",
       },
     ],
+    omitsPartitions: true,
     load: () => import("./arrow/index.ts"),
   },
   {

@@ -1,4 +1,5 @@
 // Hive partitioning: the `key=value` folders above a file give its rows more columns.
+import { sameType } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
 import type { Alignment } from "./alignment.ts";
 import type { Table } from "./reader.ts";
@@ -11,13 +12,21 @@ function partitionOf({ input, columns }: Table): [string, string | null][] {
   return partition.filter(([key]) => !columns.some(({ name }) => fold(name) === fold(key)));
 }
 
-/** The columns that the tables' folders add to `columns`. Like a CSV file's, they are untyped text. */
+/** The columns that the tables' folders add to `columns`: untyped text, unless the files record one type for it. */
 export function partitionColumns(tables: readonly Table[], columns: readonly Field[]): Field[] {
-  const known = new Set(columns.map(({ name }) => fold(name)));
-  return tables
-    .flatMap(({ input }) => input.file?.partition ?? [])
-    .filter(([key]) => !known.has(fold(key)) && known.add(fold(key)))
-    .map(([name]) => ({ name, type: { kind: "text" }, untyped: true }));
+  const added = new Map<string, Field>();
+  for (const { input, omitted } of tables) {
+    for (const [name] of input.file?.partition ?? []) {
+      const untyped: Field = { name, type: { kind: "text" }, untyped: true };
+      const own = omitted?.find((field) => field.name === name) ?? untyped;
+      const before = added.get(fold(name)) ?? own;
+      const tags = [...new Set([...(before.tags ?? []), ...(own.tags ?? [])])];
+      const field = sameType(before.type, own.type) ? before : { ...untyped, name: before.name };
+      added.set(fold(name), tags.length > 0 ? { ...field, tags } : field);
+    }
+  }
+  for (const { name } of columns) added.delete(fold(name));
+  return [...added.values()];
 }
 
 /** Aligns each table as if its folders were its last columns. Files that are alike share the result. */

@@ -9,6 +9,8 @@ import type { Input, Source } from "./input.ts";
 export interface Table {
   input: Input;
   columns: Field[];
+  /** The types and tags of the columns that its folders hold, where the file records them. */
+  omitted?: readonly Field[];
   found?: Properties;
   /** Its parser reads the file itself, so one instance must do it all. */
   streams?: boolean;

@@ -29,8 +29,8 @@ export async function tableReader(
     async probe(file) {
       const input = new Input(file);
       const stored = await codec.probe(await input.seekable(scratch), properties).catch(blameFile(input));
-      const { schema, rows, tables, found } = stored;
-      return { input, stored, rows, columns: [...schema], found: { ...found, ...(tables && { tables }) } };
+      const { schema, omitted, rows, tables, found } = stored;
+      return { input, stored, omitted, rows, columns: [...schema], found: { ...found, ...(tables && { tables }) } };
     },
     pass: (_, cast) =>
       batchPass(cast, async function* ({ input, stored }, wanted, size) {

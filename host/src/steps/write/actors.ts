@@ -15,9 +15,11 @@ import type { ExportNote } from "./export.ts";
 import { FileSet, type Layout } from "./file-set.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
 import type { SharedEnd } from "./shared-end.ts";
+import type { StalePartitions } from "./stale-partitions.ts";
 
 export interface Destination extends Layout {
   partitioning: Partitioning;
+  stale?: StalePartitions;
 }
 
 /** Puts an exporter's bytes into files. With `end`, the workers append the rows themselves where they can. */
@@ -28,7 +30,7 @@ export async function exportedFiles(
 ): Promise<Actor> {
   const frame: Frame = { head: [], separator: [], foot: [] };
   const files = await byteFiles(destination, frame, context);
-  return fileActor(files, destination, async (parcel) => {
+  return fileActor(files, destination, context, async (parcel) => {
     const { bytes, note } = parcel as Block<ExportNote>;
     if (note.role === "rows" || note.role === "tail")
       await (await files.file(note.partition ?? "")).add({ bytes, rows: note.role === "rows" });
@@ -49,15 +51,19 @@ export async function tableFiles(
   context: ActorContext,
 ): Promise<Actor> {
   const codec = await format.load();
+  const omits = new Set(destination.partitioning.flatMap(({ path, omitted }) => (omitted ? path : [])));
+  const stored = <Item>(all: readonly Item[]): Item[] => all.filter((_, index) => !omits.has(index));
+  const omitted = schema.filter((_, index) => omits.has(index));
   const files = await new FileSet<BatchData>(
     destination,
     (output, file, stage, saved) => {
-      const start = () => codec.writer(schema, properties, { file, write: (bytes) => output.append(bytes) });
-      return TableContent.open(output, start, stage, saved);
+      const start = () =>
+        codec.writer(stored(schema), properties, { file, omitted, write: (bytes) => output.append(bytes) });
+      return TableContent.open(output, start, stored, stage, saved);
     },
     context,
   ).resume();
-  return fileActor(files, destination, async (parcel) => {
+  return fileActor(files, destination, context, async (parcel) => {
     const batch = parcel as BatchData;
     for (const [key, rows] of partitions(destination.partitioning, batch, undefined)) {
       await (await files.file(key)).add(rows ? takeBatch(batch, rows) : batch);
@@ -68,7 +74,7 @@ export async function tableFiles(
 /** Copies the files in a column, each under its own name. */
 export async function copiedFiles(layout: Layout, column: number, context: ActorContext): Promise<Actor> {
   const files = await byteFiles(layout, { head: [], separator: [], foot: [] }, context);
-  return fileActor(files, undefined, async (parcel) => {
+  return fileActor(files, undefined, context, async (parcel) => {
     for (const path of textsOf(columnAt(parcel as BatchData, [column]))) {
       if (path === null) continue;
       const [name, file] = [basename(path), shownPath(path)];
@@ -99,6 +105,7 @@ export function isSingle(destination: Destination | undefined): boolean {
 function fileActor<Piece>(
   files: FileSet<Piece>,
   destination: Destination | undefined,
+  context: ActorContext,
   process: Actor["process"],
 ): Actor {
   return {
@@ -107,11 +114,16 @@ function fileActor<Piece>(
       // No rows still make a file, with its header.
       if (isSingle(destination)) await files.file("");
       await files.finish();
+      await destination?.stale?.check(files.targets(), context);
     },
     snapshot: () => files.snapshot(),
     checkpointed: (checkpoint) => files.checkpointed(checkpoint),
     visibleUpTo: () => files.visibleUpTo(),
-    commit: () => files.publish(),
+    async commit() {
+      const own = files.targets();
+      await files.publish();
+      await destination?.stale?.remove(own);
+    },
     close: () => files.close(),
   };
 }

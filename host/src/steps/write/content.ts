@@ -16,6 +16,8 @@ export interface Content<Piece> {
   checkpoint(): Promise<number>;
   /** Writes the end of the file. */
   end(): Promise<void>;
+  /** Lets go of any file descriptor until it is next needed. */
+  pause?(): Promise<void>;
   /** With `done`, no checkpoint needs what it kept. */
   close(done: boolean): Promise<void>;
 }
@@ -87,16 +89,19 @@ export class TableContent implements Content<BatchData> {
   private constructor(
     private readonly output: Output,
     private readonly start: () => Promise<TableWriter>,
+    /** Picks the columns that the file holds. Batches are staged with all of theirs. */
+    private readonly stored: (columns: BatchData["columns"]) => BatchData["columns"],
     private readonly staged?: Spool,
   ) {}
 
   static async open(
     output: Output,
     start: () => Promise<TableWriter>,
+    stored: TableContent["stored"],
     stage?: string,
     saved?: number,
   ): Promise<TableContent> {
-    return new TableContent(output, start, stage === undefined ? undefined : await Spool.open(stage, saved));
+    return new TableContent(output, start, stored, stage === undefined ? undefined : await Spool.open(stage, saved));
   }
 
   get size(): number {
@@ -104,7 +109,7 @@ export class TableContent implements Content<BatchData> {
   }
 
   async add(batch: BatchData): Promise<void> {
-    await (this.staged ? this.staged.append(batch) : (await this.started()).add(batch));
+    await (this.staged ? this.staged.append(batch) : this.write(batch));
   }
 
   async checkpoint(): Promise<number> {
@@ -113,14 +118,22 @@ export class TableContent implements Content<BatchData> {
 
   async end(): Promise<void> {
     const writer = await this.started();
-    for await (const batch of this.staged?.batches() ?? []) await writer.add(batch);
+    for await (const batch of this.staged?.batches() ?? []) await this.write(batch);
     await writer.end();
+  }
+
+  async pause(): Promise<void> {
+    await this.staged?.close();
   }
 
   async close(done: boolean): Promise<void> {
     await this.writer?.close();
     await this.staged?.close();
     if (done && this.staged) await rm(this.staged.path, { force: true });
+  }
+
+  private async write(batch: BatchData): Promise<void> {
+    await (await this.started()).add({ ...batch, columns: this.stored(batch.columns) });
   }
 
   private async started(): Promise<TableWriter> {

@@ -9,7 +9,7 @@ import { Numbering, type Numbers } from "./numbering.ts";
 import { type Output, openOutput, StandardOutput } from "./output-file.ts";
 
 const MOST_FILES = 10_000;
-const MOST_DESCRIPTORS = 64;
+const MOST_OPEN_FILES = 64;
 
 export interface Layout {
   /** The absolute path of the file for a key, or `-`. */
@@ -57,7 +57,7 @@ export class FileSet<Piece> {
   private made = 0;
   private readonly growing = new Map<string, File<Piece>>();
   private finished: File<Piece>[] = [];
-  private readonly recent = new Set<Output>();
+  private readonly recent = new Set<File<Piece>>();
   /** Files that a checkpoint may name, which must outlast a failure. */
   private readonly kept = new Set<File<Piece>>();
   private numbering = new Numbering();
@@ -88,6 +88,11 @@ export class FileSet<Piece> {
     return this.growing.has(key);
   }
 
+  /** The files that are still to be published. */
+  targets(): string[] {
+    return this.all().map(({ target }) => target);
+  }
+
   async file(key: string): Promise<Content<Piece>> {
     let file = this.growing.get(key);
     if (!file) {
@@ -105,7 +110,7 @@ export class FileSet<Piece> {
       });
       this.growing.set(key, file);
     }
-    await this.using(file.output);
+    await this.using(file);
     return file.content as Content<Piece>;
   }
 
@@ -116,7 +121,7 @@ export class FileSet<Piece> {
   async snapshot(): Promise<Saved> {
     const growing: SavedFile[] = [];
     for (const file of [...this.growing.values()]) {
-      await this.using(file.output);
+      await this.using(file);
       if (this.isDue(file)) await this.seal(file);
       else growing.push(saved(file, await file.content?.checkpoint()));
     }
@@ -173,7 +178,7 @@ export class FileSet<Piece> {
   private async seal(file: File<Piece>): Promise<void> {
     await file.content?.end();
     await file.output.sync();
-    await file.output.pause();
+    await this.pause(file);
     this.growing.delete(file.key);
     this.finished.push(file);
   }
@@ -183,7 +188,9 @@ export class FileSet<Piece> {
     const { state } = this.context;
     if (output.hidden !== undefined && !saved) await state?.litter(output.hidden);
     const stage = state && join(state.folder, `${file.token}.staged`);
-    return { ...file, output, content: await this.openContent(output, file.target, stage, saved?.content) };
+    const opened = { ...file, output, content: await this.openContent(output, file.target, stage, saved?.content) };
+    await this.using(opened);
+    return opened;
   }
 
   private output({ target, token }: Omit<SavedFile, "length">, length?: number): Output | Promise<Output> {
@@ -202,13 +209,18 @@ export class FileSet<Piece> {
     return target;
   }
 
-  private async using(output: Output): Promise<void> {
-    this.recent.delete(output);
-    this.recent.add(output);
-    if (this.recent.size <= MOST_DESCRIPTORS) return;
+  private async using(file: File<Piece>): Promise<void> {
+    this.recent.delete(file);
+    this.recent.add(file);
+    if (this.recent.size <= MOST_OPEN_FILES) return;
     const [oldest] = this.recent;
-    this.recent.delete(oldest);
-    await oldest.pause();
+    await this.pause(oldest);
+  }
+
+  private async pause(file: File<Piece>): Promise<void> {
+    this.recent.delete(file);
+    await file.content?.pause?.();
+    await file.output.pause();
   }
 }
 

@@ -1,13 +1,11 @@
 import { textsOf } from "../../batch/texts.ts";
 import type { BatchData } from "../../batch/types.ts";
+import { runError } from "../../support/errors.ts";
+import { cutFolderName, folderName } from "../partition-names.ts";
 import { columnAt, rowRange } from "../rejections.ts";
 
-/** The `partition-by` columns. */
-export type Partitioning = { name: string; path: number[] }[];
-
-/** What Hive, Spark and DuckDB take for null. */
-const NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
-const LONGEST_NAME = 200;
+/** The `partition-by` columns. One that is `omitted` from the files is held by its folder's name alone. */
+export type Partitioning = { name: string; path: number[]; omitted?: boolean }[];
 
 /** Splits `rows` of a batch (by default all) by their folder, such as `year=2024/city=Oslo`. */
 export function partitions(
@@ -16,10 +14,10 @@ export function partitions(
   rows: Int32Array | undefined,
 ): [string, Int32Array | undefined][] {
   if (by.length === 0) return rows?.length === 0 ? [] : [["", rows]];
-  const columns = by.map(({ name, path }) => {
+  const columns = by.map((key) => {
     const folders = new Map<string | null, string>();
-    return textsOf(columnAt(batch, path)).map((text) => {
-      const folder = folders.get(text) ?? folderName(name, text);
+    return textsOf(columnAt(batch, key.path)).map((text) => {
+      const folder = folders.get(text) ?? folderFor(key, text);
       folders.set(text, folder);
       return folder;
     });
@@ -32,15 +30,10 @@ export function partitions(
   return [...groups].map(([folder, members]) => [folder, Int32Array.from(members)]);
 }
 
-/** Whatever a cell holds, this is one plain folder name. The rows keep the column, so cutting a long one loses nothing. */
-function folderName(column: string, text: string | null): string {
-  const name = `${escaped(column)}=${text === null ? NULL_FOLDER : escaped(text)}`;
-  return name.slice(0, LONGEST_NAME).replace(/%.?$/, "");
-}
-
-function escaped(text: string): string {
-  return encodeURIComponent(text).replace(
-    /[*!'()~]|^\.|\.$/g,
-    (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
+/** A long value is cut only where the rows keep it. */
+function folderFor({ name, omitted }: Partitioning[number], text: string | null): string {
+  const folder = folderName(name, text) ?? (omitted ? undefined : cutFolderName(name, text ?? ""));
+  if (folder) return folder;
+  const message = "a value is too long for a folder's name, which has 255 bytes. Partition by a shorter column.";
+  throw runError("partition-too-long", message, { column: name });
 }

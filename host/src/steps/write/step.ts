@@ -14,6 +14,7 @@ import { castPart, inferredTyping } from "../typing.ts";
 import { copiedFiles, type Destination, exportedFiles, isSingle, tableFiles } from "./actors.ts";
 import type { ExportSpec } from "./export.ts";
 import { SharedEnd } from "./shared-end.ts";
+import { StalePartitions } from "./stale-partitions.ts";
 
 const PROPERTIES: Property[] = [
   {
@@ -35,6 +36,13 @@ const PROPERTIES: Property[] = [
     many: true,
     label: "Partition by",
     help: "Writes the file once for each value, in folders named `column=value` beside `path`.",
+  },
+  {
+    name: "replace",
+    kind: "choice",
+    choices: [{ value: "all" }, { value: "partitions" }],
+    label: "Replace",
+    help: "For partitions of an earlier run that now have no rows: `all` removes their files, and `partitions` keeps them. Without it they stop the run.",
   },
   {
     name: "roll-size",
@@ -108,9 +116,14 @@ function destinationOf(path: string, context: StepContext): Destination {
     bytes: Number(properties["roll-size"]) * 2 ** 20,
     milliseconds: Number(properties["roll-time"]) * 1000,
   };
+  const replace = properties.replace as "all" | "partitions" | undefined;
+  if (follow && replace === "all")
+    throw refuse("with --follow, files are numbered and never replaced. Leave `replace` out.", "replace");
+  const keys = partitioning.map(({ name }) => name);
   return {
     partitioning,
     roll: follow ? roll : undefined,
+    stale: follow || keys.length === 0 ? undefined : new StalePartitions(path, keys, replace),
     target: (key) => resolvePath(context, join(dirname(path), key, basename(path))),
   };
 }
@@ -171,13 +184,15 @@ async function exported(
   };
 }
 
-function tabled(
-  format: HostFormat,
-  { values }: FormatChoice,
-  destination: Destination,
-  context: StepContext,
-): Configured {
+function tabled(format: HostFormat, { values }: FormatChoice, given: Destination, context: StepContext): Configured {
   const fields = context.inputs.in;
+  const partitioning = given.partitioning.map((key) => ({
+    ...key,
+    omitted: format.omitsPartitions && key.path.length === 1,
+  }));
+  if (partitioning.length > 0 && partitioning.filter(({ omitted }) => omitted).length >= fields.length)
+    throw refuse("the folders would take every column, and leave none for the files.", "partition-by");
+  const destination = { ...given, partitioning };
   return {
     needs: { in: everyIndex(fields) },
     async parts({ sensitive }) {

@@ -27,8 +27,8 @@ interface Message extends Pick<MessageHead, "kind" | "id" | "isDelta"> {
 export async function probe(path: string): Promise<StoredTable> {
   try {
     for await (const { bytes } of messages(path)) {
-      const { schema } = decodeArrow(bytes);
-      return { schema, read: (wanted, size) => resized(batches(path, wanted), path, size) };
+      const { schema, omitted } = decodeArrow(bytes);
+      return { schema, omitted, read: (wanted, size) => resized(batches(path, wanted), path, size) };
     }
     throw new RangeError("it has no schema");
   } catch (error) {

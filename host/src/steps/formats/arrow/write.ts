@@ -12,7 +12,7 @@ const RECORD_BYTES = 512 << 10;
 export async function writer(schema: Schema, properties: Properties, output: Output): Promise<TableWriter> {
   const isStream = properties.stream ?? /\.arrows$/i.test(output.file);
   // Each batch is encoded as a stream of its own, from between whose schema and end its message is cut.
-  const empty = encodeArrow(schema, [], "stream");
+  const empty = encodeArrow(schema, [], "stream", output.omitted);
   const schemaBytes = empty.length - PREFIX_BYTES;
   const backlog = new Backlog(RECORD_BYTES);
   const blocks: Block[] = [];
@@ -25,7 +25,7 @@ export async function writer(schema: Schema, properties: Properties, output: Out
   const flush = async (): Promise<void> => {
     const batch = concatBatches(backlog.take());
     if (batch.rows === 0) return;
-    const message = encodeArrow(schema, [batch], "stream").subarray(schemaBytes, -PREFIX_BYTES);
+    const message = encodeArrow(schema, [batch], "stream", output.omitted).subarray(schemaBytes, -PREFIX_BYTES);
     const headBytes = PREFIX_BYTES + asDataView(message).getInt32(4, true);
     if (!isStream) blocks.push({ offset, headBytes, bodyBytes: message.length - headBytes });
     await write(message);
@@ -40,16 +40,16 @@ export async function writer(schema: Schema, properties: Properties, output: Out
     async end() {
       await flush();
       await write(empty.subarray(schemaBytes));
-      if (!isStream) await write(fileEnd(schema, blocks));
+      if (!isStream) await write(fileEnd(schema, blocks, output.omitted));
     },
     async close() {},
   };
 }
 
 /** The footer of a file of as many empty batches, pointed at the real ones. */
-function fileEnd(schema: Schema, blocks: readonly Block[]): Uint8Array {
+function fileEnd(schema: Schema, blocks: readonly Block[], omitted?: Schema): Uint8Array {
   const nothing = { rows: 0, columns: schema.map(({ type }) => nullColumn(type, 0)) };
-  const file = encodeArrow(schema, new Array(blocks.length).fill(nothing), "file");
+  const file = encodeArrow(schema, new Array(blocks.length).fill(nothing), "file", omitted);
   const end = file.subarray(-(footerBytes(file) + TRAILER_BYTES));
   new Footer(end).setRecords(blocks);
   return end;

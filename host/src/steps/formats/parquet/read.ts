@@ -1,5 +1,5 @@
 import { type Field as ArrowField, Type as ArrowType, tableFromIPC } from "@uwdata/flechette";
-import { decodeArrow } from "../../../batch/arrow/decode.ts";
+import { type ArrowData, decodeArrow } from "../../../batch/arrow/decode.ts";
 import { isValid } from "../../../batch/layout.ts";
 import type { BatchData, Column, Schema } from "../../../batch/types.ts";
 import { runError } from "../../../support/errors.ts";
@@ -26,16 +26,16 @@ export async function probe(path: string): Promise<StoredTable> {
     opening = { open: path, coarse: await beyondNanoseconds({ open: path, coarse: table.int96 }) };
     table = await describe(opening);
   }
-  const { schema, rows } = table;
-  return { schema, rows, read: (wanted, size) => resized(batches(opening, schema, wanted, size), path, size) };
+  const { schema, omitted, rows } = table;
+  return { schema, omitted, rows, read: (wanted, size) => resized(batches(opening, schema, wanted, size), path, size) };
 }
 
-async function describe(opening: Opening): Promise<Omit<Opened, "schema"> & { schema: Schema }> {
+async function describe(opening: Opening): Promise<Omit<Opened, "schema"> & ArrowData> {
   const lease = new Lease();
   try {
     const opened = await lease.ask<Opened>(opening);
     await lease.ask({ close: true });
-    return { ...opened, schema: decodeArrow(opened.schema).schema };
+    return { ...opened, ...decodeArrow(opened.schema) };
   } catch (error) {
     throw notParquet(error, opening.open);
   } finally {

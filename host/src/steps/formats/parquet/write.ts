@@ -66,7 +66,7 @@ class ParquetWriter implements TableWriter {
   }
 
   private send(last: boolean): void {
-    const ipc = encodeArrow(this.schema, this.backlog.take(), "stream");
+    const ipc = encodeArrow(this.schema, this.backlog.take(), "stream", this.output.omitted);
     this.answers.push(ahead(this.thread.lease.ask({ writer: this.id, codec: this.codec, ipc, last })));
   }
 
