@@ -7,6 +7,8 @@ export interface Definition {
   /** Relative paths start here. */
   folder: string;
   params: Record<string, string>;
+  /** The same, with their declared types. */
+  typedParams?: Record<string, { type: string; text: string }>;
   /** By plugin reference, then by setting. */
   settings: Record<string, Record<string, unknown>>;
   /** Each after all that it depends on, otherwise as written. */

@@ -35,6 +35,8 @@ export interface StepContext {
   properties: Properties;
   /** What the user gave besides, for a step with open properties. */
   otherProperties: Record<string, unknown>;
+  /** The pipeline's parameters, for `$name` in an expression. */
+  params: Record<string, { type: string; text: string }>;
   /** The input columns that the properties name. */
   namedColumns: ColumnRef[];
   /** The connected data inputs. */

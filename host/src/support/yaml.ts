@@ -1,5 +1,16 @@
 import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Scalar,
+  visit,
+} from "yaml";
 import { type Place, type Problem, runError, usageError } from "./errors.ts";
 import { fileProblem } from "./files.ts";
 
@@ -20,7 +31,7 @@ export interface YamlFile {
   /** Numbers stay as the text that was typed, so that no digit is lost. Undefined when there are problems. */
   value: unknown;
   problems: Problem[];
-  /** The place of the key or value at `path`, or else of the nearest key above it. */
+  /** The place of the key or value at `path`, or else of the nearest key above it. A number after a text is a position in it. */
   locate(path: Path, part?: "key" | "value"): Place;
 }
 
@@ -68,7 +79,7 @@ export function readYaml(text: string, file?: string): YamlFile {
     message: `Not valid YAML: ${message}`,
     ...place(offset),
   });
-  const locate: YamlFile["locate"] = (path, part = "value") => place(offsetOf(document, path, part));
+  const locate: YamlFile["locate"] = (path, part = "value") => place(offsetOf(document, text, path, part));
 
   // One slip often trips the parser several times, so each line reports its first.
   const byLine = new Map<number | undefined, Problem>();
@@ -111,7 +122,7 @@ export function printYaml(document: Document, original: string): string {
   return original.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text;
 }
 
-function offsetOf(document: Document, path: Path, part: "key" | "value"): number {
+function offsetOf(document: Document, text: string, path: Path, part: "key" | "value"): number {
   let node: unknown = document.contents;
   let key: unknown;
   for (const name of path) {
@@ -119,10 +130,26 @@ function offsetOf(document: Document, path: Path, part: "key" | "value"): number
     const pair = isMap(node) && node.items.find((item) => isScalar(item.key) && String(item.key.value) === `${name}`);
     if (pair) [key, node] = [pair.key, pair.value];
     else if (isSeq(node) && typeof name === "number" && node.items[name]) key = node = node.items[name];
+    else if (isScalar(node) && typeof name === "number" && name > 0) return offsetInside(node, text, name);
     else if (isScalar(node) && node.value !== null) break;
     else return startOf(key);
   }
   return startOf(part === "value" && isScalar(node) && node.value !== null ? node : (key ?? node));
+}
+
+/** Where a character of a scalar was written. Quotes, escapes and indentation only add characters, which are passed over. */
+function offsetInside({ value, range, type }: Scalar, text: string, position: number): number {
+  const [start, end] = range ?? [0, 0];
+  let at = type?.startsWith("BLOCK") ? text.indexOf("\n", start) : start + Number(type !== "PLAIN");
+  const characters = String(value);
+  for (let index = 0; index < characters.length; index++) {
+    if (/\s/.test(characters[index])) continue;
+    const found = text.indexOf(characters[index], at);
+    if (found < 0 || found >= end) break;
+    if (index >= position) return found;
+    at = found + 1;
+  }
+  return at;
 }
 
 function startOf(node: unknown): number {

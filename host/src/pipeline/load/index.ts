@@ -77,7 +77,8 @@ export function loadPipeline(source: PipelineSource, options: LoadOptions = {}):
   const settings = readSettings(keys.settings ?? {}, params, report);
   const steps = orderSteps(readSteps(keys.steps ?? {}, params, report), report);
   problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
-  return { ...definition, params: params.texts(), settings, steps };
+  const typed = Object.keys(params.texts()).map((name) => [name, params.get(name, ["params"])]);
+  return { ...definition, typedParams: Object.fromEntries(typed), params: params.texts(), settings, steps };
 }
 
 function open(source: PipelineSource, cwd?: string): { file?: string; yaml: YamlFile } {

@@ -133,6 +133,7 @@ class StepPlanner {
       id: step.id,
       properties: checked.values,
       otherProperties: checked.others,
+      params: this.definition.typedParams ?? {},
       namedColumns: checked.columns,
       inputs,
       writer: written?.writer,

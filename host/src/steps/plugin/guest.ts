@@ -5,6 +5,7 @@ import type { Component } from "../../sandbox/component.ts";
 import { type Factory, type Instance, type Limits, loadFactory } from "../../sandbox/instance.ts";
 import { backOff } from "../../support/back-off.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
+import { type PlannedConversion, withServices } from "../expression/services.ts";
 import type { OperatorContext } from "../step.ts";
 import { relayFunctions } from "./functions.ts";
 
@@ -21,6 +22,8 @@ export interface GuestSpec {
   handover?: number;
   /** Plugins whose functions this one may call. */
   functions?: { guest: GuestSpec; signatures: FunctionSignature[] }[];
+  /** The conversions that its expressions ask of the host. */
+  conversions?: PlannedConversion[];
 }
 
 type Capabilities = ReturnType<typeof createCapabilities>;
@@ -142,7 +145,9 @@ export class Guest {
       const callFunction = relayFunctions(
         functions.map(({ signatures }, at) => ({ guest: this.callees[at], signatures })),
       );
-      const capabilities = createCapabilities(access, { callFunction });
+      const capabilities = createCapabilities(access, {
+        callFunction: withServices(this.spec.conversions ?? [], callFunction),
+      });
       const instance = this.factory.create(capabilities.imports, { step, plugin });
       // Start-up code has run by now, with no capability.
       if (access) capabilities.enable();
