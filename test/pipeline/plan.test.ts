@@ -83,7 +83,7 @@ describe("a protected column", () => {
     expect(await codesOf(steps("rows.errors"))).toEqual(["unprotected-column"]);
   });
 
-  test("is followed into what is made of it, unless that is delivered anyway", async () => {
+  test("is followed into what is made of it", async () => {
     const reversed = { use: "reverse", with: { columns: "card" } };
     const dropping = (drop) => ({ use: "select", with: { drop } });
     const steps = (drop, bad = {}) => ({
@@ -92,7 +92,7 @@ describe("a protected column", () => {
     });
     expect(await codesOf(steps("card.reversed"))).toEqual(["unprotected-column"]);
     expect(await codesOf(steps("card.reversed", { unmasked: ["card.reversed"] }))).toEqual([]);
-    expect(await codesOf(steps("n"))).toEqual([]);
+    expect(await codesOf(steps("n"))).toEqual(["unprotected-column", "unprotected-column"]);
 
     const main = { rows: read("in.csv"), typed, masked: mask(), out: write("o.csv") };
     const late = { reversed: { ...reversed, from: "typed.errors" }, kept: dropping("card"), bad: write("b.csv") };

@@ -11,7 +11,42 @@ export interface ColumnFacts {
 }
 
 export function deniesColumn(grant: Grant, column: ColumnFacts): boolean {
+  if (!grant.columns) return false;
+  const { name, aliases, tags } = column;
+  if (aliases.length <= 1) return isDenied(grant, column);
+  // The columns that a step makes from a whole table share one long list.
+  const verdicts = deniedAliases.get(grant) ?? new WeakMap<string[], boolean>();
+  deniedAliases.set(grant, verdicts);
+  if (!verdicts.has(aliases)) verdicts.set(aliases, isDenied(grant, { name: aliases[0], aliases, tags: [] }));
+  return verdicts.get(aliases) === true || isDenied(grant, { name, aliases: aliases.slice(0, 2), tags });
+}
+
+const deniedAliases = new WeakMap<Grant, WeakMap<string[], boolean>>();
+
+function isDenied(grant: Grant, column: ColumnFacts): boolean {
   return denyingRules(grant, column).length > 0 || namesNotAllowed(grant, column).length > 0;
+}
+
+/** Whether the grant lists the columns that these very bytes may see. */
+export function allowsColumns(grant: Grant): boolean {
+  return grant.columns?.allow !== undefined && !grant.stale;
+}
+
+/** For a hidden or tagged column that a plugin reads though the pipeline does not name it. */
+export function unnamedColumnProblem(
+  grant: Grant,
+  column: string,
+  seen: readonly Pick<ColumnFacts, "name" | "aliases">[],
+): Problem {
+  const aliases = [...new Set(seen.map((field) => field.aliases))].flat();
+  const names = [...new Set([...seen.map(({ name }) => name), ...aliases])];
+  const allow = `    columns: { allow: [${names.map(scalar).join(", ")}] }`;
+  return {
+    code: "column-denied",
+    category: "grant",
+    message: `Plugin "${grant.use}" would see the column "${column}", which is hidden or tagged, and this step's properties do not name it. Name it there, hide it first, or \`deny\` it to the plugin. To allow it, put these lines in ${fileName(grant)}:`,
+    detail: ["plugins:", `  ${scalar(grant.use)}:`, `    digest: ${scalar(grant.digest)}`, allow].join("\n"),
+  };
 }
 
 /** For a column that the plugin needs and `deniesColumn` keeps from it. */
@@ -36,13 +71,16 @@ export function deniedColumnProblem(grant: Grant, column: ColumnFacts): Problem 
 export function unmatchedColumnRules(grant: Grant, columns: readonly ColumnFacts[]): Problem[] {
   if (!grant.columns) return [];
   const { allow = [], deny, place } = grant.columns;
-  const known = new Set(columns.flatMap((column) => [...namesOf(column), ...column.tags.map((tag) => `tag:${tag}`)]));
+  const aliases = [...new Set(columns.map((column) => column.aliases))].flat();
+  const tags = [...new Set(columns.flatMap((column) => column.tags))];
+  const names = [...new Set([...columns.map(({ name }) => name), ...aliases])];
+  const known = [...names, ...tags.map((tag) => `tag:${tag}`)];
   return [...deny, ...allow]
-    .filter((rule) => !columns.some((column) => touches(rule, column)))
+    .filter((rule) => !names.some((name) => touches(rule, { name, aliases: [], tags })))
     .map((rule) => ({
       code: "column-rule-unmatched",
       category: "usage",
-      message: `The rule "${rule}" in the grant of "${grant.use}" matches no column. ${suggest(rule, [...known])}`,
+      message: `The rule "${rule}" in the grant of "${grant.use}" matches no column. ${suggest(rule, known)}`,
       ...place,
     }));
 }

@@ -1,4 +1,10 @@
-export { deniedColumnProblem, deniesColumn, unmatchedColumnRules } from "./columns.ts";
+export {
+  allowsColumns,
+  deniedColumnProblem,
+  deniesColumn,
+  unmatchedColumnRules,
+  unnamedColumnProblem,
+} from "./columns.ts";
 export { type Grant, type Grants, grantFor, hasSideEffects, NO_GRANTS } from "./grant.ts";
 export { describeRequests } from "./lines.ts";
 export { parseGrants } from "./parse.ts";

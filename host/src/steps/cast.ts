@@ -25,7 +25,7 @@ export const cast: StepType = {
     });
     return {
       issues: [...issues, ...typing.issues],
-      outputs: { out: typing.fields },
+      outputs: { out: typing.fields.map((field) => ({ ...field, copies: field.madeFrom })) },
       needs: { in: typing.casts.map(({ index }) => index) },
       parts: (usage) => [castPart(typing, usage)],
     };

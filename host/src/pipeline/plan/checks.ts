@@ -1,25 +1,37 @@
 // What can be judged only once every step is configured.
-import { deniesColumn, unmatchedColumnRules } from "../../grants/index.ts";
+import { unmatchedColumnRules } from "../../grants/index.ts";
 import { columnFacts } from "../../steps/plugin/access.ts";
 import { realPath } from "../../steps/read/listing.ts";
 import type { Problem } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { suggest } from "../../support/nearest.ts";
 import type { Definition } from "../definition.ts";
-import { inputFields, type PlannedField, type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
-import { ERRORS } from "./ports.ts";
+import { hiddenColumns, takenBy } from "./hidden.ts";
+import { findLeaks, markSensitive, withoutHeadlessNames } from "./leaks.ts";
+import { type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
+import { unnamedProblems } from "./unnamed.ts";
 
 type Refuse = (step: PlannedStep, key: string[], code: string, message: string) => void;
 
 /** Also marks the columns that no message may quote. */
-export function checkWhole(definition: Definition, steps: PlannedStep[], follow: boolean | undefined): Problem[] {
+export function checkWhole(
+  definition: Definition,
+  steps: PlannedStep[],
+  { follow, realTime }: { follow?: boolean; realTime?: boolean },
+): Problem[] {
   const problems: Problem[] = [];
   const refuse: Refuse = (step, key, code, message) => {
     problems.push({ code, category: "usage", message, ...definition.locate("steps", step.id, ...key) });
   };
-  const guarded = protectedColumns(steps);
-  markSensitive(steps, guarded);
-  checkProtection(steps, guarded, refuse);
+  const hidden = hiddenColumns(steps);
+  markSensitive(steps, hidden);
+  refuseUnnamed(definition, steps, hidden);
+  for (const step of steps) step.problems = withoutHeadlessNames(step.problems, hidden);
+  for (const [sink, message] of findLeaks(steps, hidden)) {
+    // In real time rejected rows go back to the caller, and their file is not written.
+    const isUnused = realTime && sink.definition.use === "write" && takenBy(sink).every(({ rejected }) => rejected);
+    if (!isUnused) refuse(sink, ["from"], "unprotected-column", message);
+  }
   checkFiles(definition, steps, refuse);
   checkEndless(steps, follow, refuse);
   checkStreams(steps, refuse);
@@ -27,6 +39,13 @@ export function checkWhole(definition: Definition, steps: PlannedStep[], follow:
   // Where a step is missing, so are the columns and plugins that rules and settings may be for.
   if (definition.problems.length > 0 || !steps.every(({ complete }) => complete)) return problems;
   return [...problems, ...checkRules(steps), ...checkSettings(definition, steps)];
+}
+
+/** These are the step's own problems, so that no preview and no pass that infers types runs it. */
+export function refuseUnnamed(definition: Definition, steps: PlannedStep[], hidden = hiddenColumns(steps)): void {
+  for (const step of steps)
+    for (const problem of unnamedProblems(step, hidden))
+      step.problems.push({ ...problem, ...definition.locate("steps", step.id) });
 }
 
 function checkOutputsRead(steps: PlannedStep[], refuse: Refuse): void {
@@ -51,76 +70,6 @@ function checkStreams(steps: PlannedStep[], refuse: Refuse): void {
     const message = `step "${other}" uses up ${consumes}. Take its rows with \`from: ${other}\`.`;
     if (other) refuse(step, ["with", "path"], "same-input", message);
     else readers.set(consumes, step.id);
-  }
-}
-
-/** The name of each protected column, by the identities that hold its values. */
-function protectedColumns(steps: PlannedStep[]): Map<string, string> {
-  return new Map(
-    steps.flatMap((step) =>
-      (step.configured.protects ?? []).flatMap(({ input, index }) => {
-        const { holds, name } = inputFields(step)[input][index];
-        return holds.map((identity) => [identity, name] as const);
-      }),
-    ),
-  );
-}
-
-function markSensitive(steps: PlannedStep[], guarded: Map<string, string>): void {
-  const grants = steps
-    .flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? [])
-    .filter(({ columns }) => columns);
-  const judge = (field: PlannedField): boolean =>
-    guarded.has(field.source) ||
-    field.lineage.some((identity) => guarded.has(identity)) ||
-    field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
-    grants.some((grant) => deniesColumn(grant, columnFacts(field)));
-  const judged = new Map<PlannedField, boolean>();
-  const isSensitive = (field: PlannedField): boolean => {
-    if (!judged.has(field)) judged.set(field, judge(field));
-    return judged.get(field) === true;
-  };
-  const fieldsAt = (step: PlannedStep): PlannedField[] => [
-    ...Object.values(inputFields(step)).flat(),
-    ...(step.outputs[ERRORS] ?? []),
-  ];
-  // A column that a later step tags or renames into a denial has the same values from the start.
-  const identities = new Set(
-    steps
-      .flatMap((step) => [...fieldsAt(step), ...Object.values(step.outputs).flat()])
-      .filter((field) => field.name !== "_error" && isSensitive(field))
-      .flatMap(({ holds }) => holds),
-  );
-  for (const step of steps) {
-    step.sensitive = fieldsAt(step)
-      .filter((field) => isSensitive(field) || identities.has(field.source))
-      .map(({ name }) => name);
-  }
-}
-
-function checkProtection(steps: PlannedStep[], guarded: Map<string, string>, refuse: Refuse): void {
-  const sinks = steps.filter(({ kind, complete }) => kind === "sink" && complete);
-  const taken = (step: PlannedStep): PlannedField[] =>
-    Object.entries(inputFields(step)).flatMap(([input, fields]) =>
-      (step.configured.needs?.[input] ?? []).map((index) => fields[index]),
-    );
-  // What is made from a protected column, such as a card's network, is no secret if the pipeline delivers it anyway.
-  const delivered = new Set(sinks.flatMap(taken).flatMap(({ rejected, holds }) => (rejected ? [] : holds)));
-  for (const step of sinks) {
-    const allowed = new Set(step.definition.unmasked.map((name) => name.trim().toLowerCase()));
-    const unallowed = (identities: string[]): string[] =>
-      identities.flatMap((identity) => guarded.get(identity) ?? []).filter((name) => !allowed.has(name.toLowerCase()));
-    const leaks = new Set<string>();
-    for (const { rejected, name, source, holds, shows = [] } of taken(step)) {
-      if (!rejected || allowed.has(name.toLowerCase())) continue;
-      const held = unallowed(holds);
-      for (const each of held) leaks.add(each);
-      if (held.length === 0 && !delivered.has(source) && unallowed(shows).length > 0) leaks.add(name);
-    }
-    if (leaks.size === 0) continue;
-    const names = [...leaks].join(", ");
-    const advice = `Protect it before the step that rejects rows, or say \`unmasked: [${names}]\` on this step.`;
-    refuse(step, ["from"], "unprotected-column", `rejected rows would bring ${names} here unprotected. ${advice}`);
   }
 }
 

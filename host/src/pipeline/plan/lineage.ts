@@ -3,62 +3,81 @@ import type { Type } from "../../batch/types.ts";
 import { carried, plainField } from "../../steps/outputs.ts";
 import type { ColumnRef, OutputField } from "../../steps/step.ts";
 import { ERROR_COLUMN, errorType } from "../worker/error-column.ts";
-import { inputFields, type PlannedField, type PlannedStep, streamedInputs } from "./planned.ts";
+import { memo } from "./memo.ts";
+import { type Identity, inputFields, type PlannedField, type PlannedStep, streamedInputs } from "./planned.ts";
 import { ERRORS } from "./ports.ts";
+
+const NONE: ColumnRef[] = [];
+
+/** What a column inherits from those that it is made from. */
+interface Origins {
+  names: string[];
+  tags: string[];
+  aliases: string[];
+  identities: Identity[];
+  rejected: boolean;
+}
 
 /** The planned columns of every data output of a configured step. */
 export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> {
-  const { outputs = {}, needs = {}, protects = [], rejects, parses } = step.configured;
+  const { outputs = {}, needs = {}, protects = [], rejects, parses, merges } = step.configured;
   const inputs = inputFields(step);
   const at = ({ input, index }: ColumnRef): PlannedField => inputs[input][index];
-  const needed = Object.entries(needs).flatMap(([input, indexes]) => indexes.map((index) => at({ input, index })));
-  const hidden = new Set(protects.flatMap((ref) => [...at(ref).holds, ...(at(ref).shows ?? [])]));
-  const shownBy = (fields: PlannedField[]): string[] =>
-    union(fields.flatMap(({ holds, shows = [] }) => [holds, shows])).filter((identity) => !hidden.has(identity));
-  const needsRejected = needed.some(({ rejected }) => rejected);
-  const showsAll = shownBy(needed);
-  const everything = origins(needed);
-  const neededByName = new Map(needed.toReversed().map((field) => [field.name, field]));
+  const needed = Object.entries(needs).flatMap(([input, indexes]) => indexes.map((index) => ({ input, index })));
+  const hidden = new Set(protects.map((ref) => at(ref).identity));
+  const originsOf = memo((refs: ColumnRef[]) => origins(refs.map(at)));
+  const unhidden = memo((refs: ColumnRef[]) => refs.map((ref) => at(ref).identity).filter((one) => !hidden.has(one)));
+  const byName = memo((refs: ColumnRef[]) => new Map(refs.toReversed().map((ref) => [at(ref).name, at(ref)])));
+  // A source's rejected rows have the same columns as those that it gives.
+  const sourced = new Map<string, Identity>();
 
-  const trace = (field: OutputField): PlannedField => {
-    if (field.carries) {
-      const from = at(field.carries);
-      const aliases = field.name === from.name ? from.aliases : union([from.aliases, [from.name]]);
-      return {
-        ...from,
-        name: field.name,
-        tags: field.tags,
-        spelling: field.spelling,
-        aliases,
-        carries: field.carries,
-        madeFrom: undefined,
-      };
-    }
-    const parents = field.madeFrom?.map(at);
-    const from = parents ? origins(parents) : everything;
-    const source = `${step.id}.${field.name}`;
-    // A column made in the place of another, as by `cast`, holds the same values unless the step hides them.
-    const replaced = parents ? parents.find(({ name }) => name === field.name) : neededByName.get(field.name);
+  const identityOf = (field: OutputField): Identity => {
+    const { name, madeFrom = needed, copies = NONE, reveals = madeFrom, tags = [] } = field;
+    const from = originsOf(madeFrom);
+    const namesake = byName(reveals).get(name)?.identity;
+    const replaces = merges ? from.identities : namesake && !hidden.has(namesake) ? [namesake] : [];
     return {
-      ...plainField(field),
-      spelling: field.spelling,
-      tags: union([from.tags, field.tags ?? []]),
-      aliases: from.aliases,
-      source,
-      madeFrom: from.names,
-      holds: [source, ...(replaced?.holds.filter((identity) => !hidden.has(identity)) ?? [])],
-      shows: parents ? shownBy(parents) : showsAll,
-      lineage: from.lineage,
-      rejected: parents ? parents.some(({ rejected }) => rejected) : needsRejected,
+      name,
+      parents: from.identities,
+      reveals: unhidden(reveals),
+      copies: unhidden(copies),
+      replaces,
+      tagged: tags.some((tag) => !from.tags.includes(tag)) || replaces.some(({ tagged }) => tagged),
+      masked: unhidden(madeFrom).length < madeFrom.length,
+      rejected: from.rejected,
     };
   };
 
-  const traced = Object.entries(outputs).map(([port, fields]) => [
-    port,
-    fields.map((field) => untagged(trace(field), step.definition.untag)),
-  ]);
+  const trace = (field: OutputField): PlannedField => {
+    const { name, tags, spelling, carries, madeFrom = needed } = field;
+    if (carries) {
+      const from = at(carries);
+      // A later tag is about the same values.
+      if (tags?.some((tag) => !from.tags?.includes(tag))) from.identity.tagged = true;
+      const aliases = name === from.name ? from.aliases : union([from.aliases, [from.name]]);
+      return { ...from, name, tags, spelling, aliases, carries, madeFrom: undefined };
+    }
+    const from = originsOf(madeFrom);
+    const identity = sourced.get(name) ?? identityOf(field);
+    if (step.kind === "source") sourced.set(name, identity);
+    const inPlace = from.names.length === 1 && from.names[0] === name && madeFrom.length === 1;
+    return {
+      ...plainField(field),
+      spelling,
+      tags: union([from.tags, tags ?? []]),
+      aliases: inPlace ? at(madeFrom[0]).aliases : from.aliases,
+      source: `${step.id}.${name}`,
+      identity,
+      madeFrom: from.names,
+      rejected: merges ? madeFrom.every((ref) => at(ref).rejected) : from.rejected,
+    };
+  };
+
+  const untag = untagging(step.definition.untag);
+  const traced = Object.entries(outputs).map(([port, fields]) => [port, fields.map((field) => untag(trace(field)))]);
   const rejected = (rejects ?? rejectedColumns(step)).map(trace);
-  const error = errorField(step, rejects ? rejected : needed, errorType(parses === true), parses ? rejected : []);
+  const read = rejects ? origins(rejected) : originsOf(needed);
+  const error = errorField(step, read, errorType(parses === true), parses ? read.identities : []);
   const errors = [...rejected.filter(({ name }) => name !== ERROR_COLUMN), error].map((field) => ({
     ...field,
     rejected: true,
@@ -75,39 +94,60 @@ function rejectedColumns(step: PlannedStep): OutputField[] {
 }
 
 /** Its message may quote what the step read, and its `record` holds every column of a row that did not parse. */
-function errorField(step: PlannedStep, read: PlannedField[], type: Type, inRecord: PlannedField[]): PlannedField {
-  const source = `${step.id}.${ERROR_COLUMN}`;
-  const { tags, aliases, lineage } = origins(read);
-  return {
-    name: ERROR_COLUMN,
-    type,
-    tags,
-    aliases,
-    source,
-    holds: [source, ...inRecord.flatMap(({ holds }) => holds)],
-    lineage,
-  };
+function errorField(step: PlannedStep, read: Origins, type: Type, inRecord: Identity[]): PlannedField {
+  const { tags, aliases, identities: parents } = read;
+  const name = ERROR_COLUMN;
+  const identity = { name, parents, reveals: inRecord, copies: inRecord, replaces: [], tagged: false };
+  return { name, type, tags, aliases, source: `${step.id}.${name}`, identity };
 }
 
-function origins(fields: PlannedField[]): { names: string[]; tags: string[]; aliases: string[]; lineage: string[] } {
+function origins(fields: PlannedField[]): Origins {
   const names = union([fields.map(({ name }) => name)]);
+  let aliases: string[] | undefined;
   return {
     names,
     tags: union(fields.map(({ tags = [] }) => tags)),
-    aliases: union([names, ...fields.map(({ aliases }) => aliases)]),
-    lineage: union([fields.map(({ source }) => source), ...fields.map(({ lineage }) => lineage)]),
+    // A column that keeps its name needs no list of its own.
+    get aliases() {
+      aliases ??= union([names, ...fields.map((field) => field.aliases)]);
+      return aliases;
+    },
+    identities: fields.map(({ identity }) => identity),
+    rejected: fields.some(({ rejected }) => rejected),
   };
 }
 
-function untagged(field: PlannedField, untag: string[]): PlannedField {
-  if (untag.length === 0) return field;
+function untagging(untag: string[]): (field: PlannedField) => PlannedField {
+  if (untag.length === 0) return (field) => field;
   const cleared = new Set(untag.map((name) => name.replace(/^tag:/i, "").toLowerCase()));
-  const kept = (name: string): boolean => !cleared.has(name.toLowerCase());
-  return { ...field, tags: field.tags?.filter(kept), aliases: field.aliases.filter(kept) };
+  const kept = memo((names: string[]) => names.filter((name) => !cleared.has(name.toLowerCase())));
+  return (field) => ({ ...field, tags: field.tags && kept(field.tags), aliases: kept(field.aliases) });
 }
 
 function union(lists: string[][]): string[] {
   const all = new Set<string>();
   for (const list of new Set(lists)) for (const item of list) all.add(item);
   return [...all];
+}
+
+/** These and all that an edge leads to from them. */
+export function closure(start: Iterable<Identity>, edge: "parents" | "reveals" | "copies" | "replaces"): Set<Identity> {
+  const found = new Set(start);
+  const followed = new Set<readonly Identity[]>();
+  for (const { [edge]: list } of found) {
+    if (list.length === 0 || followed.has(list)) continue;
+    followed.add(list);
+    for (const identity of list) found.add(identity);
+  }
+  return found;
+}
+
+/** Tests whether an identity, or any that an edge leads to from it, is wanted. */
+export function reaching(
+  edge: "parents" | "reveals" | "copies",
+  wanted: (identity: Identity) => boolean,
+): (identity: Identity) => boolean {
+  const any = memo((list: readonly Identity[]): boolean => list.some(reaches));
+  const reaches = (identity: Identity): boolean => wanted(identity) || any(identity[edge]);
+  return reaches;
 }

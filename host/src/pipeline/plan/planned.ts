@@ -4,19 +4,36 @@ import type { ColumnRef, Configured, InputField, StepType } from "../../steps/st
 import type { Problem } from "../../support/errors.ts";
 import type { StepDefinition } from "../definition.ts";
 
-/** A column as the planner knows it. An identity is the `step.column` that made a column. */
+/** A column as the planner knows it. */
 export interface PlannedField extends InputField {
+  /** The `step.column` that made it. */
   source: string;
+  identity: Identity;
   /** The input column of its step that it is, unchanged. */
   carries?: ColumnRef;
   madeFrom?: string[];
-  /** The identities whose very values it holds, in whatever type. */
-  holds: string[];
-  /** The identities that it was computed from with nothing hiding them, so that it may give their values away. */
-  shows?: string[];
-  /** The identities of all that it was made from. Columns share such lists, or wide tables would cost their square. */
-  lineage: string[];
   /** It has come through an `errors` port. */
+  rejected?: boolean;
+}
+
+/**
+ * A node of the lineage graph: the values of a column, from the step that makes them through all that carry them.
+ * Columns share its lists, or wide tables would cost their square.
+ */
+export interface Identity {
+  name: string;
+  /** All that it was made from. */
+  parents: readonly Identity[];
+  /** The parents whose values it may give away, and those of them that can certainly be read in it. */
+  reveals: readonly Identity[];
+  copies: readonly Identity[];
+  /** The parents that it stands for, as after a `cast`. To hide it is to hide them. */
+  replaces: readonly Identity[];
+  /** It was given a tag, as opposed to being made from a column that has one. */
+  tagged: boolean;
+  /** It is what a step such as `mask` made of the columns that it protects. */
+  masked?: boolean;
+  /** It was made from rejected rows. */
   rejected?: boolean;
 }
 
@@ -52,6 +69,8 @@ export interface PlannedStep {
   problems: Problem[];
   /** Columns whose values its messages must not quote. */
   sensitive: string[];
+  /** Of a source: the columns that the pipeline hides. */
+  hidden?: string[];
 }
 
 export function unplanned(definition: StepDefinition): PlannedStep {

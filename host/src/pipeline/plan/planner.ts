@@ -9,11 +9,14 @@ import { type Problem, SluicewayError } from "../../support/errors.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
 import { inferInput, scan } from "../run/scan.ts";
 import type { Workplace } from "../run/workplace.ts";
-import { checkWhole } from "./checks.ts";
+import { checkWhole, refuseUnnamed } from "./checks.ts";
 import { traceOutputs } from "./lineage.ts";
-import { inputFields, type PlannedStep, unplanned } from "./planned.ts";
+import { inputFields, type Link, type PlannedStep, unplanned, withUpstream } from "./planned.ts";
 import { connect, type Report, requireInputs, withHostPorts } from "./ports.ts";
+import { unnamedColumns } from "./unnamed.ts";
 import { readWriter } from "./writer.ts";
+
+const MOST_COLUMNS = 100_000;
 
 export interface PlanOptions {
   purpose: StepContext["purpose"];
@@ -27,6 +30,8 @@ export interface PlanOptions {
   steps?: Record<string, StepType>;
   /** With purpose `form`: the step whose form is wanted. */
   formOf?: string;
+  /** The plan is a session's. */
+  realTime?: boolean;
 }
 
 export interface Plan {
@@ -44,11 +49,8 @@ export async function planPipeline(definition: Definition, workplace: Workplace,
   }
   const steps = [...planned.values()];
   const follow = options.purpose === "run" ? options.follow === true : undefined;
-  const all = [
-    ...definition.problems,
-    ...steps.flatMap((step) => step.problems),
-    ...checkWhole(definition, steps, follow),
-  ];
+  const whole = checkWhole(definition, steps, { follow, realTime: options.realTime });
+  const all = [...definition.problems, ...steps.flatMap((step) => step.problems), ...whole];
   const problems = new Map(
     all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]),
   );
@@ -64,6 +66,8 @@ class StepPlanner {
     private readonly definition: Definition,
     private readonly workplace: Workplace,
     private readonly options: PlanOptions,
+    /** It is planned ahead of its turn, and reads no data. */
+    private readonly ahead = false,
   ) {
     this.plugins = workplace.keep(
       new PluginAccess(workplace.pluginScope(options.purpose, options.formOf === own.id), own.id),
@@ -83,7 +87,7 @@ class StepPlanner {
         outputPorts: withHostPorts(outputPorts(type.kind, role)),
       });
       const connected = connect(step, earlier, this.report);
-      await this.configure(type, role.properties ?? [], connected);
+      if (!this.ahead || type.kind !== "source") await this.configure(type, role.properties ?? [], connected, earlier);
     } catch (error) {
       if (!(error instanceof SluicewayError) || error.code === "cancelled") throw error;
       step.problems.push(...error.problems.map((problem) => this.placed(problem)));
@@ -107,7 +111,12 @@ class StepPlanner {
     return pluginStep(await this.plugins.load(use), from !== undefined || above !== undefined);
   }
 
-  private async configure(type: StepType, declared: Property[], connected: boolean): Promise<void> {
+  private async configure(
+    type: StepType,
+    declared: Property[],
+    connected: boolean,
+    earlier: ReadonlyMap<string, PlannedStep>,
+  ): Promise<void> {
     const { step, workplace, options } = this;
     const { folder } = this.definition;
     const { confine } = workplace.site.capabilities;
@@ -144,7 +153,7 @@ class StepPlanner {
       catchUp: options.catchUp === true,
       plugins: this.plugins,
       scan: (parts, each) => scan(step.id, parts, each, workplace),
-      inferTypes: (input, only) => inferInput(step.inputs[input], workplace, options.purpose, only),
+      inferTypes: (input, only) => this.inferTypes(step.inputs[input], only, earlier),
       expectWork: () => {
         if (options.purpose === "run") workplace.fillSeats();
       },
@@ -160,7 +169,11 @@ class StepPlanner {
     if (step.problems.length > 0) return;
     this.addIssues(configured.issues ?? [], "with");
     if (!requireInputs(step, this.report) || step.problems.length > 0) return;
-    if (configured.parts) {
+    const wide = Object.values(configured.outputs ?? {}).find(({ length }) => length > MOST_COLUMNS);
+    if (wide) {
+      const message = `it would give ${wide.length} columns, and a table may have ${MOST_COLUMNS}. Keep such values in rows, or in one \`json\` column.`;
+      this.report([], "too-many-columns", message);
+    } else if (configured.parts) {
       step.outputs = traceOutputs(step);
       step.complete = true;
       // Until the whole plan says which columns are protected, a pass that infers types must take all to be.
@@ -168,6 +181,24 @@ class StepPlanner {
     } else if (this.plugins.problems.length === 0) {
       this.report(["with"], "step-incomplete", "this step is not complete: set its remaining properties.");
     }
+  }
+
+  /** The pass runs earlier plugins on real rows, before a later step has said that it hides a column of theirs. */
+  private async inferTypes(
+    link: Link,
+    only: readonly number[] | undefined,
+    earlier: ReadonlyMap<string, PlannedStep>,
+  ): ReturnType<StepContext["inferTypes"]> {
+    const { definition, workplace, options } = this;
+    if (this.ahead) return link.step.outputs[link.port].map(() => undefined);
+    const chooses = (step: PlannedStep): boolean => unnamedColumns(step).some(([, fields]) => fields.length > 0);
+    if (!earlier.has(this.step.id) && withUpstream([link.step]).some(chooses)) {
+      const planned = new Map(earlier);
+      for (const each of definition.steps.filter(({ id }) => !earlier.has(id)))
+        planned.set(each.id, await new StepPlanner(each, definition, workplace, options, true).plan(planned));
+      refuseUnnamed(definition, [...planned.values()]);
+    }
+    return inferInput(link, workplace, options.purpose, only);
   }
 
   private readonly report: Report = (key, code, message) => {

@@ -36,6 +36,7 @@ import type { GuestSpec } from "./guest.ts";
 import { blame, type PluginSpec } from "./operator.ts";
 import { RemoteGuest } from "./remote.ts";
 import { bundledNames, installedNames, type Resolved, resolvePlugin } from "./resolve.ts";
+import { strayRules } from "./stray-rules.ts";
 
 /** Looked at first, so that the usual run describes no plugin that it does not use. */
 const USUAL_FORMATS = ["csv", "json"];
@@ -144,6 +145,7 @@ export class PluginAccess {
         `plugin "${use}" is no ${kind}; it offers: ${Object.keys(loaded.manifest.kinds).join(", ")}.`,
       );
     const grant = this.grantOf(loaded);
+    if (!grant.listed) this.problems.push(...(await strayRules(this.scope.grants, loaded, folder)));
     const callees = await this.configureCallees(role, properties);
     const functions = callees.map(({ guest, role }) => ({ guest, signatures: role.functions ?? [] }));
     // An exporter that silently lacked a column would write a wrong file, so it sees all or is refused.

@@ -20,9 +20,13 @@ export async function installedNames(): Promise<string[]> {
   return (await import("../../sandbox/library.ts")).installedUses();
 }
 
+export function isPluginPath(use: string): boolean {
+  return /^[./]|\.wasm$/.test(use);
+}
+
 /** Finds the component for a step's `use`: a path, a bundled name or an installed `name@major`. */
 export async function resolvePlugin(use: string, reach: Reach, otherNames: readonly string[]): Promise<Resolved> {
-  if (/^[./]|\.wasm$/.test(use)) {
+  if (isPluginPath(use)) {
     const path = resolvePath(reach, use);
     return { component: await loadComponent(path), bundled: false, path };
   }

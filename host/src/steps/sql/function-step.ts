@@ -17,6 +17,9 @@ interface FunctionSpec extends PluginSpec {
   signature: FunctionSignature;
 }
 
+/** A function that imports one of these may answer the same call differently. */
+const VARYING = ["clock", "random"];
+
 export function functionStep(use: string, name: string): StepType {
   return {
     kind: "transform",
@@ -39,6 +42,7 @@ export function functionStep(use: string, name: string): StepType {
       return {
         outputs: { out: [result] },
         needs: { in: everyIndex(inputs.in) },
+        once: plugin.facts.once || plugin.loaded.component.imports.some((name) => VARYING.includes(name)),
         parts(usage) {
           const spec: FunctionSpec = { ...plugin.spec(usage, "stateless"), signature };
           return [{ operator: "function", spec, mode: "stateless", waits: plugin.waits }];
