@@ -90,7 +90,6 @@ async function buildPrograms() {
     ...COMMON,
     entryPoints: PROGRAMS,
     outdir: "dist/chunks",
-    // V8 checks only the length of the source against a record, so the name must tell versions apart.
     entryNames: "[name]-[hash]",
     format: "cjs",
     banner: { js: '(function (require, importModule, bundleUrl) { "use strict";' },

@@ -1,25 +1,34 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Component, digestOf, FILES, prepareComponent, preparedComponent } from "../host/src/sandbox/component.ts";
+import { type Component, digestOf, FILES, loadComponent, preparedComponent } from "../host/src/sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../host/src/sandbox/instance.ts";
 import { Guest } from "../host/src/steps/plugin/guest.ts";
+import { bytecodePath } from "../host/src/support/launch.ts";
 import { packagePath } from "../host/src/support/paths.ts";
 import { buildAssemblyScript } from "../host/src/toolkit/build.ts";
 
-/** Builds the named AssemblyScript plugins, or all, into dist/plugins. One process keeps the compiler warm. */
+/** Builds all AssemblyScript plugins, or the named and the unusable ones, into dist/plugins. */
 export async function buildPlugins(names: string[] = []): Promise<void> {
   const entryOf = (name: string): string => packagePath("plugins", name, "index.ts");
   const all = readdirSync(packagePath("plugins")).filter((name) => existsSync(entryOf(name)));
-  for (const name of names.length > 0 ? names : all) {
-    const bytes = readFileSync((await buildAssemblyScript(entryOf(name))).path);
-    const folder = packagePath("dist", "plugins", name);
-    if (preparedDigest(folder) !== digestOf(bytes)) await keepManifest(name, await prepareComponent(bytes, folder));
+  const folderOf = (name: string): string => packagePath("dist", "plugins", name);
+  const wanted = all.filter((name) => names.length === 0 || !preparedDigest(folderOf(name)));
+  for (const name of new Set([...names, ...wanted])) {
+    const { path } = await buildAssemblyScript(entryOf(name));
+    const folder = folderOf(name);
+    if (preparedDigest(folder) === digestOf(readFileSync(path))) continue;
+    const cached = await loadComponent(path);
+    mkdirSync(folder, { recursive: true });
+    await keepManifest(name, cached, folder);
+    const files = [FILES.component, ...Object.keys(cached.checksums), bytecodePath(FILES.bindings), FILES.facts];
+    for (const file of files.filter((one) => existsSync(join(cached.folder, one))))
+      copyFileSync(join(cached.folder, file), join(folder, file));
   }
 }
 
-async function keepManifest(name: string, component: Component): Promise<void> {
+async function keepManifest(name: string, component: Component, folder: string): Promise<void> {
   const guest = await Guest.load({ component, limits: DEFAULT_LIMITS, step: name, plugin: name });
-  writeFileSync(join(component.folder, FILES.manifest), guest.plan<Uint8Array>("describe", []));
+  writeFileSync(join(folder, FILES.manifest), guest.plan<Uint8Array>("describe", []));
 }
 
 function preparedDigest(folder: string): string | undefined {

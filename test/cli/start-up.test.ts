@@ -10,10 +10,11 @@ const scripts = [
     .map((name) => packagePath("dist/chunks", name)),
   packagePath("dist/plugins/mask/bindings.js"),
 ];
-const REJECTED = `const [source, cachedData] = process.argv.slice(1).map((file) => fs.readFileSync(file));
-  new vm.Script(String(source), { cachedData }).cachedDataRejected`;
+// A record begins with a checksum of four bytes.
+const REJECTED = `const [source, record] = process.argv.slice(1).map((file) => fs.readFileSync(file));
+  new vm.Script(String(source), { cachedData: record.subarray(4) }).cachedDataRejected`;
 
-// Only the Node that built the package has records.
+// Only the Node that built the package has records beside the scripts.
 test.runIf(existsSync(bytecodePath(scripts[0]))).each(scripts)("a fresh process takes the bytecode of %s", (script) => {
   expect(execFileSync(process.execPath, ["-p", REJECTED, script, bytecodePath(script)], { encoding: "utf8" })).toMatch(
     /false/,

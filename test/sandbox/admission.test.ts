@@ -1,15 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { componentEmbed, componentNew, parse, print } from "@bytecodealliance/jco-transpile/wasm-tools";
 import { describe, expect, test, vi } from "vitest";
-import {
-  contractSource,
-  loadComponent,
-  prepareComponent,
-  preparedComponent,
-} from "../../host/src/sandbox/component.ts";
+import { contractSource, loadComponent, preparedComponent } from "../../host/src/sandbox/component.ts";
 import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
 import { runJco } from "../../host/src/sandbox/transpiler.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
@@ -197,12 +192,18 @@ describe("the cache", () => {
   });
 
   test("says what to do when it cannot be written", async () => {
-    await expect(prepareComponent(good, join(save("plain", ""), "below"))).rejects.toThrow("SLUICEWAY_CACHE");
+    const cache = process.env.SLUICEWAY_CACHE;
+    vi.stubEnv("SLUICEWAY_CACHE", join(save("plain", ""), "below"));
+    const loading = loadComponent(save("good.wasm", good));
+    vi.stubEnv("SLUICEWAY_CACHE", cache);
+    await expect(loading).rejects.toThrow("SLUICEWAY_CACHE");
   });
 
   test("is not needed for a component prepared ahead", async () => {
-    const prepared = await prepareComponent(good, join(folder, "bundled"));
-    expect(preparedComponent(join(folder, "bundled"))).toEqual(prepared);
+    const prepared = await loadComponent(save("good.wasm", good));
+    const bundled = join(folder, "bundled");
+    cpSync(prepared.folder, bundled, { recursive: true });
+    expect(preparedComponent(bundled)).toEqual({ ...prepared, folder: bundled });
     expect(() => preparedComponent(folder)).toThrow("No built plugin");
   });
 });

@@ -7,5 +7,6 @@ import { launch } from "../support/launch.ts";
 /** The build fills it in. */
 declare const BUNDLE: string;
 
-if (/^(run|convert|validate|preview|explain|task)$/.test(process.argv[2])) spawnAhead(join(__dirname, "worker.cjs"));
-launch(join(__dirname, BUNDLE));
+const plans = /^(run|convert|validate|preview|explain|task)$/.test(process.argv[2]);
+if (plans) spawnAhead(join(__dirname, "worker.cjs"));
+launch(join(__dirname, BUNDLE), plans);

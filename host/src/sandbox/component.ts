@@ -1,12 +1,21 @@
 // Finds a component's prepared form. All that a first sight needs is in prepare.ts, loaded only then.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { crc32 } from "node:zlib";
 import type { Kind } from "../contract/documents.ts";
-import { usageError } from "../support/errors.ts";
+import { runError, usageError } from "../support/errors.ts";
 import { cacheFolder, packagePath } from "../support/paths.ts";
+import { EDITS, JCO_OPTIONS, JCO_VERSION } from "./bindings.ts";
 
-/** Rises whenever admission, the transpiler's version or the stored files change. */
-export const FORMAT = 3;
+/** Rises whenever admission or the stored files change. */
+const FORMAT = 4;
+/** All that decides a component's prepared form, besides the component and the contract. */
+const RECIPE = JSON.stringify([
+  FORMAT,
+  JCO_VERSION,
+  JCO_OPTIONS,
+  EDITS.map(({ find, replace }) => `${find}${replace}`),
+]);
 export const FILES = {
   component: "plugin.wasm",
   bindings: "bindings.js",
@@ -24,38 +33,54 @@ export interface Component {
   imports: string[];
   /** The files in `folder` that hold its core modules. */
   modules: string[];
+  /** The CRC-32 of the bindings and of each module, by file. */
+  checksums: Record<string, number>;
 }
 
-export type Stored = Omit<Component, "folder"> & { format: number };
+type Facts = Omit<Component, "folder">;
 
 /** Prepares the component at `path`, unless the user's cache already has these very bytes. */
 export async function loadComponent(path: string): Promise<Component> {
   const bytes = readWasmFile(path);
-  const generation = `${FORMAT}-${sha256(contractSource()).slice(0, 12)}`;
-  const folder = resolve(cacheFolder(), "components", generation, sha256(bytes));
-  return readPrepared(folder) ?? (await import("./prepare.ts")).prepare(bytes, folder, { file: path, mode: 0o700 });
+  const generation = `${FORMAT}-${sha256(RECIPE + contractSource()).slice(0, 12)}`;
+  const hash = sha256(bytes);
+  const folder = resolve(cacheFolder(), "components", generation, hash);
+  const known = readPrepared(folder);
+  return known?.digest === `sha256:${hash}` ? known : (await import("./prepare.ts")).prepare(bytes, folder, path);
 }
 
-/** Prepares a component into `folder`, for `preparedComponent`. */
-export async function prepareComponent(bytes: Uint8Array, folder: string): Promise<Component> {
-  return (await import("./prepare.ts")).prepare(bytes, resolve(folder));
-}
-
+/** A component whose prepared form was copied to `folder`, as the build does with the bundled plugins. */
 export function preparedComponent(folder: string): Component {
   const component = readPrepared(resolve(folder));
   if (component) return component;
-  throw usageError("plugin-not-built", "No built plugin is here. Run `npm run build`, or reinstall.", { file: folder });
+  const message = "No built plugin is here, or it is damaged. Run `npm run build`, or reinstall.";
+  throw usageError("plugin-not-built", message, { file: folder });
 }
 
-/** Whatever is missing, damaged or of another version counts as absent, and is made again. */
+/** Whatever is missing, damaged or made by another recipe counts as absent, and is made again. */
 function readPrepared(folder: string): Component | undefined {
   try {
-    const stored: Stored = JSON.parse(readFileSync(join(folder, FILES.facts), "utf8"));
-    const whole = [FILES.bindings, ...stored.modules].every((name) => existsSync(join(folder, name)));
-    return whole && stored.format === FORMAT ? { ...stored, folder } : undefined;
+    const { facts, checksum } = JSON.parse(readFileSync(join(folder, FILES.facts), "utf8"));
+    if (checksum !== checksumOf(facts)) return undefined;
+    const component: Component = { ...facts, folder };
+    for (const name in component.checksums) readCode(component, name);
+    return component;
   } catch {
     return undefined;
   }
+}
+
+export function checksumOf(facts: Facts): number {
+  return crc32(RECIPE + JSON.stringify(facts));
+}
+
+/** The bindings or a module, checked at every read: a worker may load them long after the component was found. */
+export function readCode({ folder, checksums }: Component, name: string): Buffer {
+  const file = join(folder, name);
+  const bytes = existsSync(file) ? readFileSync(file) : undefined;
+  if (bytes && crc32(bytes) === checksums[name]) return bytes;
+  const message = "A prepared plugin was damaged or removed while in use. Start again, which prepares it anew.";
+  throw runError("cache-damaged", message, { file });
 }
 
 export function readWasmFile(file: string): Uint8Array {

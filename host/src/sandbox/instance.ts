@@ -1,9 +1,8 @@
 // Runs a prepared component on this thread, within its limits.
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runError } from "../support/errors.ts";
-import { runRecorded } from "../support/launch.ts";
-import { type Component, FILES } from "./component.ts";
+import { compileRecorded } from "../support/launch.ts";
+import { type Component, FILES, readCode } from "./component.ts";
 import { type Owner, Timer } from "./deadline.ts";
 import { invalidCode, returnedFailure, tooLargeToStart } from "./faults.ts";
 import { gate, Loan } from "./gate.ts";
@@ -51,16 +50,19 @@ function remembered<T>(kept: Map<string, T>, key: string, make: () => T): T {
   return value;
 }
 
-function compile({ folder, modules }: Component, limits: Limits): Factory {
-  const filename = join(folder, FILES.bindings);
-  const source = readFileSync(filename, "utf8");
+function compile(component: Component, limits: Limits): Factory {
+  const { folder, modules } = component;
+  const source = readCode(component, FILES.bindings);
   // Plugins with the same imports and exports have the same bindings, which take milliseconds to parse.
-  const instantiate = remembered(bindings, source, () =>
-    runRecorded<(given: typeof gate) => Instantiate>(filename, source)(gate),
-  );
+  const instantiate = remembered(bindings, source.toString(), (): Instantiate => {
+    const { script, record } = compileRecorded(join(folder, FILES.bindings), source);
+    record?.();
+    return script.runInThisContext()(gate);
+  });
+  const files = new Map(modules.map((name) => [name, readCode(component, name)]));
   let code: CappedCode;
   try {
-    code = new CappedCode(new Map(modules.map((name) => [name, readFileSync(join(folder, name))])), limits.memory);
+    code = new CappedCode(files, limits.memory);
   } catch (error) {
     throw invalidCode(error, join(folder, FILES.component));
   }

@@ -3,73 +3,44 @@ import { randomUUID } from "node:crypto";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Script } from "node:vm";
+import { crc32 } from "node:zlib";
 import { runError, usageError } from "../support/errors.ts";
-import { bytecodePath } from "../support/launch.ts";
+import { bytecodePath, recordOf } from "../support/launch.ts";
 import { admit, interfaceName } from "./admit.ts";
-import { type Component, contractSource, digestOf, FILES, FORMAT, type Stored } from "./component.ts";
+import { editBindings, JCO_OPTIONS } from "./bindings.ts";
+import { type Component, checksumOf, contractSource, digestOf, FILES } from "./component.ts";
 import { runJco } from "./transpiler.ts";
 import { type Members, readOutline } from "./wasm/outline.ts";
 import { Inadmissible } from "./wasm/reader.ts";
 
-const OPTIONS = {
-  name: "plugin",
-  instantiation: "sync",
-  perfSyncFastPath: true,
-  emitTypescriptDeclarations: false,
-  base64Cutoff: 0,
-};
-
-// jco copies whatever lengths a guest names, and lists may overlap, so one page of memory can stand for
-// gigabytes. These edits send every list that crosses through gate.ts, which counts before it allocates.
-// They match the output of the one jco version that package.json pins; the tests show each at work.
-const EDITS: [RegExp, string][] = [
-  [/(new \w+Array\(memory\d+\.buffer, ptr\d+, len\d+\))\.slice\(\)/g, "$$gate.take($1)"],
-  [/^\s*valData(\d+) = new Uint8Array\(val\1\.buffer .*\s*(.*)\.set\(valData\1\);/gm, "$$gate.fill($2, val$1);"],
-  [/(postReturn\d+)\(ret\)/g, "$$gate.release($1, ret)"],
-  [/new \w+Array\(buffer\d+, ptr\d+, len\d+\)/g, "$$gate.text($&)"],
-  [/for \(let i = 0; i < (len\d+); i\+\+\)/g, "$$gate.items($1); $&"],
-  [/^\s*_checkMayLeave\(/gm, "$$gate.beginHostCall(); $&"],
-  // Without JSPI this throws, and to word the error V8 parses all the bindings again, for each instance.
-  [/WebAssembly\.promising\(/g, "("],
-  [/^export const _util = .*/m, ""],
-  // V8 compiles a function in brackets at once, so it gets into the recorded bytecode.
-  [/^export (function instantiate\([\s\S]*)/m, "return ($1)"],
-  [/^\t+/gm, ""],
-];
-
 let contract: Promise<Members> | undefined;
 
-/** `file` names the component in errors, and `mode` is for the folders that have to be made. */
-export async function prepare(
-  bytes: Uint8Array,
-  folder: string,
-  { file, mode }: { file?: string; mode?: number } = {},
-): Promise<Component> {
+/** `file` names the component in errors. */
+export async function prepare(bytes: Uint8Array, folder: string, file: string): Promise<Component> {
   try {
     const admitted = await admit(bytes, contractInterfaces);
-    const { files, syncFastPathBlocker } = await runJco("transpile", { bytes: admitted.bytes, options: OPTIONS });
+    const { files, syncFastPathBlocker } = await runJco("transpile", { bytes: admitted.bytes, options: JCO_OPTIONS });
     if (syncFastPathBlocker) throw new Inadmissible(`is not one synchronous component (${syncFastPathBlocker})`);
     const modules = Object.keys(files).filter((name) => /^plugin\.core\d*\.wasm$/.test(name));
     const { kinds, imports } = admitted;
-    const stored: Stored = { format: FORMAT, digest: digestOf(bytes), kinds, imports, modules };
-    const bindings = editBindings(Buffer.from(files["plugin.js"]).toString());
-    await store(folder, mode, [
-      [FILES.component, bytes],
+    const bindings = Buffer.from(editBindings(Buffer.from(files["plugin.js"]).toString()));
+    const code: [string, Uint8Array][] = [
       [FILES.bindings, bindings],
-      [bytecodePath(FILES.bindings), new Script(bindings).createCachedData()],
       ...modules.map((name): [string, Uint8Array] => [name, files[name]]),
-      [FILES.facts, JSON.stringify(stored)],
+    ];
+    const checksums = Object.fromEntries(code.map(([name, content]) => [name, crc32(content)]));
+    const facts = { digest: digestOf(bytes), kinds, imports, modules, checksums };
+    await store(folder, [
+      [FILES.component, bytes],
+      ...code,
+      [bytecodePath(FILES.bindings), recordOf(new Script(bindings.toString()), bindings)],
+      [FILES.facts, JSON.stringify({ facts, checksum: checksumOf(facts) })],
     ]);
-    return { ...stored, folder };
+    return { ...facts, folder };
   } catch (error) {
     if (!(error instanceof Inadmissible)) throw error;
     throw usageError("bad-plugin", `This file cannot be a plugin: it ${error.message}.`, { file });
   }
-}
-
-function editBindings(source: string): string {
-  const edited = EDITS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), source);
-  return `(function ($gate) { "use strict";\n${edited}\n})`;
 }
 
 /** The contract's interfaces, read by the same code as a plugin's from a component that imports them all. */
@@ -94,10 +65,10 @@ function contractInterfaces(): Promise<Members> {
  * Each file appears whole, and the facts, which readers look for, come last. Processes that
  * prepare the same component at once write the same bytes, so they need no lock.
  */
-async function store(folder: string, mode: number | undefined, files: [string, Uint8Array | string][]): Promise<void> {
+async function store(folder: string, files: [string, Uint8Array | string][]): Promise<void> {
   const temporary = join(folder, `${randomUUID()}.tmp`);
   try {
-    await mkdir(folder, { recursive: true, mode });
+    await mkdir(folder, { recursive: true, mode: 0o700 });
     for (const [name, content] of files) {
       await writeFile(temporary, content, { flush: true });
       await rename(temporary, join(folder, name));

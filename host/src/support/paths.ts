@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+export { cacheFolder } from "./cache-folder.ts";
+
 // The sources and the bundles lie at different depths.
 let root = dirname(fileURLToPath(import.meta.url));
 while (!existsSync(join(root, "package.json")) && root !== dirname(root)) root = dirname(root);
@@ -10,11 +12,6 @@ while (!existsSync(join(root, "package.json")) && root !== dirname(root)) root =
 /** A file that ships in the package, such as `wit` or `dist/worker.cjs`. */
 export function packagePath(...parts: string[]): string {
   return join(root, ...parts);
-}
-
-/** The user's own folder for what can be made again: transpiled components and builds. */
-export function cacheFolder(): string {
-  return process.env.SLUICEWAY_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "sluiceway");
 }
 
 /** The user's own folder for installed plugins. */

@@ -1,10 +1,13 @@
 // The compiler gives no source position to the call that a `throw`, an `assert` or a failed check makes.
 import { Compiler, type Node } from "assemblyscript";
 import binaryen from "assemblyscript/binaryen";
+import { assertEditable } from "./build-recipe.ts";
 
 /** Has the compiler place each such call. One in code inlined from another file gets the line that used that code. */
 export function placeAborts(): void {
   const { compileExpression, makeStaticAbort } = Compiler.prototype;
+  const known = typeof compileExpression === "function" && typeof makeStaticAbort === "function";
+  assertEditable(known, "it makes aborts in another way");
   const enclosing: Node[] = [];
 
   Compiler.prototype.compileExpression = function (this: Compiler, ...args) {
@@ -22,6 +25,7 @@ export function placeAborts(): void {
     const place = (isInline && !isOwn(node) && enclosing.findLast(isOwn)) || node;
     const block = makeStaticAbort.call(this, message, place);
     const [call] = (binaryen.getExpressionInfo(block) as binaryen.BlockInfo).children;
+    assertEditable(binaryen.getExpressionId(call) === binaryen.CallId, "an abort does not begin with its call");
     this.addDebugLocation(call, place.range);
     return block;
   };

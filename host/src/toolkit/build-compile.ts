@@ -6,6 +6,7 @@ import binaryen from "assemblyscript/binaryen";
 import { KINDS } from "../contract/documents.ts";
 import { type Problem, throwProblems, usageError } from "../support/errors.ts";
 import { placeAborts } from "./build-aborts.ts";
+import { assertEditable, editLibrary } from "./build-recipe.ts";
 import { readSource, SDK, sourcePath } from "./build-sources.ts";
 
 const ERROR = 3;
@@ -18,17 +19,8 @@ const GLUE: Record<string, string> = {
   "sluiceway-runtime.ts": 'import "sluiceway/sdk/runtime/index.abi";',
 };
 
-// The allocator traps without a word when memory cannot grow, and the host must be able to name the limit.
-amendLibrary("rt/tlsf", "< 0) unreachable();", '< 0) abort("out of memory");');
-// The optimiser inlines nothing that can abort, so every checked array access would be a call.
-for (const file of ["array", "staticarray"]) {
-  for (const access of ['@operator("[]") ', '@operator("[]=") ']) amendLibrary(file, access, `@inline ${access}`);
-}
+editLibrary(asc.libraryFiles);
 placeAborts();
-
-function amendLibrary(file: string, old: string, replacement: string): void {
-  asc.libraryFiles[file] = asc.libraryFiles[file].replace(old, replacement);
-}
 
 export interface Compiled {
   core: Uint8Array;
@@ -90,9 +82,12 @@ function transform(report: (message: string) => void): new () => object {
 
     afterParse(): void {
       // The compiler takes a runtime it does not know for an incremental one, which needs a shadow stack.
-      this.program.options.runtime = MINIMAL_RUNTIME;
-      this.program.options.stackSize = 0;
-      this.program.module.useShadowStack = false;
+      const { options, module } = this.program;
+      const known = "runtime" in options && "stackSize" in options && "useShadowStack" in module;
+      assertEditable(known, "its shadow stack cannot be turned off");
+      options.runtime = MINIMAL_RUNTIME;
+      options.stackSize = 0;
+      module.useShadowStack = false;
     }
 
     afterCompile(module: binaryen.Module): void {

@@ -1,16 +1,15 @@
 // Builds a component from an AssemblyScript file, unless the cache has one made from the very same sources.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join, resolve } from "node:path";
-import { contractSource } from "../sandbox/component.ts";
+import { JCO_VERSION } from "../sandbox/bindings.ts";
+import { contractSource, digestOf } from "../sandbox/component.ts";
 import { usageError } from "../support/errors.ts";
 import { cacheFolder } from "../support/paths.ts";
+import { LIBRARY_EDITS, REVISION } from "./build-recipe.ts";
 import { readSource, sourcePath } from "./build-sources.ts";
 import { compileApart } from "./build-thread.ts";
-
-/** Rises whenever the same sources would build differently. */
-const RECIPE = 4;
 
 export interface BuildOptions {
   /** Leaves out optimisation, so that the build is quick and every function has its own stack frame. */
@@ -32,18 +31,19 @@ export async function buildAssemblyScript(entry: string, { debug = false }: Buil
 
   // Which files a build reads is known only after it, so the entry's key leads to that list and the list to the result.
   const { version } = createRequire(import.meta.url)("assemblyscript/package.json");
-  const entryKey = hash([RECIPE, version, debug, contractSource(), name, text]);
+  const entryKey = hash([REVISION, LIBRARY_EDITS, version, JCO_VERSION, debug, contractSource(), name, text]);
   const listPath = cachePath(`${entryKey}.json`);
   const buildOf = (sources: Map<string, string | null>): Build => ({
     path: cachePath(`${hash([entryKey, [...sources].sort()])}.wasm`),
     sources: [...sources.keys()].map((source) => sourcePath(folder, source)),
   });
   const known = buildOf(new Map(readList(listPath).map((source) => [source, readSource(folder, source)])));
-  if (existsSync(known.path)) return known;
+  if (isIntact(known.path)) return known;
 
   const { component, sources } = await compileApart({ folder, entry: name, debug });
   const build = buildOf(sources);
   writeWhole(build.path, component);
+  writeWhole(`${build.path}.digest`, digestOf(component));
   writeWhole(listPath, JSON.stringify([...sources.keys()]));
   return build;
 }
@@ -54,6 +54,14 @@ function cachePath(name: string): string {
 
 function hash(parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+}
+
+function isIntact(path: string): boolean {
+  try {
+    return digestOf(readFileSync(path)) === readFileSync(`${path}.digest`, "utf8");
+  } catch {
+    return false;
+  }
 }
 
 /** A list that is missing or damaged only costs a build. */
