@@ -1,6 +1,9 @@
 import { fail, hasFailed, plugin, retry, Sink, sink, Value, ValueKind } from "sluiceway/sdk";
 import { Clock, LEVELS, Log, Method, Random, Request, Settings, Template, Url } from "sluiceway/sdk/capabilities";
 
+/** The server has taken the message, and has the result elsewhere. */
+const SEE_OTHER = 303;
+
 plugin({
   name: "notify",
   version: "1.0.0",
@@ -54,7 +57,8 @@ class Notify extends Sink {
     const refusal = response.refusal;
     if (refusal) refusal.raise();
     else if (response.mayPass) retry("server-unavailable", `The server answered ${response.status}.`);
-    else if (!response.ok) fail("message-refused", `The server answered ${response.status}. Check the url.`);
+    else if (!response.ok && response.status !== SEE_OTHER)
+      fail("message-refused", `The server answered ${response.status}. Check the url.`);
   }
 }
 

@@ -16,6 +16,8 @@ const header = step.boolean("header", "Starts each batch with the column names."
 
 /** Statuses that any other batch would get too. */
 const NOT_ABOUT_ROWS: i32[] = [401, 403, 404, 405];
+/** The server has taken the batch, and has the result elsewhere. */
+const SEE_OTHER = 303;
 
 class PostCsv extends Sink {
   names: string[] = columns.isSet ? columns.value : step.input.fields.map<string>((field: Field) => field.name);
@@ -42,7 +44,7 @@ class PostCsv extends Sink {
     const response = request.header("idempotency-key", batch.key).send();
     const refusal = response.refusal;
     if (refusal) refusal.raise();
-    else if (response.ok) Log.count("batches");
+    else if (response.ok || response.status === SEE_OTHER) Log.count("batches");
     else if (response.mayPass) retry("server-unavailable", `The server answered ${response.status}.`);
     else if (NOT_ABOUT_ROWS.includes(response.status)) {
       fail("endpoint-refused", `The server answered ${response.status}. Check the URL and the token.`);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { brotliCompressSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { server } from "../support/server.ts";
@@ -87,6 +87,26 @@ describe("redirects", () => {
     });
     expect(other.requests).toMatchObject([{ url: "/", headers: { accept: "text/plain" } }]);
     expect(JSON.stringify(other.requests)).not.toMatch(/s3cr3t|cookie/);
+  });
+
+  test("a 303 after a POST is followed by a GET with no body, where the grant allows one", async () => {
+    const api = await server(redirecting(303, "/end"));
+    const post = async (methods) =>
+      (await site()).probe([`http.send POST ${api.origin}/start body text/plain rows`], {
+        http: [rule(api, { methods })],
+      });
+    expect(await post(["GET", "POST"])).toEqual(["200 arrived"]);
+    expect(api.requests[1]).toMatchObject({ method: "GET", url: "/end", body: "" });
+    expect(api.requests[1].headers).not.toHaveProperty("content-type");
+    expect([reasons(await post(["POST"])), api.requests.length]).toEqual([["303"], 3]);
+  });
+
+  test("a POST whose result cannot be had gets its 303, and no status that would have it sent again", async () => {
+    const api = await server(({ method }, response) =>
+      response.writeHead(method === "POST" ? 303 : 503, { location: "/end" }).end(),
+    );
+    const http = [rule(api, { methods: ["GET", "POST"] })];
+    expect(reasons(await (await site()).probe([`http.send POST ${api.origin}/start`], { http }))).toEqual(["303"]);
   });
 
   test("a POST is not turned into a GET, and a loop ends", async () => {
@@ -192,6 +212,32 @@ describe("bounds", () => {
     });
     await (await site()).probe([`http.send GET ${api.origin} times - 80`], { http: [rule(api)] });
     expect([most, api.requests.length]).toEqual([32, 80]);
+  });
+
+  test.each([deflateSync, deflateRawSync])("deflate is read with and without its header (%#)", async (pack) => {
+    const api = await server((_, response) => response.setHeader("content-encoding", "deflate").end(pack("packed")));
+    expect(await (await site()).probe([`http.send GET ${api.origin}/`], { http: [rule(api)] })).toEqual(["200 packed"]);
+  });
+
+  test("text in a declared charset arrives as UTF-8, and other bytes as they are", async () => {
+    const cases = [
+      ["application/json; charset=ISO-8859-1", Buffer.from("Zürich", "latin1"), "200 Zürich"],
+      ['text/csv;Charset="windows-1252"', Buffer.of(0x80, 0x35), "200 €5"],
+      ["text/plain; charset=utf-16le", Buffer.from(`\ufeffé ${SECRET}`, "utf16le"), "200 é [secret]"],
+      ["text/plain; charset=Shift_JIS", Buffer.of(0x93, 0xfa), "200 日"],
+      ["application/octet-stream; charset=ISO-8859-1", Buffer.from("é"), "200 é"],
+      ["text/plain; charset=Shift_JIS", Buffer.of(0x93), expect.stringMatching(/^failed.*charset/)],
+    ];
+    const api = await server(({ url }, response) => {
+      const [type, body] = cases[url.slice(1)];
+      response.setHeader("content-type", type).end(body);
+    });
+    const calls = cases.map((_, at) => `http.send GET ${api.origin}/${at} secret-header x-key key`);
+    calls.push(`http.send GET ${api.origin}/0 show - content-type`);
+    expect(await (await site()).probe(calls, { http: [rule(api, { secrets: ["key"] })] })).toEqual([
+      ...cases.map(([, , expected]) => expected),
+      "200 application/json; charset=utf-8",
+    ]);
   });
 
   test("a response is decompressed, up to a limit", async () => {

@@ -21,6 +21,12 @@ describe("post-csv", () => {
   }
   const ids = (requests) => requests.flatMap(({ body }) => parse(body, { columns: true })).map(({ id }) => Number(id));
 
+  test("a batch that is answered with 303 is delivered, once", async () => {
+    const { api, run } = await post((_, response) => response.writeHead(303, { location: "/receipt" }).end());
+    expect((await run()).steps[1]).toMatchObject({ rejected: 0, counters: { batches: 3 } });
+    expect(ids(api.requests)).toHaveLength(30);
+  });
+
   test.each([
     ["a 500", (response) => response.writeHead(500).end()],
     ["a dropped connection", (response) => response.destroy()],

@@ -91,8 +91,8 @@ function addHeader(headers: Record<string, string>, given: string, value: string
 }
 
 /**
- * The request that a redirect asks for, still to be authorised. A redirect that would turn a request with a
- * body into a GET is not followed: its answer would look as if the body had been taken.
+ * The request that a redirect asks for, still to be authorised. Only a 303 turns a request with a body into a
+ * GET, since it says that the body was taken. After a 301 or 302, the GET's answer would only look as if it had been.
  */
 export function redirected(
   plugin: Admitted,
@@ -101,7 +101,7 @@ export function redirected(
   response: HttpResponse,
 ): HttpRequest | undefined {
   const location = headerOf(response, "location");
-  const statuses = isSafeMethod(request.method) ? [301, 302, 303, 307, 308] : [307, 308];
+  const statuses = isSafeMethod(request.method) ? [301, 302, 303, 307, 308] : [303, 307, 308];
   if (location === undefined || !statuses.includes(response.status)) return undefined;
   if (!URL.canParse(location, sent.url.href)) throw new Refused("failed", "The server redirected to a bad URL.");
   const url = new URL(location, sent.url);
@@ -115,7 +115,13 @@ export function redirected(
     if (url.origin === sent.url.origin) return part.place === "header" || part.secret !== undefined;
     return part.place === "header" && part.secret === undefined && HARMLESS.has(part.name.toLowerCase());
   };
-  return { ...request, url: url.href, parts: request.parts.filter(isKept) };
+  const next = { ...request, url: url.href, parts: request.parts.filter(isKept) };
+  if (response.status !== 303 || isSafeMethod(request.method)) return next;
+  // A plugin that may only post has no use for the result, and has done nothing to be denied for.
+  const target = { origin: canonicalOrigin(url.origin) ?? "", method: "GET", path: canonicalPath(url.pathname) };
+  if (!ruleFor(plugin.grant.http, { ...target, secrets: [] })) return undefined;
+  const parts = next.parts.filter(({ place, name }) => place !== "header" || !/^content-/i.test(name));
+  return { ...next, method: "GET", body: new Uint8Array(), parts };
 }
 
 export function headerOf(response: Pick<HttpResponse, "headers">, name: string): string | undefined {
