@@ -1,14 +1,13 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { request } from "node:http";
 import { join } from "node:path";
 import { tableFromArrays, tableFromIPC, tableToIPC } from "apache-arrow";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { jsonRows } from "../../host/src/batch/texts.ts";
 import { createHost } from "../../host/src/host.ts";
+import { readJson } from "../../host/src/pipeline/session/json-body.ts";
 import { servePipeline } from "../../host/src/server/serve/index.ts";
-import { readJson } from "../../host/src/server/serve/json-body.ts";
 import { CLI, project } from "../support/cli.ts";
 import { buildFixture } from "../support/plugin.ts";
 
@@ -180,20 +179,13 @@ test("the limit on trapping rows is for each request, not for the server's life"
   expect(await traps(2)).toMatchObject({ status: 200, errors: [{ line: 1 }, { line: 2 }] });
 });
 
-test("past its room the server says 429 and stays healthy, and a client that leaves frees its place", async () => {
-  const { url, authorization, json, get } = await serving(RIDES, { mostPending: 1 });
-  const slow = request(url, {
-    method: "POST",
-    headers: { authorization, "content-type": "application/json", "content-length": 99 },
-  });
-  slow.on("error", () => {}).write("[");
-  const inFlight = (count) =>
-    vi.waitFor(async () => expect(await (await get("/metrics")).text()).toContain(`in_flight ${count}\n`), 20_000);
-  await inFlight(1);
+test("past its room the server says 429 and stays healthy", async () => {
+  const { url, json, get } = await serving(await moody(), { mostPending: 1 });
+  const hanging = json({ word: "hang" });
+  await vi.waitFor(async () => expect(await (await get("/metrics")).text()).toContain("in_flight 1\n"), 20_000);
   expect(await json([])).toMatchObject({ status: 429, problems: [{ code: "overloaded" }] });
   expect(await (await fetch(`${url}/health`)).json()).toEqual({ status: "ok" });
-  slow.destroy();
-  await inFlight(0);
+  await hanging;
   expect(await json([])).toMatchObject({ status: 200 });
 });
 

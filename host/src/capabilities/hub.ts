@@ -13,8 +13,9 @@ import { Secrets, secretFiles } from "./hub/secrets.ts";
 import { Service, type Shared } from "./hub/service.ts";
 import { resolveSettings } from "./hub/settings.ts";
 import { StepFacts, type StepReport } from "./hub/step-facts.ts";
-import { type Access, type HostCall, LEVELS } from "./link.ts";
-import { settle } from "./refusal.ts";
+import { LEVELS } from "./levels.ts";
+import type { Access, HostCall } from "./link.ts";
+import { Refused, settle } from "./refusal.ts";
 import { SpillFile } from "./storage/spill-file.ts";
 
 export type { HttpStandIn } from "./http/messages.ts";
@@ -22,25 +23,23 @@ export type { Access, HubOptions, LogEntry };
 
 const DEFAULT_DISK = 4 * 2 ** 30;
 
-/** One for each planned pipeline. */
+let lastAccess = 0;
+
+/**
+ * One for each planned pipeline. A session's plans each have one under a `parent`. They share its rates, caches and
+ * counts, but each owns the plugins that it admitted, so that closing one disturbs no other.
+ */
 export class Hub {
   private readonly shared: Shared;
-  private readonly admitted: Admitted[] = [];
+  /** By the id of their access. A parent also has those of its children, since it takes their threads' calls. */
+  private readonly admitted = new Map<number, Admitted>();
   private client: Promise<HttpClient> | undefined;
 
-  constructor(setup: HubSetup) {
-    const secrets = new Secrets();
-    this.shared = {
-      setup,
-      secrets,
-      journal: new Journal(setup, secrets),
-      steps: new Map(),
-      spills: new Map(),
-      caches: new Caches(setup),
-      paths: new PathGuard(setup),
-      http: () => (this.client ??= import("./http/client.ts").then(({ HttpClient }) => new HttpClient(setup))),
-    };
-    for (const given of Object.values(setup.settings ?? {})) this.shared.paths.hide(secretFiles(given, setup.folder));
+  constructor(
+    setup: HubSetup,
+    private readonly parent?: Hub,
+  ) {
+    this.shared = parent?.shared ?? this.share(setup);
   }
 
   /** The latest progress text. */
@@ -65,8 +64,11 @@ export class Hub {
     steps.set(step, facts);
     const admitted = new Admitted({ step, grant, settings, facts, journal, folder: setup.folder });
     const level = setup.logLevels?.[use] ?? setup.logLevels?.["*"] ?? "info";
+    const id = ++lastAccess;
+    this.admitted.set(id, admitted);
+    this.parent?.admitted.set(id, admitted);
     const access: Access = {
-      id: this.admitted.push(admitted) - 1,
+      id,
       logFrom: level === "off" || !setup.onLog ? LEVELS.length : LEVELS.indexOf(level),
       clock: setup.clock === undefined ? undefined : Math.floor(Number(setup.clock)),
       seed: setup.seed === undefined ? undefined : `${setup.seed} ${step}`,
@@ -77,7 +79,7 @@ export class Hub {
 
   /** Gives a plugin an empty file to spill to, at `path` if checkpoints must keep it. The caller closes it. */
   lendSpill({ id, disk }: Access, budget: number, path?: string): SpillFile {
-    const plugin = this.admitted[id];
+    const plugin = this.admitted.get(id) as Admitted;
     const file = new SpillFile(budget, { used: plugin.facts.diskMeter(), most: disk }, path);
     this.shared.spills.set(plugin, file);
     return file;
@@ -93,8 +95,12 @@ export class Hub {
   /** Answers what the imports pass to `askHost` and `tellHost`. */
   handle(message: unknown): Promise<unknown> {
     const { access, instance, name, args } = message as HostCall;
-    const service = new Service(this.shared, this.admitted[access], instance);
-    return settle(() => Reflect.apply(service[name], service, args));
+    return settle(() => {
+      const admitted = this.admitted.get(access);
+      if (!admitted) throw new Refused("failed", "The step has ended.");
+      const service = new Service(this.shared, admitted, instance);
+      return Reflect.apply(service[name], service, args);
+    });
   }
 
   redact(text: string): string {
@@ -103,7 +109,7 @@ export class Hub {
 
   /** For rows that are shown or served: the batch with stars in place of each secret that a plugin was allowed to see. */
   redactBatch(batch: BatchData): BatchData {
-    const knowing = this.admitted.filter(({ grant }) => grant.reveal.length > 0);
+    const knowing = [...this.admitted.values()].filter(({ grant }) => grant.reveal.length > 0);
     if (knowing.length === 0) return batch;
     const starred = (column: Column): Column => ({
       ...column,
@@ -127,11 +133,16 @@ export class Hub {
 
   /** Ends the claims and requests of a step whose instances may not have been able to. */
   release(step: string): void {
-    for (const admitted of this.admitted) if (admitted.step === step) this.end(admitted);
+    for (const admitted of this.admitted.values()) if (admitted.step === step) this.end(admitted);
   }
 
   async close(): Promise<void> {
-    for (const admitted of this.admitted) this.end(admitted);
+    for (const [id, admitted] of this.admitted) {
+      this.end(admitted);
+      this.shared.spills.delete(admitted);
+      this.parent?.admitted.delete(id);
+    }
+    if (this.parent) return;
     const client = this.client;
     this.client = undefined;
     await (await client)?.close();
@@ -140,6 +151,22 @@ export class Hub {
     } finally {
       this.shared.journal.close();
     }
+  }
+
+  private share(setup: HubSetup): Shared {
+    const secrets = new Secrets();
+    const paths = new PathGuard(setup);
+    for (const given of Object.values(setup.settings ?? {})) paths.hide(secretFiles(given, setup.folder));
+    return {
+      setup,
+      secrets,
+      paths,
+      journal: new Journal(setup, secrets),
+      steps: new Map(),
+      spills: new Map(),
+      caches: new Caches(setup),
+      http: () => (this.client ??= import("./http/client.ts").then(({ HttpClient }) => new HttpClient(setup))),
+    };
   }
 
   private resolve(

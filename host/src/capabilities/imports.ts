@@ -35,7 +35,7 @@ export interface Capabilities {
 /** The imports of one instance. */
 export function createCapabilities(
   access: Access | undefined,
-  hooks: { callFunction?: CallFunction } = {},
+  hooks: { callFunction?: CallFunction; onSpillRead?: (end: number) => void } = {},
 ): Capabilities {
   const link = new Link(access);
   const quota = new DiskQuota(link);
@@ -49,7 +49,7 @@ export function createCapabilities(
       files: filesImport(link, files, quota),
       cache: cacheImport(link),
       index: indexImport(link, indexes, quota),
-      spill: spillImport(link),
+      spill: spillImport(link, hooks.onSpillRead),
       clock: clockImport(link),
       random: randomImport(link),
       calls: callsImport(link, hooks.callFunction),

@@ -4,9 +4,6 @@ import { runError } from "../support/errors.ts";
 import type { Service } from "./hub/service.ts";
 import { Refused, type Result } from "./refusal.ts";
 
-export const LEVELS = ["debug", "info", "warn", "error"] as const;
-export type Level = (typeof LEVELS)[number];
-
 /** A plugin's ticket to the hub. It holds no secret and no permission: the hub checks each call. */
 export interface Access {
   id: number;

@@ -8,11 +8,14 @@ import type { Plan, PlanOptions } from "./plan/planner.ts";
 
 type Log = (level: "info" | "warn", message: string) => void;
 
+const POLL_MS = 500;
+
 /** Notices that a plugin's file has changed under a long-lived plan, and whether the new one may take over. */
 export class PluginWatch {
   private readonly files: string[];
   private stamps: string;
   private busy = false;
+  private polling?: NodeJS.Timeout;
 
   constructor(
     private readonly job: Job,
@@ -26,6 +29,25 @@ export class PluginWatch {
 
   get watches(): boolean {
     return this.files.length > 0;
+  }
+
+  /** Calls `swap` with the plugins that may be replaced. Nothing awaits this, so a failure is only logged. */
+  start(options: PlanOptions, log: Log, swap: (uses: string[]) => void): this {
+    const poll = async (): Promise<void> => {
+      try {
+        const uses = await this.changed(options, log);
+        if (uses.length > 0 && this.polling) swap(uses);
+      } catch (error) {
+        log("warn", `Keeping the running plugins: ${(error as Error).message}`);
+      }
+    };
+    if (this.watches) this.polling = setInterval(poll, POLL_MS).unref();
+    return this;
+  }
+
+  stop(): void {
+    clearInterval(this.polling);
+    this.polling = undefined;
   }
 
   /** The plugins to swap. It plans the pipeline anew, so changed bytes get only what is granted to their digest. */
@@ -65,10 +87,16 @@ export class PluginWatch {
   }
 
   private look(): string {
-    return this.files
-      .map((file) => statSync(file, { throwIfNoEntry: false }))
-      .map((stats) => stats && stamp(stats))
-      .join();
+    return this.files.map(stampOf).join();
+  }
+}
+
+/** A file that cannot be looked at has changed like any other, and planning says what is wrong with it. */
+function stampOf(file: string): string | undefined {
+  try {
+    return stamp(statSync(file));
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code;
   }
 }
 

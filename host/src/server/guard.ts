@@ -18,6 +18,8 @@ export interface GuardOptions {
   largestBody: number;
   /** Whether a GET of this path needs no token, as for a health check or a page's own files. */
   isPublic(path: string): boolean;
+  /** The routes hold a body of unstated length to `largestBody` themselves, so the guard need not buffer it. */
+  routesCountBodies?: boolean;
 }
 
 /** The body of every answer that is not a success. */
@@ -25,11 +27,20 @@ export function refuse(context: Context, status: ContentfulStatusCode, code: str
   return context.json({ problems: [{ code, message }] }, status);
 }
 
-export function guard({ token, allowedHosts, largestBody, isPublic }: GuardOptions): MiddlewareHandler<ServerEnv> {
+export function refuseTooLarge(context: Context, largestBody: number): Response {
+  return refuse(
+    context,
+    413,
+    "body-too-large",
+    `A request may hold ${largestBody} bytes at most. Send less at a time.`,
+  );
+}
+
+export function guard(options: GuardOptions): MiddlewareHandler<ServerEnv> {
+  const { token, allowedHosts, largestBody, isPublic, routesCountBodies } = options;
   const expected = Buffer.from(token);
   const names = new Set(["localhost", ...allowedHosts.map((name) => name.toLowerCase())]);
-  const tooLarge = (context: Context) =>
-    refuse(context, 413, "body-too-large", `A request may hold ${largestBody} bytes at most. Send less at a time.`);
+  const tooLarge = (context: Context) => refuseTooLarge(context, largestBody);
   const limitStream = bodyLimit({ maxSize: largestBody, onError: tooLarge });
 
   return async (context, next) => {
@@ -50,7 +61,7 @@ export function guard({ token, allowedHosts, largestBody, isPublic }: GuardOptio
       return refuse(context, 401, "token-required", 'Send the token in the header "Authorization: Bearer TOKEN".');
     }
     // Counting a stream is slow, so it is kept for bodies that do not state their length.
-    if (headers["transfer-encoding"]) return limitStream(context, next);
+    if (headers["transfer-encoding"] && !routesCountBodies) return limitStream(context, next);
     return Number(headers["content-length"] ?? 0) > largestBody ? tooLarge(context) : next();
   };
 }

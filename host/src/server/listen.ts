@@ -30,12 +30,12 @@ export interface Listening {
 /** Serves the routes that `route` adds, all behind the guard. Without a token, it makes one. */
 export async function listen(route: (app: Hono<ServerEnv>) => void, options: ListenOptions = {}): Promise<Listening> {
   const { host = "127.0.0.1", port = 0, token = randomBytes(24).toString("base64url") } = options;
-  const { allowedHosts = [], largestBody = LARGEST_BODY, isPublic = () => false } = options;
+  const { allowedHosts = [], largestBody = LARGEST_BODY, isPublic = () => false, routesCountBodies } = options;
   if (token.length < SHORTEST_TOKEN || /[^!-~]/.test(token)) {
     throw usageError("weak-token", `The token must have ${SHORTEST_TOKEN} or more ASCII characters, and no spaces.`);
   }
   const app = new Hono<ServerEnv>();
-  app.use(guard({ token, allowedHosts, largestBody, isPublic }));
+  app.use(guard({ token, allowedHosts, largestBody, isPublic, routesCountBodies }));
   app.notFound((context) => refuse(context, 404, "not-found", `There is no ${context.req.method} at this path.`));
   route(app);
 

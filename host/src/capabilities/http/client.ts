@@ -1,4 +1,5 @@
 import type { HttpRule } from "../../grants/grant.ts";
+import { Semaphore } from "../../support/semaphore.ts";
 import type { Admitted } from "../hub/admitted.ts";
 import type { HubSetup } from "../hub/options.ts";
 import { Refused, type Result, settle } from "../refusal.ts";
@@ -6,7 +7,7 @@ import { NotPublic } from "./addresses.ts";
 import { Receiver } from "./incoming.ts";
 import type { HttpRequest, HttpResponse } from "./messages.ts";
 import { authorise, type Outgoing, redirected } from "./outgoing.ts";
-import { Pacer, pause, retryDelay, Slots } from "./pacing.ts";
+import { Pacer, pause, retryDelay } from "./pacing.ts";
 import { Transport } from "./transport.ts";
 
 const MOST_IN_FLIGHT = 32;
@@ -22,11 +23,11 @@ interface Call {
   receiver: Receiver;
 }
 
-/** Sends the requests of a pipeline's plugins. Slots and rates go by plugin, over all its steps and workers. */
+/** Sends the requests of a pipeline's plugins. Concurrency and rates go by plugin, over all its steps and workers. */
 export class HttpClient {
   private readonly readOnly: boolean;
   private readonly transport: Transport;
-  private readonly slots = new Map<string, Slots>();
+  private readonly slots = new Map<string, Semaphore>();
   private readonly pacers = new Map<HttpRule, Pacer>();
 
   constructor(setup: HubSetup) {
@@ -36,7 +37,7 @@ export class HttpClient {
 
   send(plugin: Admitted, requests: HttpRequest[], signal: AbortSignal): Promise<Result<HttpResponse>[]> {
     const call = { plugin, signal, receiver: new Receiver() };
-    const slots = this.slots.get(plugin.grant.use) ?? new Slots(MOST_IN_FLIGHT);
+    const slots = this.slots.get(plugin.grant.use) ?? new Semaphore(MOST_IN_FLIGHT);
     this.slots.set(plugin.grant.use, slots);
     return Promise.all(requests.map((request) => settle(() => slots.run(() => this.follow(call, request)))));
   }
@@ -45,16 +46,16 @@ export class HttpClient {
     return this.transport.close();
   }
 
-  private async follow(call: Call, first: HttpRequest): Promise<HttpResponse> {
-    let request = first;
-    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      const outgoing = authorise(call.plugin, request, this.readOnly);
-      const response = await this.persist(call, outgoing);
-      const next = redirected(call.plugin, request, outgoing, response);
-      if (!next) return withoutSecrets(call.plugin, outgoing, response);
-      request = next;
-    }
-    throw new Refused("failed", `The server redirected over ${MOST_REDIRECTS} times.`);
+  private async follow(call: Call, request: HttpRequest, hops = 0): Promise<HttpResponse> {
+    if (hops > MOST_REDIRECTS) throw new Refused("failed", `The server redirected over ${MOST_REDIRECTS} times.`);
+    const outgoing = authorise(call.plugin, request, this.readOnly);
+    const response = await this.persist(call, outgoing);
+    const next = redirected(call.plugin, request, outgoing, response);
+    if (next?.method === request.method) return this.follow(call, next, hops + 1);
+    // After a 303 the body has been taken. A failure to get the result must not make the plugin send it again.
+    const result = next && (await settle(() => this.follow(call, next, hops + 1)));
+    if (result?.tag === "ok" && result.val.status < 300) return withoutSecrets(call.plugin, outgoing, result.val);
+    return withoutSecrets(call.plugin, outgoing, response);
   }
 
   private async persist(call: Call, outgoing: Outgoing): Promise<HttpResponse> {

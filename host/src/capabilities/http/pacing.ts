@@ -6,28 +6,6 @@ const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 60_000;
 const PASSING_STATUSES = [429, 502, 503, 504];
 
-/** Lets a number of tasks run at once, in the order that they came. */
-export class Slots {
-  private free: number;
-  private readonly waiting: (() => void)[] = [];
-
-  constructor(count: number) {
-    this.free = count;
-  }
-
-  async run<T>(task: () => Promise<T>): Promise<T> {
-    if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-    try {
-      return await task();
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.free++;
-    }
-  }
-}
-
 /** Spaces the starts of one rule's requests evenly. There is no burst: a server's own limiter may not allow one. */
 export class Pacer {
   private readonly interval: number;

@@ -3,7 +3,7 @@ import type { Requests } from "../../contract/documents.ts";
 import type { Grant } from "../../grants/grant.ts";
 import { type Additions, additionsFor, denialProblem } from "../../grants/lines.ts";
 import { runError } from "../../support/errors.ts";
-import type { Level } from "../link.ts";
+import type { Level } from "../levels.ts";
 import { Refused } from "../refusal.ts";
 import type { Journal, Use } from "./journal.ts";
 import { Secrets } from "./secrets.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync } from "node:fs";
 import { printable, runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
-import type { Level } from "../link.ts";
+import type { Level } from "../levels.ts";
 import { cut } from "../refusal.ts";
 import type { HubSetup } from "./options.ts";
 import type { Secrets } from "./secrets.ts";

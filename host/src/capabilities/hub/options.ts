@@ -1,5 +1,5 @@
 import type { HttpStandIn, Resolver } from "../http/messages.ts";
-import type { Level } from "../link.ts";
+import type { Level } from "../levels.ts";
 
 /** Its text is safe to print: control characters are escaped and secrets blanked. */
 export interface LogEntry {

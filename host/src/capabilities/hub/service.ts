@@ -2,7 +2,7 @@ import { encodeDocument } from "../../batch/codec.ts";
 import type { HttpClient } from "../http/client.ts";
 import type { HttpRequest, HttpResponse } from "../http/messages.ts";
 import type { Found, Items } from "../items.ts";
-import type { Level } from "../link.ts";
+import type { Level } from "../levels.ts";
 import { Refused, type Result } from "../refusal.ts";
 import type { SpillFile } from "../storage/spill-file.ts";
 import type { Admitted } from "./admitted.ts";

@@ -1,4 +1,5 @@
-import { LEVELS, type Level, type Link } from "../link.ts";
+import { LEVELS, type Level } from "../levels.ts";
+import type { Link } from "../link.ts";
 import { checkName, cut, Refused } from "../refusal.ts";
 
 /** The hub cuts shorter, after it has blanked secrets: cutting first could leave the start of one. */

@@ -3,7 +3,8 @@ import { Refused } from "../refusal.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;
 
-export function spillImport(link: Link): object {
+/** `onRead` is told where each read ended. */
+export function spillImport(link: Link, onRead?: (end: number) => void): object {
   return {
     budget: (): number => link.ask("spillBudget"),
     append(bytes: Uint8Array): bigint {
@@ -12,7 +13,9 @@ export function spillImport(link: Link): object {
     },
     read(position: bigint, length: number): Uint8Array {
       checkLength(length);
-      return link.ask("spillRead", Number(position), length);
+      const bytes = link.ask("spillRead", Number(position), length);
+      if (bytes.length > 0) onRead?.(Number(position) + bytes.length);
+      return bytes;
     },
   };
 }

@@ -63,6 +63,7 @@ export class Workplace {
   constructor(
     readonly site: Site,
     readonly setup: WorkplaceSetup,
+    private readonly parent?: Workplace,
   ) {
     const { definition, grants, readOnly, stateFolder } = setup;
     const { folder, settings, file } = definition;
@@ -73,16 +74,22 @@ export class Workplace {
       libraryFolder(),
       cacheFolder(),
     ].filter((path) => path !== undefined);
-    this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder });
+    this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder }, parent?.hub);
     setMaxListeners(0, this.signal);
     if (setup.signal.aborted) this.end();
     setup.signal.addEventListener("abort", this.end);
+  }
+
+  /** For one plan of a session: it has capabilities and a scratch folder of its own, and shares the seats. */
+  child(): Workplace {
+    return new Workplace(this.site, { ...this.setup, signal: this.signal }, this);
   }
 
   /** One of the threads that the pipeline's stages share. */
   seat(index: number): Thread {
     // Cancelled work runs on for a moment, by when the thread may be serving another pipeline.
     this.signal.throwIfAborted();
+    if (this.parent) return this.parent.seat(index);
     if (!this.seats[index]?.alive) this.seats[index] = this.take();
     return this.seats[index];
   }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Batch } from "../../batch/batch.ts";
 import { formatType } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
@@ -12,20 +13,24 @@ import { summarize } from "../run/summary.ts";
 import type { Workplace } from "../run/workplace.ts";
 import { PluginWatch } from "../swap.ts";
 import type { Tally } from "../worker/outlet.ts";
-import { Circuit } from "./circuit.ts";
 import { callerSource } from "./memory-source.ts";
+import { type Cancellation, Cancelled, SessionPlan } from "./session-plan.ts";
 
 /** Batches with this many different schemas stay planned. */
-const MOST_CIRCUITS = 16;
-const SWAP_POLL = 500;
+const MOST_PLANS = 16;
+/** How long `close` waits for calls under way. */
+const CLOSING_MS = 2000;
 
 /** By output port: `out`, `errors` and any others. */
 export type Outputs = Record<string, Batch> & { out: Batch; errors: Batch };
 
 /** A step or a pipeline on warm instances. */
 export interface Session {
-  /** Calls may overlap. `errors` has the rejected rows as they were given, with `_error`. */
-  process(batch: Batch): Promise<Outputs>;
+  /**
+   * Calls may overlap. `errors` has the rejected rows as they were given, with `_error`. Once `signal` aborts, the
+   * call fails with `cancelled` in place of starting more work; a step with state gets all its rows or none.
+   */
+  process(batch: Batch, options?: { signal?: Cancellation }): Promise<Outputs>;
   /** Ends the input, and returns what steps such as `aggregate` held back. The next `process` starts afresh. */
   finish(): Promise<Outputs>;
   /** The counts of all calls so far. */
@@ -45,23 +50,27 @@ export interface SessionSetup {
   standIns?: Record<string, StepType>;
 }
 
-interface Held {
-  circuit: Promise<Circuit>;
-  ready?: Circuit;
+interface CachedPlan {
+  opening: Promise<SessionPlan>;
+  ready?: SessionPlan;
   calls: number;
-  retired?: boolean;
+  /** Set once it is evicted, and called when no call uses it any more. */
+  onIdle?: () => void;
 }
 
 /** Plans the pipeline for each schema that it is given, since columns decide what a step does. */
 export class OpenSession implements Session {
   private workplace: Workplace;
-  private readonly retiredWorkplaces: Workplace[] = [];
-  private readonly circuits = new Map<string, Held>();
+  /** The present one, and those that still have calls on plugins that were swapped out. */
+  private readonly workplaces = new Set<Workplace>();
+  private readonly plans = new Map<string, CachedPlan>();
+  /** Evicted plans, until they have closed. */
+  private readonly closing = new Set<Promise<void>>();
   private readonly keys = new WeakMap<Schema, string>();
   private readonly tallies = new Map<string, Tally>();
   private readonly began = performance.now();
   private latest?: Plan;
-  private polling?: NodeJS.Timeout;
+  private watch?: PluginWatch;
   private closed = false;
 
   constructor(
@@ -70,11 +79,13 @@ export class OpenSession implements Session {
     private readonly onClose: () => void,
   ) {
     this.workplace = openWorkplace(job, false);
+    this.workplaces.add(this.workplace);
   }
 
   /** Throws what is wrong whatever the columns will be: an unknown plugin or property, or a missing grant of the manifest. */
   async check(): Promise<void> {
-    const { problems, steps } = await this.plan([], () => {});
+    const workplace = this.workplace.child();
+    const { problems, steps } = await this.plan(workplace, [], () => {}).finally(() => workplace.close());
     const columnFree = /^(unknown-(plugin|port|step)|property-(unknown|required)|not-a-step|input-missing)$/;
     const unloadable = new Set(steps.filter(({ type }) => !type).map(({ id }) => id));
     throwProblems(
@@ -90,25 +101,26 @@ export class OpenSession implements Session {
     );
   }
 
-  async process(batch: Batch): Promise<Outputs> {
-    return this.using(this.held(batch.schema), (circuit) => circuit.process(batch.data));
+  async process(batch: Batch, { signal }: { signal?: Cancellation } = {}): Promise<Outputs> {
+    if (signal?.aborted) throw new Cancelled();
+    return this.using(this.planFor(batch.schema), (plan) => plan.process(batch.data, signal));
   }
 
   async finish(): Promise<Outputs> {
-    const held = [...this.circuits.values()].at(-1);
-    if (!held)
+    const cached = [...this.plans.values()].at(-1);
+    if (!cached)
       throw usageError(
         "no-input",
         "call `process` first, with an empty batch if need be: its columns decide those of the result.",
       );
-    return this.using(held, (circuit) => {
-      this.retire(held);
-      return circuit.finish();
+    return this.using(cached, (plan) => {
+      this.evict(cached);
+      return plan.finish();
     });
   }
 
   isRepeatable(schema: Schema): boolean {
-    return this.held(schema).ready?.repeatable === true;
+    return this.planFor(schema).ready?.repeatable === true;
   }
 
   summary(): RunSummary {
@@ -127,71 +139,87 @@ export class OpenSession implements Session {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    clearInterval(this.polling);
+    this.watch?.stop();
     this.onClose();
-    await Promise.allSettled([...this.circuits.values()].map(async ({ circuit }) => (await circuit).close()));
-    await Promise.all([this.workplace, ...this.retiredWorkplaces].map((workplace) => workplace.close()));
+    for (const cached of this.plans.values()) this.evict(cached);
+    await Promise.race([Promise.all(this.closing), sleep(CLOSING_MS, undefined, { ref: false })]);
+    await Promise.all([...this.workplaces].map((workplace) => workplace.close()));
   }
 
-  private async using(held: Held, work: (circuit: Circuit) => Promise<Record<string, Batch>>): Promise<Outputs> {
-    held.calls++;
+  private async using(
+    cached: CachedPlan,
+    work: (plan: SessionPlan) => Promise<Record<string, Batch>>,
+  ): Promise<Outputs> {
+    cached.calls++;
     try {
-      return (await work(held.ready ?? (await held.circuit))) as Outputs;
+      return (await work(cached.ready ?? (await cached.opening))) as Outputs;
     } catch (error) {
+      if (error instanceof Cancelled) throw error;
       // With state, every later call fails too: going on without it would give wrong results.
-      if (!held.ready || (held.ready.fragile && !held.ready.keepsState)) this.retire(held);
+      if (!cached.ready || (cached.ready.fragile && !cached.ready.keepsState)) this.evict(cached);
       throw error instanceof SluicewayError ? this.workplace.explained(error) : error;
     } finally {
-      held.calls--;
-      this.sweep(held);
+      if (--cached.calls === 0) cached.onIdle?.();
     }
   }
 
-  private held(schema: Schema): Held {
+  private planFor(schema: Schema): CachedPlan {
     if (this.closed) throw usageError("closed", "this session is closed. Open another.");
     const key =
       this.keys.get(schema) ??
       JSON.stringify(schema.map(({ name, type, tags, untyped }) => [name, formatType(type), tags, untyped]));
     this.keys.set(schema, key);
-    const known = this.circuits.get(key);
+    const known = this.plans.get(key);
     if (known) return known;
-    const others = [...this.circuits.values()];
-    const held: Held = { circuit: this.wire(schema, others), calls: 0 };
-    held.circuit.then(
-      (circuit) => Object.assign(held, { ready: circuit }),
-      () => {},
+    const cached: CachedPlan = { opening: this.open(schema, [...this.plans.values()]), calls: 0 };
+    this.plans.set(key, cached);
+    cached.opening.then(
+      (plan) => {
+        cached.ready = plan;
+        // Only a plan that has opened takes another's place, so a refused schema costs no state.
+        const ready = [...this.plans.values()].filter(({ ready }) => ready);
+        if (ready.length > MOST_PLANS) this.evict(ready[0]);
+      },
+      () => this.evict(cached),
     );
-    this.circuits.set(key, held);
-    if (this.circuits.size > MOST_CIRCUITS) this.retire(others[0]);
-    return held;
+    return cached;
   }
 
-  private async wire(schema: Schema, others: Held[]): Promise<Circuit> {
-    const settled = await Promise.allSettled(others.map(({ circuit }) => circuit));
+  private async open(schema: Schema, others: CachedPlan[]): Promise<SessionPlan> {
+    const parent = this.workplace;
+    const settled = await Promise.allSettled(others.map(({ opening }) => opening));
     if (settled.some((other) => other.status === "fulfilled" && other.value.keepsState)) {
       throw usageError(
         "schema-changed",
         "a step keeps state, so every batch must have the columns and types of the first. Give each the same schema.",
       );
     }
-    let wanted: boolean[] = [];
-    const plan = await this.plan(schema, (columns) => {
-      wanted = columns;
-    });
-    // Rejected rows go back to the caller and files are not written, so what concerns those does not apply.
-    throwProblems(
-      plan.problems.filter(({ code }) => !["unprotected-column", "output-unread", "overwrites-input"].includes(code)),
-    );
-    const circuit = new Circuit({ plan, schema, ...this.setup, wanted: () => wanted }, this.workplace, this.tallies);
-    await circuit.open().catch((error) => circuit.close().then(() => Promise.reject(error)));
-    this.latest = plan;
-    this.watch(plan, schema);
-    return circuit;
+    const workplace = parent.child();
+    let opened: SessionPlan | undefined;
+    try {
+      let wanted: boolean[] = [];
+      const plan = await this.plan(workplace, schema, (columns) => {
+        wanted = columns;
+      });
+      // Rejected rows go back to the caller and files are not written, so what concerns those does not apply.
+      throwProblems(
+        plan.problems.filter(({ code }) => !["unprotected-column", "output-unread", "overwrites-input"].includes(code)),
+      );
+      opened = new SessionPlan({ plan, schema, ...this.setup, wanted: () => wanted }, workplace, this.tallies);
+      await opened.open();
+      parent.signal.throwIfAborted();
+      this.latest = plan;
+      if (parent === this.workplace && !this.closed) this.watch ??= this.watchPlugins(plan, schema);
+      return parent.keep(opened);
+    } catch (error) {
+      await (opened ?? workplace).close();
+      throw error;
+    }
   }
 
-  private async plan(schema: Schema, onPlanned: (wanted: boolean[]) => void): Promise<Plan> {
-    const plan = await planPipeline(this.job.definition, this.workplace, this.planOptions(schema, onPlanned));
-    await Promise.all(plan.steps.map(({ plugins }) => plugins && this.workplace.dismiss(plugins)));
+  private async plan(workplace: Workplace, schema: Schema, onPlanned: (wanted: boolean[]) => void): Promise<Plan> {
+    const plan = await planPipeline(this.job.definition, workplace, this.planOptions(schema, onPlanned));
+    await Promise.all(plan.steps.map(({ plugins }) => plugins && workplace.dismiss(plugins)));
     return plan;
   }
 
@@ -200,37 +228,49 @@ export class OpenSession implements Session {
     return { purpose: "run", standIns, steps: this.job.options.steps };
   }
 
+  private watchPlugins(plan: Plan, schema: Schema): PluginWatch {
+    return new PluginWatch(this.job, plan).start(
+      { ...this.planOptions(schema, () => {}), purpose: "validate" },
+      (level, message) => this.workplace.log(level, message),
+      () => this.swap(),
+    );
+  }
+
   /** Calls under way end on the old plugin, and the next is planned on the new one. */
-  private watch(plan: Plan, schema: Schema): void {
-    const watch = new PluginWatch(this.job, plan);
-    if (this.polling || !watch.watches || this.closed) return;
-    this.polling = setInterval(async () => {
-      const options: PlanOptions = { ...this.planOptions(schema, () => {}), purpose: "validate" };
-      const swapped = await watch.changed(options, (level, message) => this.workplace.log(level, message));
-      if (swapped.length === 0 || this.closed || [...this.circuits.values()].some(({ ready }) => ready?.keepsState))
-        return;
-      clearInterval(this.polling);
-      this.polling = undefined;
-      const old = [...this.circuits.values()];
-      const retired = this.workplace;
-      this.retiredWorkplaces.push(retired);
-      this.workplace = openWorkplace(this.job, false);
-      for (const held of old) this.retire(held);
-      while (old.some(({ calls }) => calls > 0)) await new Promise((resolve) => setTimeout(resolve, SWAP_POLL));
-      await retired.close();
-      this.retiredWorkplaces.splice(this.retiredWorkplaces.indexOf(retired), 1);
-    }, SWAP_POLL).unref();
+  private swap(): void {
+    if ([...this.plans.values()].some(({ ready }) => ready?.keepsState))
+      throw usageError("keeps-state", "a step of this session keeps state. Open it again to use the changed one.");
+    const old = this.workplace;
+    const fresh = openWorkplace(this.job, false);
+    for (const cached of this.plans.values()) this.evict(cached);
+    this.workplace = fresh;
+    this.workplaces.add(fresh);
+    this.watch?.stop();
+    this.watch = undefined;
+    void Promise.all(this.closing)
+      .then(() => old.close())
+      .catch((error) => this.failedToClose(error))
+      .finally(() => this.workplaces.delete(old));
   }
 
-  private retire(held: Held): void {
-    for (const [key, each] of this.circuits) if (each === held) this.circuits.delete(key);
-    held.retired = true;
-    this.sweep(held);
+  /** No later call gets the plan, and it closes once those that have it are done. */
+  private evict(cached: CachedPlan): void {
+    if (cached.onIdle) return;
+    for (const [key, each] of this.plans) if (each === cached) this.plans.delete(key);
+    // A swap evicts every plan first, so this is the workplace that keeps it.
+    const { workplace } = this;
+    const closed: Promise<void> = new Promise<void>((resolve) => {
+      cached.onIdle = resolve;
+      if (cached.calls === 0) resolve();
+    })
+      .then(() => cached.opening.catch(() => undefined))
+      .then((plan) => (plan && !workplace.signal.aborted ? workplace.dismiss(plan) : undefined))
+      .catch((error) => this.failedToClose(error))
+      .finally(() => this.closing.delete(closed));
+    this.closing.add(closed);
   }
 
-  private sweep(held: Held): void {
-    if (!held.retired || held.calls > 0) return;
-    held.retired = false;
-    held.circuit.then((circuit) => circuit.close()).catch(() => {});
+  private failedToClose(error: Error): void {
+    this.workplace.log("warn", `A plan could not be closed: ${error.message}`);
   }
 }

@@ -1,17 +1,19 @@
 import { Batch } from "../../batch/batch.ts";
 import { concatBatches, nullColumn } from "../../batch/select.ts";
-import { asRecords, columnsOf, jsonArray, jsonRows, textsOf } from "../../batch/texts.ts";
-import type { Column } from "../../batch/types.ts";
+import { columnsOf, jsonRows, textsOf } from "../../batch/texts.ts";
 import type { Host } from "../../host.ts";
+import { reasonColumn, writeJson } from "../../pipeline/session/json-answer.ts";
+import { decode, readJson, readJsonLines } from "../../pipeline/session/json-body.ts";
 import type { Outputs } from "../../pipeline/session/session.ts";
+import { type Cancellation, Cancelled } from "../../pipeline/session/session-plan.ts";
 import { ERROR_COLUMN } from "../../pipeline/worker/error-column.ts";
-import { usageError } from "../../support/errors.ts";
-import { readJson, readJsonLines } from "./json-body.ts";
+import { Semaphore } from "../../support/semaphore.ts";
 
-const [NO_ROWS, CLOSING] = ["[]", "}"].map((text) => Buffer.from(text));
+/** Each use of a format plugin takes threads of its own, so a burst of requests must queue. */
+const formatUse = new Semaphore(1);
 
 export interface Format {
-  read(body: Uint8Array, host: Host): Batch | Promise<Batch>;
+  read(body: Uint8Array, host: Host, signal: Cancellation): Batch | Promise<Batch>;
   /** A format that holds one table writes `chosen`. */
   write(outputs: Outputs, chosen: Batch, host: Host): string | Uint8Array | Promise<Uint8Array>;
 }
@@ -23,9 +25,10 @@ const JSON_LINES: Format = {
 };
 
 const CSV: Format = {
-  read: (body, host) => inTurn(() => host.parse(body, "csv")),
+  read: (body, host, signal) =>
+    formatUse.run(() => (signal.aborted ? Promise.reject(new Cancelled()) : host.parse(body, "csv"))),
   write: ({ errors }, chosen, host) =>
-    chosen.schema.length === 0 ? "" : inTurn(() => host.format(withReasons(chosen, errors), "csv")),
+    chosen.schema.length === 0 ? "" : formatUse.run(() => host.format(withReasons(chosen, errors), "csv")),
 };
 
 const ARROW: Format = {
@@ -41,49 +44,6 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map<string, Format>([
   ["text/csv", CSV],
   ["application/vnd.apache.arrow.stream", ARROW],
 ]);
-
-let lastTurn: Promise<unknown> = Promise.resolve();
-
-/** Each use of a format plugin takes threads of its own, so a burst of requests must queue. */
-function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-  const result = lastTurn.then(work);
-  lastTurn = result.then(
-    () => {},
-    () => {},
-  );
-  return result;
-}
-
-const decoder = new TextDecoder("utf-8", { fatal: true });
-
-export function decode(body: Uint8Array): string {
-  try {
-    return decoder.decode(body);
-  } catch {
-    throw usageError("not-utf-8", "The body is not UTF-8 text.");
-  }
-}
-
-export function writeJson(outputs: Outputs): Uint8Array {
-  const parts = tablesOf(outputs).flatMap(([port, rows], index) => [
-    Buffer.from(`${index === 0 ? "{" : ","}${JSON.stringify(port)}:`),
-    rows.length > 0 ? jsonArray(rows) : NO_ROWS,
-  ]);
-  return Buffer.concat([...parts, CLOSING]);
-}
-
-/** What a JSON answer holds: each port's rows, and last the reasons for the rejected ones. */
-export function tablesOf({ errors, ...ports }: Outputs): [port: string, rows: Column][] {
-  return [
-    ...Object.entries(ports).map(([port, batch]): [string, Column] => [port, asRecords(batch)]),
-    ["errors", errors.length > 0 ? reasonColumn(errors) : asRecords(errors)],
-  ];
-}
-
-/** An answer says why each row was rejected, and never repeats the row: no step may have masked it yet. */
-function reasonColumn(errors: Batch): Column {
-  return columnsOf(errors)[errors.schema.length - 1];
-}
 
 function reasons(errors: Batch): string[] {
   return errors.length > 0 ? (textsOf(reasonColumn(errors), "json") as string[]) : [];

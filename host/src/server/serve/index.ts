@@ -1,22 +1,26 @@
 import { basename } from "node:path";
 import type { Context, Handler } from "hono";
 import type { Host } from "../../host.ts";
+import { Batcher } from "../../pipeline/session/batcher.ts";
 import type { OpenPipelineOptions } from "../../pipeline/session/open.ts";
+import { Cancelled } from "../../pipeline/session/session-plan.ts";
 import { SluicewayError } from "../../support/errors.ts";
-import { LARGEST_BODY, refuse, type ServerEnv } from "../guard.ts";
+import { LARGEST_BODY, refuse, refuseTooLarge, type ServerEnv } from "../guard.ts";
 import { type Listening, type ListenOptions, listen } from "../listen.ts";
 import { METRICS_TYPE, RequestMetrics, stepMetrics } from "../metrics.ts";
 import { answer, type Backend, refuseWith } from "./answer.ts";
-import { Batcher } from "./batcher.ts";
 import { openApi } from "./openapi.ts";
+import { Transfers, type UploadFailure } from "./transfers.ts";
 
 /** Bodies in flight may add up to this many of the largest. */
 const LARGEST_BODIES_HELD = 8;
 /** Milliseconds for the pipeline's own source to show its columns. */
 const EXPLAIN_TIME = 5000;
 const RETRY_AFTER = "1";
+/** What proxies record for a client that left before its answer. Nobody receives it. */
+const CLIENT_LEFT = 499;
 
-export interface ServeOptions extends OpenPipelineOptions, Omit<ListenOptions, "isPublic"> {
+export interface ServeOptions extends OpenPipelineOptions, Omit<ListenOptions, "isPublic" | "routesCountBodies"> {
   /** Requests that may wait for an answer. Further ones get 429. */
   mostPending: number;
   /** Small requests that arrive together may share a batch. */
@@ -28,10 +32,10 @@ export interface ServeOptions extends OpenPipelineOptions, Omit<ListenOptions, "
 export async function servePipeline(host: Host, pipeline: string, options: ServeOptions): Promise<Listening> {
   const { params, grants, input } = options;
   const session = await host.openPipeline(pipeline, { params, grants, input });
-  const endpoint = new Endpoint(
-    { host, session, batcher: options.batching ? new Batcher(session) : undefined },
-    options,
-  );
+  const { largestBody = LARGEST_BODY } = options;
+  const transfers = new Transfers(largestBody, LARGEST_BODIES_HELD * largestBody);
+  const batcher = options.batching ? new Batcher(session) : undefined;
+  const endpoint = new Endpoint({ host, session, batcher, transfers }, options);
   const describe = async () => {
     const signal = AbortSignal.timeout(EXPLAIN_TIME);
     const plan = await host.explain(pipeline, { params, grants, signal }).catch(() => ({ steps: [] }));
@@ -49,7 +53,7 @@ export async function servePipeline(host: Host, pipeline: string, options: Serve
         return context.json(await description);
       });
     },
-    { ...options, isPublic: (path) => path === "/health" },
+    { ...options, isPublic: (path) => path === "/health", routesCountBodies: true },
   );
   return { ...server, close: () => server.close().then(() => session.close()) };
 }
@@ -58,7 +62,6 @@ export async function servePipeline(host: Host, pipeline: string, options: Serve
 class Endpoint {
   private readonly requests = new RequestMetrics();
   private pending = 0;
-  private bytesHeld = 0;
 
   constructor(
     private readonly backend: Backend,
@@ -77,27 +80,36 @@ class Endpoint {
   }
 
   private async admit(context: Context<ServerEnv>): Promise<Response> {
-    const { mostPending, largestBody = LARGEST_BODY } = this.options;
-    // A body that does not state its length has been read by now: the guard had to count it.
-    const stated = context.env.incoming.headers["content-length"];
-    const bytes = stated === undefined ? (await context.req.arrayBuffer()).byteLength : Number(stated);
-    if (this.pending >= mostPending || this.bytesHeld >= LARGEST_BODIES_HELD * largestBody) {
-      context.header("retry-after", RETRY_AFTER);
-      return refuse(context, 429, "overloaded", "Too many requests are waiting. Try again shortly.");
-    }
-    this.pending++;
-    this.bytesHeld += bytes;
+    const { transfers } = this.backend;
+    const { mostPending } = this.options;
+    if (this.pending >= mostPending) return this.turnAway(context, "overloaded");
+    // A request waits only once it is whole, so uploads that stall take no other's place.
+    const body = await transfers.receive(context.env.incoming);
+    if (typeof body === "string") return this.turnAway(context, body);
     try {
-      return await answer(context, this.backend);
+      if (++this.pending > mostPending) return this.turnAway(context, "overloaded");
+      return await answer(context, body, this.backend);
     } catch (error) {
       return this.failed(context, error);
     } finally {
       this.pending--;
-      this.bytesHeld -= bytes;
+      transfers.release(body);
     }
   }
 
+  private turnAway(context: Context, code: UploadFailure): Response {
+    if (code === "body-too-large") return refuseTooLarge(context, this.options.largestBody ?? LARGEST_BODY);
+    if (code === "cut-short") return refuse(context, 400, code, "The body did not arrive whole.");
+    if (code === "stalled") {
+      context.header("connection", "close");
+      return refuse(context, 408, code, "The body stalled while other requests needed its room. Send it again.");
+    }
+    context.header("retry-after", RETRY_AFTER);
+    return refuse(context, 429, code, "Too many requests are waiting. Try again shortly.");
+  }
+
   private failed(context: Context, error: unknown): Response {
+    if (error instanceof Cancelled) return new Response(null, { status: CLIENT_LEFT });
     if (!(error instanceof SluicewayError)) {
       this.options.log({ level: "error", message: `A bug in Sluiceway: ${error}` });
       return refuse(context, 500, "internal", "This is a bug in Sluiceway. The server's log has more.");

@@ -8,6 +8,7 @@ import { runError, SluicewayError } from "../../support/errors.ts";
 import { type PlannedConversion, withServices } from "../expression/services.ts";
 import type { OperatorContext } from "../step.ts";
 import { relayFunctions } from "./functions.ts";
+import { OutputBudget } from "./output-budget.ts";
 
 /** All that a worker needs to make an instance of a plugin for one step. */
 export interface GuestSpec {
@@ -38,13 +39,16 @@ export class Guest {
   private configured = false;
   private opened = false;
   private lost = false;
+  private readonly budget: OutputBudget;
 
   private constructor(
     readonly spec: GuestSpec,
     private readonly factory: Factory,
     private readonly callees: Guest[],
     private readonly patience?: Patience,
-  ) {}
+  ) {
+    this.budget = new OutputBudget(spec.plugin, spec.limits.memory);
+  }
 
   static async load(spec: GuestSpec, patience?: Patience): Promise<Guest> {
     const callees = await Promise.all((spec.functions ?? []).map(({ guest }) => Guest.load(guest, patience)));
@@ -80,7 +84,9 @@ export class Guest {
   private invoke<Result>(name: string, method: string, args: unknown[], how: "call" | "borrow" = "call"): Result {
     const { instance } = this.start();
     try {
-      return instance[how](name, method, ...args) as Result;
+      const result = instance[how](name, method, ...args);
+      this.budget.count(method, args, result);
+      return result as Result;
     } catch (error) {
       if (instance.dead) this.discard();
       throw error instanceof SluicewayError ? error.at({ step: this.spec.step }) : error;
@@ -112,6 +118,7 @@ export class Guest {
   lend(path: string): number {
     const { capabilities } = this.start();
     capabilities.unlend();
+    this.budget.begin(path);
     return capabilities.lend([path])[0];
   }
 

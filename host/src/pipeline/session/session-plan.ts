@@ -1,6 +1,7 @@
 import type { Batch } from "../../batch/batch.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
-import { usageError } from "../../support/errors.ts";
+import { SluicewayError, usageError } from "../../support/errors.ts";
+import { Semaphore } from "../../support/semaphore.ts";
 import type { Node } from "../graph/nodes.ts";
 import { buildTracks } from "../graph/tracks.ts";
 import { type PlannedStep, withUpstream } from "../plan/planned.ts";
@@ -16,7 +17,20 @@ import { type Answer, answersOf, assembleAnswer, isFileSink } from "./answers.ts
 
 type Collected = Map<string, BatchData[]>;
 
-export interface Wiring {
+/** Calls under way for each thread of each stage. Further ones wait here, where they can still be cancelled. */
+const CALLS_PER_THREAD = 4;
+
+/** Only its flag is read, between pieces of work. */
+export type Cancellation = Pick<AbortSignal, "aborted">;
+
+/** The caller gave up, which leaves the plan as fit as it was. */
+export class Cancelled extends SluicewayError {
+  constructor() {
+    super([{ code: "cancelled", category: "run", message: "The call was cancelled." }]);
+  }
+}
+
+export interface PlanSetup {
   plan: Plan;
   schema: Schema;
   /** The step that the caller's rows come from, and which of their columns it reads. */
@@ -28,23 +42,28 @@ export interface Wiring {
   partial?: boolean;
 }
 
-/** A pipeline held open for batches of one schema. Each call goes through its stages on its own, beside any others. */
-export class Circuit {
+/**
+ * A pipeline held open for batches of one schema, on a workplace that it owns. Each call goes through its stages on
+ * its own, beside any others.
+ */
+export class SessionPlan {
   private readonly runs: TrackRun[] = [];
   private readonly taps = new Map<PlannedStep, Answer>();
   private readonly execution: Execution;
   private stages: Stage[] = [];
-  private turn: Promise<unknown> = Promise.resolve();
+  /** Steps with state must see calls one at a time, in the order they were made. */
+  private calls = new Semaphore(1);
+  private parallel = false;
 
   constructor(
-    readonly wiring: Wiring,
+    private readonly setup: PlanSetup,
     private readonly workplace: Workplace,
     tallies: Map<string, Tally>,
   ) {
     this.execution = new Execution(workplace, {}, tallies);
   }
 
-  /** It holds state that a fresh circuit would not have. A sink is flushed after every call, so it has none. */
+  /** It holds state that a fresh plan would not have. A sink is flushed after every call, so it has none. */
   get keepsState(): boolean {
     return this.stages.some((stage) => !stage.stateless && stage.nodes.some(({ planned }) => planned.kind !== "sink"));
   }
@@ -57,7 +76,7 @@ export class Circuit {
           part.mode === "stateless" &&
           !part.rowNumbers &&
           kind !== "sink" &&
-          (!configured.once || id === this.wiring.input),
+          (!configured.once || id === this.setup.input),
       ),
     );
   }
@@ -72,9 +91,9 @@ export class Circuit {
 
   /** Reads the inputs that steps gather, and opens the steps that the caller's rows go through. */
   async open(): Promise<void> {
-    const { plan, schema, only, partial } = this.wiring;
+    const { plan, schema, only, partial } = this.setup;
     const byId = (id?: string): PlannedStep | undefined => plan.steps.find((step) => step.id === id);
-    const input = byId(this.wiring.input) as PlannedStep;
+    const input = byId(this.setup.input) as PlannedStep;
     for (const answer of answersOf(plan.steps, input, schema, byId(only)))
       this.taps.set(
         tap(answer.link, answer.needs, [], () => {}),
@@ -113,10 +132,13 @@ export class Circuit {
       await (track === main ? run.open() : run.run());
     }
     this.stages = this.main.runners.filter((runner) => runner instanceof Stage);
+    this.parallel = this.stages.every((stage) => stage.stateless);
+    const threads = this.workplace.site.workers * Math.max(1, this.stages.length);
+    if (this.parallel) this.calls = new Semaphore(CALLS_PER_THREAD * threads);
   }
 
-  process(batch: BatchData): Promise<Record<string, Batch>> {
-    const wanted = this.wiring.wanted();
+  process(batch: BatchData, signal?: Cancellation): Promise<Record<string, Batch>> {
+    const wanted = this.setup.wanted();
     const sent = {
       rows: batch.rows,
       columns: batch.columns.map((column, index) => (wanted[index] ? column : null)),
@@ -125,15 +147,20 @@ export class Circuit {
     const { batchRows, batchBytes, workers } = this.workplace.site;
     const pieces = bounded(sent, batchRows, batchBytes);
     const [root] = this.main.track.nodes;
-    if (root.last) this.count(root, batch.rows);
-    for (const { nodes } of this.stages) for (const { part } of nodes) part.renew?.();
-    const parallel = this.stages.every((stage) => stage.stateless);
-    return this.inTurn(parallel, async () => {
+    const { parallel } = this;
+    return this.calls.run(async () => {
+      this.workplace.signal.throwIfAborted();
+      if (signal?.aborted) throw new Cancelled();
+      if (root.last) this.count(root, batch.rows);
+      for (const { nodes } of this.stages) for (const { part } of nodes) part.renew?.();
       const collected = pieces.map((): Collected => new Map());
       let next = 0;
       const lane = async (): Promise<void> => {
-        for (let index = next++; index < pieces.length; index = next++)
+        for (let index = next++; index < pieces.length; index = next++) {
+          // A step with state, or a sink, gets all of a call's rows or none.
+          if (parallel && signal?.aborted) throw new Cancelled();
           await this.forwarder(collected[index])(root, "out", pieces[index]);
+        }
       };
       await (pieces.length > 1 && parallel ? Promise.all(Array.from({ length: 2 * workers }, lane)) : lane());
       for (const stage of this.stages) if (stage.nodes[0].planned.kind === "sink") await stage.snapshot();
@@ -143,7 +170,7 @@ export class Circuit {
 
   /** The input has ended: returns what the steps held back. */
   finish(): Promise<Record<string, Batch>> {
-    return this.inTurn(false, async () => {
+    return this.calls.run(async () => {
       const collected: Collected = new Map();
       for (const stage of this.stages) await stage.finish(async () => {}, this.forwarder(collected));
       return this.answer([collected], undefined);
@@ -152,19 +179,11 @@ export class Circuit {
 
   async close(): Promise<void> {
     this.execution.end();
-    await Promise.all(this.runs.map((run) => run.close()));
+    await Promise.all(this.runs.map((run) => run.close())).finally(() => this.workplace.close());
   }
 
   private get main(): TrackRun {
     return this.runs[this.runs.length - 1];
-  }
-
-  /** Steps with state must see calls one at a time, in the order they were made. */
-  private inTurn<Result>(parallel: boolean, work: () => Promise<Result>): Promise<Result> {
-    if (parallel) return work();
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => {});
-    return result;
   }
 
   private forwarder(collected: Collected): Forward {

@@ -2,10 +2,11 @@
 // This is only ever a short cut: whenever it gives nothing, the request goes through on its own.
 import { Batch } from "../../batch/batch.ts";
 import { textsOf } from "../../batch/texts.ts";
-import type { Outputs, Session } from "../../pipeline/session/session.ts";
 import { isMapping } from "../../support/plain.ts";
-import { decode, tablesOf } from "./formats.ts";
-import { fitsFloats } from "./json-body.ts";
+import { tablesOf } from "./json-answer.ts";
+import { decode, fitsFloats } from "./json-body.ts";
+import type { Outputs, Session } from "./session.ts";
+import type { Cancellation } from "./session-plan.ts";
 
 const LARGEST_BODY = 8192;
 
@@ -16,6 +17,7 @@ interface Answer {
 
 interface Waiting {
   rows: object[];
+  signal?: Cancellation;
   resolve(answer: Answer | undefined): void;
 }
 
@@ -28,14 +30,14 @@ export class Batcher {
   constructor(private readonly session: Session) {}
 
   /** Waits no longer than for the requests that have already arrived to be read. */
-  answer(body: Uint8Array): Promise<Answer | undefined> | undefined {
+  answer(body: Uint8Array, signal?: Cancellation): Promise<Answer | undefined> | undefined {
     const rows = this.traceable && body.length <= LARGEST_BODY ? plainRows(decode(body)) : [];
     const shape = shapeOf(rows[0]);
     if (shape === undefined || !rows.every((row, index) => index === 0 || shapeOf(row) === shape)) return undefined;
     if (this.groups.size === 0) setImmediate(() => this.flush());
     const group = this.groups.get(shape) ?? [];
     this.groups.set(shape, group);
-    return new Promise((resolve) => group.push({ rows: rows as object[], resolve }));
+    return new Promise((resolve) => group.push({ rows: rows as object[], signal, resolve }));
   }
 
   private flush(): void {
@@ -52,7 +54,12 @@ export class Batcher {
     if (group.length === 1) return [];
     const batch = Batch.fromRows(group.flatMap(({ rows }) => rows));
     if (!this.session.isRepeatable(batch.schema)) return [];
-    const answers = split(await this.session.process(batch), group);
+    const signal = {
+      get aborted() {
+        return group.every((request) => request.signal?.aborted);
+      },
+    };
+    const answers = split(await this.session.process(batch, { signal }), group);
     this.traceable &&= answers !== undefined;
     return answers ?? [];
   }

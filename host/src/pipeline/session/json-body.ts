@@ -6,12 +6,32 @@ import type { Column, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import { usageError } from "../../support/errors.ts";
 
+/** Planning is done on the main thread, and takes time for every column and nested field. */
+export const MOST_COLUMNS = 10_000;
 /** Every object gets a cell for every key, so objects with keys of their own would multiply. */
 const MOST_MISSING_CELLS = 10_000_000;
 const TOO_SHORT_TO_MULTIPLY = 16_384;
 /** A number with an exponent or over 15 digits. Text can look like one, which costs only time. */
 const LONG_NUMBER = /[:,[]\s*(-?\d(?:[\d.]{15}|[\d.]{0,15}[eE])[\d.eE+-]*)/g;
 const JSON_TYPE: Type = { kind: "json" };
+
+const decoder = new TextDecoder("utf-8", { fatal: true });
+
+export function decode(body: Uint8Array): string {
+  try {
+    return decoder.decode(body);
+  } catch {
+    throw usageError("not-utf-8", "The body is not UTF-8 text.");
+  }
+}
+
+export function tooManyColumns(): Error {
+  const advice = "Send data as rows, not as names.";
+  return usageError(
+    "too-many-columns",
+    `A request may have ${MOST_COLUMNS} different keys or columns at most. ${advice}`,
+  );
+}
 
 /** One object, or an array of them. */
 export function readJson(text: string): Batch {
@@ -57,12 +77,13 @@ interface Place {
   items?: Place;
 }
 
-/** Counts the cells that the table would have for keys that their objects lack. */
+/** Counts the cells that the table would have for keys that their objects lack. Throws if it is too wide. */
 function missingCells(rows: unknown[]): number {
   const places: Place[] = [];
   const newPlace = (): Place => places[places.push({ objects: 0, keys: new Map() }) - 1];
   const pending: [object, Place][] = [[rows, newPlace()]];
   let present = 0;
+  let columns = 0;
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [value, place] = next;
     if (Array.isArray(value)) {
@@ -74,6 +95,7 @@ function missingCells(rows: unknown[]): number {
     for (const key in value) {
       const child = (value as Row)[key];
       present++;
+      if (!place.keys.has(key) && ++columns > MOST_COLUMNS) throw tooManyColumns();
       if (typeof child === "object" && child !== null) {
         const inner = place.keys.get(key) ?? newPlace();
         place.keys.set(key, inner);

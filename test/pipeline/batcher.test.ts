@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { createHost } from "../../host/src/host.ts";
-import { Batcher } from "../../host/src/server/serve/batcher.ts";
-import { writeJson } from "../../host/src/server/serve/formats.ts";
-import { readJson } from "../../host/src/server/serve/json-body.ts";
+import { Batcher } from "../../host/src/pipeline/session/batcher.ts";
+import { writeJson } from "../../host/src/pipeline/session/json-answer.ts";
+import { readJson } from "../../host/src/pipeline/session/json-body.ts";
 import { project } from "../support/cli.ts";
 import { buildFixture } from "../support/plugin.ts";
 
