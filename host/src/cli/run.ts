@@ -3,7 +3,6 @@ import type { PipelineSource } from "../pipeline/load/index.ts";
 import type { Progress, RunSummary } from "../pipeline/results.ts";
 import { RunError } from "../pipeline/run/run-error.ts";
 import { type Problem, SluicewayError } from "../support/errors.ts";
-import { calmCompiler } from "./compiler.ts";
 import { EXIT_STATUS } from "./failure.ts";
 import type { Log } from "./log.ts";
 import type { ListenFlags } from "./options.ts";
@@ -23,7 +22,6 @@ export interface RunOptions extends PipelineOptions, ListenFlags {
 export async function run(pipeline: PipelineSource, options: RunOptions): Promise<void> {
   await withHost(options, async (host, call, log) => {
     const { state, reset, follow, metricsPort: port } = options;
-    calmCompiler();
     const signals = watchSignals(follow || state !== undefined, log);
     const metrics =
       port === undefined ? undefined : await (await import("./metrics.ts")).serveMetrics({ ...options, port }, log);
