@@ -40,7 +40,8 @@ test("what a step may give at its end grows with what it was given", () => {
   const budget = new OutputBudget("sort", MIB);
   budget.count("process", [0, new Uint8Array(MIB)], new Uint8Array());
   budget.count("restore", [new Uint8Array(MIB)], undefined);
-  expect(repliesAllowed(budget, "finish")).toBe(4 + 16 * 2);
+  for (let again = 0; again < 5; again++) budget.spilled(MIB);
+  expect(repliesAllowed(budget, "finish")).toBe(4 + 16 * 3);
 });
 
 test("what a stream parser may give grows with its file, and starts afresh for each", () => {

@@ -154,6 +154,7 @@ export class Guest {
       );
       const capabilities = createCapabilities(access, {
         callFunction: withServices(this.spec.conversions ?? [], callFunction),
+        onSpillRead: (end) => this.budget.spilled(end),
       });
       const instance = this.factory.create(capabilities.imports, { step, plugin });
       // Start-up code has run by now, with no capability.

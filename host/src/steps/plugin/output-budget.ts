@@ -14,6 +14,7 @@ const MEMORY_PER_REPLY = 1024;
  */
 export class OutputBudget {
   private received = 0;
+  private spill = 0;
   private bytes = 0;
   private replies = 0;
   private file?: { path: string; size?: number };
@@ -30,6 +31,11 @@ export class OutputBudget {
     this.replies = 0;
   }
 
+  /** Its spill file is at least this long. After a resume, that stands for input which an earlier process gave it. */
+  spilled(end: number): void {
+    this.spill = Math.max(this.spill, end);
+  }
+
   /** Notes a call that has returned, and throws when its result is one too many. */
   count(method: string, args: unknown[], result: unknown): void {
     for (const arg of args) this.received += (arg as { byteLength?: number } | undefined)?.byteLength ?? 0;
@@ -37,8 +43,9 @@ export class OutputBudget {
     this.bytes += result.length;
     this.replies++;
     const fileSize = this.fileSize();
-    const mostBytes = TIMES_MEMORY * this.memory + TIMES_INPUT * this.received + TIMES_FILE * fileSize;
-    const mostReplies = this.memory / MEMORY_PER_REPLY + this.received + fileSize;
+    const input = this.received + this.spill;
+    const mostBytes = TIMES_MEMORY * this.memory + TIMES_INPUT * input + TIMES_FILE * fileSize;
+    const mostReplies = this.memory / MEMORY_PER_REPLY + input + fileSize;
     if (this.bytes <= mostBytes && this.replies <= mostReplies) return;
     const given = `${Math.round(this.bytes / 2 ** 20)} MiB in ${this.replies} replies`;
     const advice = "It may never end; if it only has that much to give, raise `limits.memory` in its grant.";
