@@ -21,6 +21,10 @@ export const PASSWORD: Property = {
   ],
 };
 
+export function choices(...values: string[]): { value: string }[] {
+  return values.map((value) => ({ value }));
+}
+
 /** Awaits the import of a package that is not installed with Sluiceway. */
 export function optionalDriver<Driver>(loading: Promise<Driver>, packages: string): Promise<Driver> {
   return loading.catch((error: NodeJS.ErrnoException) => {

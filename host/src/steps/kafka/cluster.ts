@@ -2,14 +2,10 @@ import { isIP } from "node:net";
 import type { BaseOptions, GenericError, SASLOptions } from "@platformatic/kafka";
 import type { Property } from "../../contract/documents.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
-import { optionalDriver, PASSWORD } from "../connector.ts";
+import { choices, optionalDriver, PASSWORD } from "../connector.ts";
 import type { StepContext } from "../step.ts";
 
 type Driver = typeof import("@platformatic/kafka");
-
-export function choices(...values: string[]): { value: string }[] {
-  return values.map((value) => ({ value }));
-}
 
 export const CLUSTER: Property[] = [
   {

@@ -4,11 +4,11 @@ import { findColumn } from "../../batch/schema.ts";
 import type { BatchData, Column } from "../../batch/types.ts";
 import type { Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
-import { retrying } from "../connector.ts";
+import { choices, retrying } from "../connector.ts";
 import { hostManifest } from "../host-manifest.ts";
 import { columnAt } from "../rejections.ts";
 import type { Actor, ActorContext, Configured, StepContext, StepType } from "../step.ts";
-import { CLUSTER, type Cluster, choices, clusterOf, talking } from "./cluster.ts";
+import { CLUSTER, type Cluster, clusterOf, talking } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
 import type { RecordExportSpec } from "./operators.ts";
 

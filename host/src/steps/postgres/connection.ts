@@ -1,71 +1,31 @@
 import type { Readable, Writable } from "node:stream";
-import type { Client, ClientConfig, DatabaseError, QueryArrayResult } from "pg";
-import type { Property } from "../../contract/documents.ts";
-import { runError, SluicewayError, usageError } from "../../support/errors.ts";
-import { resolvePath } from "../../support/reach.ts";
-import { optionalDriver, PASSWORD, type Patience, retrying } from "../connector.ts";
-import type { StepContext } from "../step.ts";
+import type { Client, DatabaseError, QueryArrayResult } from "pg";
+import { runError, SluicewayError } from "../../support/errors.ts";
+import { optionalDriver, type Patience, retrying } from "../connector.ts";
+import { dial, isUnreachable } from "./dial.ts";
+import type { Server } from "./server.ts";
 
-const CONNECT_TIMEOUT = 10_000;
-
-/** Values are spelled one way, whatever the server's defaults. The server also notices a client that has vanished. */
-const SESSION = `set client_encoding = 'UTF8'; set datestyle = 'ISO, YMD'; set timezone = 'UTC';
+/**
+ * Values are spelled one way, whatever the server's defaults. The server also notices a client that has vanished.
+ * The time zone and the order of day and month stay, because queries, defaults and triggers depend on them.
+ */
+const SESSION = `set client_encoding = 'UTF8'; set datestyle = 'ISO'; set bytea_output = 'hex';
   set intervalstyle = 'iso_8601'; set extra_float_digits = 3; set lock_timeout = '30s';
   set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3`;
 
+/** Not every version has all of these. */
+const TIMEOUTS = `select set_config(name, '0', false) from pg_settings where setting <> '0' and name in
+  ('statement_timeout', 'transaction_timeout', 'idle_in_transaction_session_timeout', 'idle_session_timeout')`;
+
+const NO_DATABASE = "3D000";
 /** SQLSTATEs of a lost connection, a server that is stopping, starting or full, a deadlock and a lock held too long. */
 const PASSING = /^(08(?!P01)|57P0[1235]|53300|40001|40P01|55P03)/;
 /** Bad data and errors raised by triggers, whose text may quote a value. */
 const QUOTING = /^(22|P0)/;
 
-export const SERVER: Property[] = [
-  {
-    name: "url",
-    kind: "text",
-    required: true,
-    label: "URL",
-    help: "Such as `postgres://user@host:5432/database?sslmode=verify-full`, without the password.",
-  },
-  PASSWORD,
-];
-
-export interface Server {
-  /** For messages. */
-  name: string;
-  config: ClientConfig;
-  /** No message may quote a value. */
-  discreet?: boolean;
-}
-
-export function serverOf(context: StepContext): Server {
-  const url = URL.parse(context.properties.url as string);
-  const refuse = (code: string, message: string): Error => usageError(code, message, { property: "url" });
-  if (!url || !/^postgres(ql)?:$/.test(url.protocol))
-    throw refuse("property-invalid", "`url` must look like postgres://user@host:5432/database.");
-  if (url.password || url.searchParams.has("password"))
-    throw refuse(
-      "secret-in-pipeline",
-      "the password must not stand in `url`. Give it as `password: { env: NAME }` or `{ file: PATH }`.",
-    );
-  // The driver reads these files itself, from the process's working folder.
-  for (const key of ["sslcert", "sslkey", "sslrootcert"])
-    for (const file of url.searchParams.getAll(key))
-      resolvePath({ folder: ".", confine: context.confine }, file, "url");
-  const name = `${url.host}${url.pathname}`;
-  const password = context.secret("password", context.properties.password);
-  if (password !== undefined) url.searchParams.set("password", password);
-  const config = {
-    connectionString: url.href,
-    connectionTimeoutMillis: CONNECT_TIMEOUT,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 30_000,
-    fallback_application_name: "sluiceway",
-  };
-  return { name, config };
-}
-
 /** A failure that the server reported, with the row of the COPY that caused it. */
 export class ServerError extends SluicewayError {
+  sqlState?: string;
   copyLine?: number;
 }
 
@@ -93,12 +53,14 @@ export class Connection {
     signal.throwIfAborted();
     let connection: Connection | undefined;
     try {
-      const client = new pg.Client(server.config);
+      const client = await dial(pg, server, signal);
       connection = new Connection(server, client, copy, signal);
-      await connection.guard(client.connect().then(() => client.query(SESSION)));
+      signal.throwIfAborted();
+      await connection.guard(client.query(SESSION));
       return connection;
     } catch (error) {
       connection?.close();
+      signal.throwIfAborted();
       throw explain(error, server);
     }
   }
@@ -115,6 +77,11 @@ export class Connection {
   query<Row extends unknown[]>(text: string, values: unknown[] = []): Promise<QueryArrayResult<Row>> {
     const config = { text, values, rowMode: "array", queryMode: "extended" } as const;
     return this.guard(this.client.query<Row>(config));
+  }
+
+  /** A COPY lasts as long as the slowest step of the pipeline, so limits meant for queries are lifted, as pg_dump does. */
+  async liftTimeouts(except?: "those in the URL"): Promise<void> {
+    await this.query(except ? `${TIMEOUTS} and source <> 'client'` : TIMEOUTS);
   }
 
   async *copyOut(statement: string): AsyncGenerator<Buffer> {
@@ -166,8 +133,8 @@ export class Connection {
 function explain(error: unknown, { name, discreet }: Server): unknown {
   if (error instanceof SluicewayError || !(error instanceof Error)) return error;
   const { severity, code = "", message, detail, hint, where } = error as DatabaseError;
-  if (!severity) {
-    const retryable = /^E(CONN|PIPE|TIMEDOUT|HOST|NET|AI_AGAIN|NOENT)/.test(code) || /terminated|timeout/.test(message);
+  if (!severity || code === NO_DATABASE) {
+    const retryable = isUnreachable(error);
     const reason = /password must be/.test(message) ? "it asks for a password. Set `password`" : message || code;
     return runError("postgres-connection", `cannot talk to PostgreSQL at ${name}: ${reason}.`, { retryable });
   }
@@ -184,6 +151,7 @@ function explain(error: unknown, { name, discreet }: Server): unknown {
       ...(column && { column }),
     },
   ]);
+  failure.sqlState = code;
   if (line) failure.copyLine = Number(line);
   return failure;
 }

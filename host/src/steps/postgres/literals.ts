@@ -1,24 +1,23 @@
 // Spells values as PostgreSQL reads them, where that differs from how a text file has them.
 
 import { converter } from "../../batch/convert/index.ts";
-import { asBuffer, childrenOf, isValid, offsetsOf, valuesOf } from "../../batch/layout.ts";
+import { asBuffer, childrenOf, isValid, MOST_DIGITS, offsetsOf, valuesOf } from "../../batch/layout.ts";
 import { textsOf } from "../../batch/texts.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
+import { type Bounds, checkBounds, type Refuse } from "./bounds.ts";
 
 const TEXT: Type = { kind: "text" };
 const [ZERO, NINE, MINUS, POINT] = Buffer.from("09-.");
 /** An escaped NUL in JSON, as against a backslash that is followed by these letters. */
 const JSON_NUL = /(?<!\\)(\\\\)*\\u0000/;
 
-const WHOLE_DIGITS: Partial<Record<Type["kind"], number>> = { int32: 9, int64: 18 };
-
-type Refuse = (row: number, reason: string) => void;
+const WHOLE_DIGITS: Partial<Record<Type["kind"], number>> = { int32: 9, int64: 18, number: MOST_DIGITS };
 
 /** A column of text. `refuse` hears of each value that the server cannot hold. */
-export function literals(column: Column, refuse: Refuse): Column {
+export function literals(column: Column, bounds: Bounds, refuse: Refuse): Column {
   const { type } = column;
-  if (type.kind === "list") return arrays(column, refuse);
+  if (type.kind === "list") return arrays(column, bounds, refuse);
   if (type.kind === "bytes") return hex(column);
   const text = converter(type, TEXT)(column).column;
   const bytes = asBuffer(valuesOf(text));
@@ -35,6 +34,7 @@ export function literals(column: Column, refuse: Refuse): Column {
       (value) => /\.\d{6}0*[1-9]/.test(value),
       "has nanoseconds, and PostgreSQL keeps microseconds. Cast a timestamp to timestamp(us) first.",
     );
+  checkBounds(text, bounds, refuse);
   return (type.kind === "date" || type.kind === "timestamp") && hasFarYears(text) ? withEras(text) : text;
 }
 
@@ -42,7 +42,7 @@ export function literals(column: Column, refuse: Refuse): Column {
 export function arePlainNumbers(text: Column, type: Type): boolean {
   const whole = type.kind === "decimal" ? type.precision - type.scale : WHOLE_DIGITS[type.kind];
   if (text.type.kind !== "text" || whole === undefined) return false;
-  const scale = type.kind === "decimal" ? type.scale : 0;
+  const scale = type.kind === "decimal" ? type.scale : type.kind === "number" ? MOST_DIGITS : 0;
   const [bytes, offsets] = [valuesOf(text), offsetsOf(text)];
   for (let row = 0; row < text.length; row++) {
     if (!isValid(text.validity, row)) continue;
@@ -65,10 +65,10 @@ function hex(column: Column): Column {
   return spelled(column, (row) => `\\x${bytes.toString("hex", offsets[row], offsets[row + 1])}`);
 }
 
-function arrays(column: Column, refuse: Refuse): Column {
+function arrays(column: Column, bounds: Bounds, refuse: Refuse): Column {
   const offsets = offsetsOf(column);
   const reasons = new Map<number, string>();
-  const items = textsOf(literals(childrenOf(column)[0], (item, reason) => reasons.set(item, reason)));
+  const items = textsOf(literals(childrenOf(column)[0], bounds, (item, reason) => reasons.set(item, reason)));
   return spelled(column, (row) => {
     const quoted = items.slice(offsets[row], offsets[row + 1]).map((item, at) => {
       const reason = reasons.get(offsets[row] + at);

@@ -3,15 +3,17 @@ import { isValid, valuesOf } from "../../batch/layout.ts";
 import { takeBatch } from "../../batch/select.ts";
 import type { BatchData } from "../../batch/types.ts";
 import { Caster, type CastSpec } from "../caster.ts";
-import { type Conversion, prepareConversion } from "../conversion.ts";
+import type { Conversion } from "../conversion.ts";
 import { columnAt, Rejections } from "../rejections.ts";
 import type { Operator } from "../step.ts";
+import type { Bounds } from "./bounds.ts";
 import { countLines, decodeLines, encodeLines } from "./copy-text.ts";
-import { arePlainNumbers, literals } from "./literals.ts";
+import { literals } from "./literals.ts";
+import { losslessConversion } from "./lossless.ts";
 
 export interface EncodeSpec {
-  /** One for each input column. */
-  columns: (Conversion & { isKey: boolean })[];
+  /** One for each column that is written. `index` is its place in the input. */
+  columns: (Conversion & { index: number; bounds: Bounds; isKey: boolean })[];
   sensitive: string[];
 }
 
@@ -23,18 +25,17 @@ export interface DecodeSpec {
 
 /** Gives batches with one column, of COPY lines, which keep their rows' origin. */
 export function copyEncoder({ columns, sensitive }: EncodeSpec): Operator {
-  const converts = columns.map((column) => prepareConversion(column, sensitive.includes(column.name)));
+  const converts = columns.map((column) => losslessConversion(column, sensitive.includes(column.name)));
   return {
     process(batch: BatchData, turn) {
       const rejections = new Rejections();
-      const texts = columns.map(({ name, to, options, isKey }, index) => {
+      const texts = columns.map(({ name, index, bounds, isKey }, at) => {
         const refuse = (row: number, reason: string): void =>
           rejections.add(row, { code: "not-storable", column: name, message: `the value ${reason}` });
-        const given = columnAt(batch, [index]);
-        const column = !options.locale && arePlainNumbers(given, to) ? given : converts[index](given, rejections);
+        const column = converts[at](columnAt(batch, [index]), rejections);
         for (let row = 0; isKey && row < batch.rows; row++)
           if (!isValid(column.validity, row)) refuse(row, "is null, and a key needs a value.");
-        return literals(column, refuse);
+        return literals(column, bounds, refuse);
       });
       const lines = { ...batch, columns: [encodeLines(texts, batch.rows)] };
       const kept = rejections.others(batch.rows);

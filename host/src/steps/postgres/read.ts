@@ -11,9 +11,10 @@ import { Spool } from "../spool.ts";
 import type { Actor, ActorContext, Configured, Part, StepContext, StepIssue, StepType } from "../step.ts";
 import { applyTypes, labelFields, TAGS, TYPES } from "../typing.ts";
 import { describe, quoteTable, TABLE, type TableColumn } from "./catalog.ts";
-import { Connection, SERVER, type Server, serverOf } from "./connection.ts";
+import { Connection } from "./connection.ts";
 import { countLines, wholeLines } from "./copy-text.ts";
 import type { DecodeSpec } from "./operators.ts";
+import { SERVER, type Server, serverOf } from "./server.ts";
 
 const TEXT: Type = { kind: "text" };
 
@@ -125,6 +126,7 @@ async function* pieces(
   statement: string,
   size: number,
 ): AsyncGenerator<BatchData> {
+  await connection.liftTimeouts("those in the URL");
   await begin(connection, reading);
   let firstLine = 1;
   for await (const values of wholeLines(connection.copyOut(statement), size)) {

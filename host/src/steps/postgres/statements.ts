@@ -9,12 +9,20 @@ export interface LoadOptions {
   prefix: string;
   mode: NonNullable<WriterOptions["mode"]>;
   names: string[];
-  /** The column definitions, if the table is new. */
-  declared?: string[];
+  isNew: boolean;
+  /** The definitions of the columns that the table lacks. */
+  declared: string[];
   primaryKey?: string[];
   unique?: string[];
+  /** What matches a row to one in the table. An overwrite with a key changes the rows in place. */
   key: string[];
-  updated?: string[];
+  /** The columns to change in a row that is matched. */
+  updated: string[];
+  /** COPY cannot write to the table. */
+  needsInsert: boolean;
+  truncates: boolean;
+  /** A row may refer to a later one, so none can be committed before the last. */
+  indivisible: boolean;
 }
 
 /** The SQL of one transaction that loads rows. */
@@ -31,41 +39,72 @@ export interface Load {
 }
 
 export function loadStatements(options: LoadOptions): Load {
-  const { table, prefix, mode, names } = options;
-  const upsert = mode === "upsert";
+  const { table, prefix, mode, names, key, needsInsert, truncates, indivisible } = options;
+  const staged = key.length > 0 || needsInsert;
+  const clears = mode === "overwrite" && key.length === 0;
   return {
-    first: [...creation(options), ...(mode === "overwrite" ? [`truncate ${table}`] : [])],
-    before: upsert
-      ? [
-          `create temp table ${INCOMING} on commit drop as select ${names} from ${table} with no data`,
-          `alter table ${INCOMING} add ${ORDER} bigint generated always as identity (cache 1000)`,
-        ]
-      : [],
-    copy: `copy ${upsert ? INCOMING : table} (${names}) from stdin`,
+    first: [...definition(options), ...(clears ? [`${truncates ? "truncate" : "delete from"} ${table}`] : [])],
+    before: staged ? staging(options) : [],
+    copy: `copy ${staged ? INCOMING : table} (${names}) from stdin`,
     // A deferred constraint must fail now, while the checkpoint can still be given up.
-    after: [...(upsert ? [merging(options)] : []), "set constraints all immediate"],
+    after: [...(staged ? unstaging(options) : []), "set constraints all immediate"],
     marks: `${prefix}sluiceway_checkpoints`,
-    atEnd: mode === "overwrite",
+    atEnd: mode === "overwrite" || indivisible,
   };
 }
 
-function creation({ table, mode, declared, primaryKey, unique }: LoadOptions): string[] {
-  // With `create` the server refuses a table that exists. Only the writer knows whether this run made it.
-  if (!declared && mode !== "create") return [];
+function definition({ table, mode, isNew, declared, primaryKey, unique }: LoadOptions): string[] {
   const constraints = [primaryKey && `primary key (${primaryKey})`, unique && `unique (${unique})`].filter(Boolean);
-  return [`create table ${table} (${declared ? [...declared, ...constraints] : ""})`];
+  if (isNew) return [`create table ${table} (${[...declared, ...constraints]})`];
+  // With `create` the server refuses a table that exists. Only the writer knows whether this run made it.
+  if (mode === "create") return [`create table ${table} ()`];
+  return declared.length > 0 ? [`alter table ${table} ${declared.map((each) => `add if not exists ${each}`)}`] : [];
 }
 
-/** Rows with the same key act as if they came one by one: the first inserts, and the last updates. */
-function merging({ table, names, key, updated = names }: LoadOptions): string {
+function staging({ table, mode, names, key }: LoadOptions): string[] {
+  const unique = mode === "overwrite" && key.length > 0 ? `, add unique (${key})` : "";
+  return [
+    `create temp table ${INCOMING} on commit drop as select ${names} from ${table} with no data`,
+    `alter table ${INCOMING} add ${ORDER} bigint generated always as identity (cache 1000)${unique}`,
+  ];
+}
+
+function unstaging(options: LoadOptions): string[] {
+  const { table, mode, names, key } = options;
+  if (key.length === 0)
+    return [
+      `insert into ${table} (${names}) overriding system value select ${names} from ${INCOMING} order by ${ORDER}`,
+    ];
+  const removal = `delete from ${table} as t where not exists (select from ${INCOMING} as i where ${sameKey(key)})`;
+  return [`analyze ${INCOMING} (${key})`, ...(mode === "overwrite" ? [removal] : []), merging(options)];
+}
+
+/**
+ * Rows with the same key act as if they came one by one: the first inserts, and the last updates. Rows that exist
+ * are updated first, because `on conflict` would check NOT NULL on columns that the input lacks. That clause is
+ * left with the rows that another session inserts meanwhile.
+ */
+function merging({ table, mode, names, key, updated }: LoadOptions): string {
   const changing = updated.filter((name) => !key.includes(name));
   const values = names.map((name) =>
     changing.includes(name) || key.includes(name)
       ? name
-      : `first_value(${name}) over (partition by ${key} order by ${ORDER})`,
+      : `first_value(${name}) over (partition by ${key} order by ${ORDER}) as ${name}`,
   );
-  const action = changing.length > 0 ? `update set ${changing.map((name) => `${name} = excluded.${name}`)}` : "nothing";
-  return `insert into ${table} (${names}) overriding system value
-    select distinct on (${key}) ${values} from ${INCOMING} order by ${key}, ${ORDER} desc
-    on conflict (${key}) do ${action}`;
+  const set = (from: string): string => `set ${changing.map((name) => `${name} = ${from}.${name}`)}`;
+  const keys = key.map((name) => `t.${name}`);
+  const matched =
+    changing.length > 0
+      ? `update ${table} as t ${set("i")} from sluiceway_latest as i where ${sameKey(key)} returning ${keys}`
+      : `select ${keys} from ${table} as t join sluiceway_latest as i on ${sameKey(key)}`;
+  const action = changing.length > 0 ? `update ${set("excluded")}` : "nothing";
+  return `with sluiceway_latest as (select distinct on (${key}) ${values} from ${INCOMING} order by ${key}, ${ORDER} desc),
+      sluiceway_matched as (${matched})
+    insert into ${table} (${names}) overriding system value
+    select * from sluiceway_latest as i where not exists (select from sluiceway_matched as t where ${sameKey(key)})
+    ${mode === "upsert" ? `on conflict (${key}) do ${action}` : ""}`;
+}
+
+function sameKey(key: string[]): string {
+  return key.map((name) => `t.${name} = i.${name}`).join(" and ");
 }

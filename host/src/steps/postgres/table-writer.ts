@@ -10,8 +10,11 @@ import { retrying } from "../connector.ts";
 import { columnAt } from "../rejections.ts";
 import { Spool } from "../spool.ts";
 import type { Actor, ActorContext } from "../step.ts";
-import { Connection, type Server, ServerError } from "./connection.ts";
+import { Connection, ServerError } from "./connection.ts";
+import type { Server } from "./server.ts";
 import type { Load } from "./statements.ts";
+
+const NOT_PERMITTED = "42501";
 
 interface Saved {
   /** The checkpoint whose rows were committed last; 0 before the first. */
@@ -131,7 +134,10 @@ export class TableWriter implements Actor {
 
   private async begin(): Promise<Transaction | undefined> {
     const { first, before, copy } = this.load;
-    this.connection ??= await Connection.open(this.server, this.context.signal);
+    if (!this.connection) {
+      this.connection = await Connection.open(this.server, this.context.signal);
+      await this.connection.liftTimeouts();
+    }
     const { connection } = this;
     await connection.query("begin isolation level read committed");
     if (this.context.state && (await this.isCommitted(connection))) {
@@ -175,9 +181,17 @@ export class TableWriter implements Actor {
       await connection.query("select pg_advisory_lock(hashtext('sluiceway_checkpoints'))");
       const { rows } = await connection.query<[boolean]>("select to_regclass($1) is null", [marks]);
       if (!rows[0][0]) return;
-      await connection.query(
-        `create table ${marks} (writer text primary key, checkpoint bigint not null, at timestamptz not null)`,
-      );
+      const creation = `create table ${marks} (writer text primary key, checkpoint bigint not null, at timestamptz not null)`;
+      await connection.query(creation).catch((error) => {
+        if (!(error instanceof ServerError) || error.sqlState !== NOT_PERMITTED) throw error;
+        throw runError(
+          "postgres-error",
+          "checkpoints need a table that this user may not create. Have its owner run:",
+          {
+            detail: `${creation};\ngrant select, insert, update on ${marks} to the_user;`,
+          },
+        );
+      });
     });
   }
 
