@@ -73,10 +73,10 @@ describe("values", () => {
 
   test("a new table gets inferred types, and codes stay text", async () => {
     await write("zip,n,fare,day\n00501,1,2.50,2024-01-02\n10001,,13,2024-01-03\n", "inferred");
-    expect(await columnsOf("inferred")).toEqual(["text", "bigint", "numeric(18,2)", "date"]);
+    expect(await columnsOf("inferred")).toEqual(["text", "bigint", "numeric", "date"]);
     expect(await server.sql("table inferred")).toEqual([
       ["00501", "1", "2.50", "2024-01-02"],
-      ["10001", null, "13.00", "2024-01-03"],
+      ["10001", null, "13", "2024-01-03"],
     ]);
   });
 

@@ -58,6 +58,7 @@ async function configure(context: StepContext): Promise<Configured> {
   if (mode === "upsert" && connects && (key.length === 0 || !key.every((name) => names.includes(name))))
     throw badWriter("`upsert` needs a key among the input's columns. Set `primary-key` or `unique`.");
   return {
+    delivery: mode === "upsert" ? "merge" : mode === "append" ? "append" : "replace",
     needs: { in: targets.map(({ index }) => index) },
     async parts({ sensitive }) {
       const typed = await typeTargets(context, targets, existing);
