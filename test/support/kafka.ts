@@ -2,10 +2,11 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Admin } from "@platformatic/kafka";
+import { packagePath } from "../../host/src/support/paths.ts";
 import { freePort } from "./ports.ts";
 
 export const PASSWORD = "a s3cret";
@@ -36,12 +37,15 @@ export async function startKafka() {
     sasl.enabled.mechanisms=SCRAM-SHA-512
     listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
     log.dirs=data
+    log.retention.ms=-1
     auto.create.topics.enable=false
     offsets.topic.replication.factor=1
     offsets.topic.num.partitions=1
     transaction.state.log.replication.factor=1
     transaction.state.log.min.isr=1
     transaction.state.log.num.partitions=1
+    broker.session.timeout.ms=3000
+    broker.heartbeat.interval.ms=500
     group.initial.rebalance.delay.ms=0
     group.min.session.timeout.ms=1000`,
   );
@@ -49,10 +53,11 @@ export async function startKafka() {
   const format = ["format", "-t", "c2x1aWNld2F5LXRlc3RzLg", "-c", "broker.properties"];
   const user = ["--add-scram", `SCRAM-SHA-512=[name=tester,password="${PASSWORD}"]`];
   await promisify(execFile)("java", [...java, "kafka.tools.StorageTool", ...format, ...user], { cwd });
-  const broker = spawn("java", [...java, "kafka.Kafka", "broker.properties"], {
-    cwd,
-    stdio: ["ignore", "ignore", "inherit"],
-  });
+  const launch = () =>
+    spawn("java", [...java, "kafka.Kafka", "broker.properties"], { cwd, stdio: ["ignore", "ignore", "inherit"] });
+  let broker = launch();
+  const kill = async () => broker.kill("SIGKILL") && once(broker, "exit");
+  await promisify(execFile)("javac", [...java.slice(-2), "-d", cwd, packagePath("test/support/JavaProducer.java")]);
   const client = { clientId: "test", bootstrapBrokers: [plain], retries: 300, retryDelay: 200 };
   const admin = new Admin(client);
   return {
@@ -61,14 +66,26 @@ export async function startKafka() {
     ca: join(cwd, "ca.pem"),
     client,
     admin,
-    async topic(name: string, partitions = 1) {
-      await admin.createTopics({ topics: [name], partitions, replicas: 1 });
+    /** Has Apache's own producer carry out the lines of a script, which JavaProducer.java describes. */
+    async produce(script: string[]) {
+      const classes = `${java.at(-1)}${delimiter}${cwd}`;
+      const running = promisify(execFile)("java", [...java.slice(0, -1), classes, "JavaProducer", plain]);
+      running.child.stdin?.end(script.join("\n"));
+      await running;
+    },
+    async crashAndRestart() {
+      await kill();
+      broker = launch();
+    },
+    async topic(name: string, partitions = 1, settings: Record<string, string> = {}) {
+      const configs = Object.entries(settings).map(([name, value]) => ({ name, value }));
+      await admin.createTopics({ topics: [name], partitions, replicas: 1, configs });
       while (!(await admin.listTopics()).includes(name)) await sleep(50);
       return { brokers: plain, topic: name };
     },
     async stop() {
       await admin.close();
-      if (broker.kill("SIGKILL")) await once(broker, "exit");
+      await kill();
       rmSync(cwd, { recursive: true, force: true });
     },
   };

@@ -1,6 +1,10 @@
 import { readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { Producer } from "@platformatic/kafka";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { seeded } from "../../../bench/harness/rides.ts";
+import { packagePath } from "../../../host/src/support/paths.ts";
 import { CLI, project } from "../../support/cli.ts";
 import { PASSWORD, startKafka } from "../../support/kafka.ts";
 import { failureOf, folderWith, testHost } from "../../support/run.ts";
@@ -97,6 +101,65 @@ test("records of aborted transactions are left out", async () => {
     await expect.poll(async () => (await read(topic, {}, { batchBytes })).rows, SOON).toEqual([{ n: 1 }, { n: 3 }]);
 });
 
+test("Java's producer is read in every compression", async () => {
+  const codecs = ["none", "gzip", "snappy", "lz4", "zstd"];
+  const topic = await kafka.topic("codecs");
+  const rows = codecs.flatMap((codec) => Array.from({ length: 8000 }, (_, n) => ({ codec, n })));
+  // Each batch spans several blocks of its codec.
+  await kafka.produce(
+    codecs.flatMap((codec) => [
+      `open ${codec} compression.type=${codec} batch.size=1000000 linger.ms=5000`,
+      ...rows.filter((row) => row.codec === codec).map((row) => `send ${codec} codecs - ${JSON.stringify(row)}`),
+      `flush ${codec}`,
+    ]),
+  );
+  expect((await read(topic)).rows).toEqual(rows);
+});
+
+test("of Java's interleaved transactions, empty ones among them, exactly the committed records are read", async () => {
+  const topic = await kafka.topic("interleaved");
+  const random = seeded(3);
+  const script = ["open a transactional.id=a", "open b transactional.id=b compression.type=snappy", "open plain"];
+  const [open, visible] = [{ a: undefined, b: undefined }, []];
+  const end = (who, how) => {
+    script.push(`${how} ${who}`);
+    if (how === "commit") visible.push(...open[who]);
+    open[who] = undefined;
+  };
+  for (let n = 0; n < 150; n++) {
+    const who = ["a", "b", "plain"][random(3)];
+    if (who !== "plain" && !open[who]) {
+      script.push(`begin ${who}`);
+      open[who] = [];
+      // The broker refuses the record, but the partition has joined the transaction and gets its marker.
+      if (random(3) === 0) {
+        script.push(`oversize ${who} interleaved`);
+        end(who, "abort");
+        continue;
+      }
+    }
+    script.push(`send ${who} interleaved - {"n":${n}}`, `flush ${who}`);
+    (open[who] ?? visible).push(n);
+    if (open[who] && random(2) === 0) end(who, random(2) ? "commit" : "abort");
+  }
+  for (const who of ["a", "b"]) if (open[who]) end(who, "commit");
+  await kafka.produce(script);
+  const expected = visible.toSorted((a, b) => a - b).map((n) => ({ n }));
+  for (const batchBytes of [1, 700, 1 << 20])
+    await expect.poll(async () => (await read(topic, {}, { batchBytes })).rows, SOON).toEqual(expected);
+});
+
+test("a record has the broker's time where the topic says so, and a binary key keeps its bytes", async () => {
+  const topic = await kafka.topic("stamped", 1, { "message.timestamp.type": "LogAppendTime" });
+  const before = Date.now();
+  await kafka.produce(["open p", 'send p stamped 00ff {"n":1}', 'send p stamped c3a9 {"n":2}']);
+  const { rows } = await read({ ...topic, "record-column": "at" });
+  expect(rows.map(({ at }) => [at.key, Date.parse(at.timestamp) >= before])).toEqual([
+    ["\\x00ff", true],
+    ["é", true],
+  ]);
+});
+
 test("TLS and SASL work, and a wrong password or authority is refused at once", async () => {
   await kafka.topic("secured");
   const login = { brokers: kafka.secure, topic: "secured", ca: kafka.ca, user: "tester", password: { env: "PW" } };
@@ -134,6 +197,66 @@ test("offsets move only once the rows are visible, and never in a preview", asyn
   stop.abort();
   await run;
   expect([await committed("holder"), folder.rows("out-000001.jsonl")]).toEqual([2, [{ n: 1 }, { n: 2 }]]);
+});
+
+const idLines = (count) => `id\n${Array.from({ length: count }, (_, id) => `${id}\n`).join("")}`;
+const sortedIds = (rows) => rows.map(({ id }) => Number(id)).sort((a, b) => a - b);
+
+async function recordCount(name, partitions) {
+  const wanted = Array.from({ length: partitions }, (_, partitionIndex) => ({ partitionIndex, timestamp: -1n }));
+  const [topic] = await kafka.admin.listOffsets({ topics: [{ name, partitions: wanted }] });
+  return topic.partitions.reduce((sum, { offset }) => sum + Number(offset), 0);
+}
+
+test("a writer that is killed again and again puts each row in the topic once", async () => {
+  const total = 100_000;
+  const topic = await kafka.topic("killed", 3);
+  const steps = {
+    rows: { use: "read", with: { path: "in.csv" } },
+    out: { use: "kafka-write", with: { ...topic, key: "id" } },
+  };
+  // A checkpoint spans many more requests than the five that a broker remembers.
+  const script = `const { createHost } = await import("${pathToFileURL(packagePath("dist/index.js"))}");
+    const host = await createHost({ workers: 1, batchBytes: 2048, checkpointInterval: 100 });
+    await host.run(${JSON.stringify({ steps })}, { state: "state" });`;
+  const here = project({ "in.csv": idLines(total), "run.mjs": script });
+  let kills = 0;
+  for (let status = null; status === null; kills += Number(status === null)) {
+    const enough = (await recordCount("killed", 3)) + total / 10;
+    const { child, ended } = here.start(process.execPath, ["run.mjs"]);
+    while (child.exitCode === null && (await recordCount("killed", 3)) < enough) await sleep(5);
+    if (enough < total * 0.9) child.kill("SIGKILL");
+    const result = await ended;
+    expect([result.status ?? 0, result.stderr]).toEqual([0, ""]);
+    status = result.status;
+  }
+  expect(kills).toBeGreaterThan(3);
+  expect(sortedIds((await read(topic)).rows).join()).toBe([...Array(total).keys()].join());
+});
+
+test("Java's producer, a reader and a writer all outlive a crash of the broker, and each record arrives once", async () => {
+  const total = 30_000;
+  const [from, to] = [await kafka.topic("before", 2), await kafka.topic("after", 2)];
+  const steps = {
+    records: { use: "kafka-read", with: { ...from, group: "relay", sample: "s.jsonl" } },
+    out: { use: "kafka-write", with: to },
+  };
+  const stop = new AbortController();
+  const options = { cwd: folderWith({ "s.jsonl": '{"id":0}' }).path, follow: true, state: "state", stop: stop.signal };
+  const run = (await testHost({ checkpointInterval: 50, retries: 12 })).run({ steps }, options);
+  const sends = Array.from({ length: total }, (_, id) => [
+    `send p before - {"id":${id}}`,
+    ...(id % 100 ? [] : ["sleep 20"]),
+  ]);
+  const producing = kafka.produce(["open p compression.type=zstd", ...sends.flat()]);
+  await expect.poll(() => recordCount("after", 2), { ...SOON, interval: 10 }).toBeGreaterThan(1000);
+  expect(await recordCount("after", 2)).toBeLessThan(total);
+  await kafka.crashAndRestart();
+  await producing;
+  await Promise.race([run, expect.poll(() => committed("relay"), SOON).toBe(total)]);
+  stop.abort();
+  await run;
+  expect(sortedIds((await read(to)).rows).join()).toBe([...Array(total).keys()].join());
 });
 
 test("two processes share a million records, and none is lost when one is killed", async () => {

@@ -1,11 +1,19 @@
 import { isIP } from "node:net";
-import type { BaseOptions, GenericError, SASLOptions } from "@platformatic/kafka";
+import { promisify } from "node:util";
+import type {
+  Base,
+  BaseOptions,
+  ClusterTopicMetadata,
+  Connection,
+  GenericError,
+  SASLOptions,
+} from "@platformatic/kafka";
 import type { Property } from "../../contract/documents.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
 import { choices, optionalDriver, PASSWORD } from "../connector.ts";
 import type { StepContext } from "../step.ts";
 
-type Driver = typeof import("@platformatic/kafka");
+export type Driver = typeof import("@platformatic/kafka");
 
 export const CLUSTER: Property[] = [
   {
@@ -45,6 +53,8 @@ export interface Cluster {
   driver: Driver;
   topic: string;
   options: BaseOptions;
+  /** The topic was found once. A broker that is starting may deny it for a while. */
+  found?: boolean;
 }
 
 export async function clusterOf({ properties, secret }: StepContext): Promise<Cluster> {
@@ -75,8 +85,30 @@ export async function clusterOf({ properties, secret }: StepContext): Promise<Cl
   return { driver: await optionalDriver(import("@platformatic/kafka"), "@platformatic/kafka@1"), topic, options };
 }
 
+export async function topicOf(cluster: Cluster, client: Base): Promise<ClusterTopicMetadata> {
+  const found = (await client.metadata({ topics: [cluster.topic] })).topics.get(cluster.topic);
+  if (!found) throw new Error(`Unknown topic ${cluster.topic}.`);
+  cluster.found = true;
+  return found;
+}
+
+/** A connection to a broker, and the newest version of a request that both it and the driver know. */
+export async function reach<Api>(
+  { driver, topic }: Cluster,
+  client: Base,
+  node: number,
+  request: string,
+): Promise<{ connection: Connection; api: Api }> {
+  const broker = (await client.metadata({ topics: [topic] })).brokers.get(node);
+  if (!broker) throw runError("kafka-error", `Kafka: a partition of "${topic}" has no leader.`, { retryable: true });
+  const connection = await promisify(client[driver.kGetConnection]).call(client, broker);
+  const api = await promisify(client[driver.kGetApi]).call(client, request);
+  return { connection: connection as Connection, api: api as Api };
+}
+
 /** Awaits a call of the driver, whose errors come wrapped in each other. The innermost says the most. */
-export async function talking<Result>({ topic }: Cluster, call: Promise<Result>): Promise<Result> {
+export async function talking<Result>(cluster: Cluster, call: Promise<Result>): Promise<Result> {
+  const { topic } = cluster;
   try {
     return await call;
   } catch (error) {
@@ -84,17 +116,22 @@ export async function talking<Result>({ topic }: Cluster, call: Promise<Result>)
     const causes = unwrapped(error);
     const has = (test: (cause: GenericError) => unknown): boolean => causes.some(test);
     if (has(({ apiId, message }) => apiId === "UNKNOWN_TOPIC_OR_PARTITION" || /^Unknown topic/.test(message)))
-      throw runError("kafka-topic", `there is no topic "${topic}". Create it first.`);
-    if (has(({ apiId }) => apiId === "OFFSET_OUT_OF_RANGE"))
-      throw runError(
-        "kafka-offset",
-        `the records of "${topic}" that come next have been deleted. To go on without them, reset the group's offsets and use --reset.`,
-      );
+      throw runError("kafka-topic", `there is no topic "${topic}". Create it first.`, {
+        retryable: cluster.found === true,
+      });
+    if (has(({ apiId }) => apiId === "OFFSET_OUT_OF_RANGE")) throw recordsDeleted(topic);
     const refused = has(({ code }) => /AUTHENTICATION|CERT|SIGNATURE|ERR_SSL/.test(code));
     const retryable =
       !refused && has(({ canRetry, needsRejoin, code }) => canRetry || needsRejoin || /NETWORK|TIMEOUT/.test(code));
     throw runError("kafka-error", `Kafka: ${causes.at(-1)?.message.replace(/\.?$/, ".")}`, { retryable });
   }
+}
+
+export function recordsDeleted(topic: string): Error {
+  return runError(
+    "kafka-offset",
+    `the records of "${topic}" that come next have been deleted. To go on without them, reset the group's offsets and use --reset.`,
+  );
 }
 
 function unwrapped(error: unknown): GenericError[] {

@@ -1,7 +1,3 @@
-import { parseType } from "../../batch/schema.ts";
-import { TextBuilder } from "../../batch/text-builder.ts";
-import type { BatchData, Column } from "../../batch/types.ts";
-import { columnFromValues } from "../../batch/values.ts";
 import type { Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
 import { choices, whilePlanning } from "../connector.ts";
@@ -9,16 +5,16 @@ import { hostManifest } from "../host-manifest.ts";
 import { alignmentOf } from "../read/alignment.ts";
 import type { ParseSpec } from "../read/parse.ts";
 import { ParserReader } from "../read/parser-reader.ts";
-import type { Actor, ActorContext, Configured, StepContext, StepIssue, StepType } from "../step.ts";
+import type { Configured, StepContext, StepIssue, StepType } from "../step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
 import { CLUSTER, type Cluster, clusterOf } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
-import { NEWLINE, type RecordParseSpec } from "./operators.ts";
-import { type Fetched, type Positions, Subscription, type SubscriptionOptions } from "./subscription.ts";
+import type { RecordParseSpec } from "./operators.ts";
+import { Subscription } from "./subscription.ts";
+import { DESCRIPTION, type Reading, topicReader, valueColumn } from "./topic-reader.ts";
 
 const SAMPLE_RECORDS = 1000;
 const SAMPLE_BYTES = 256 * 1024;
-const DESCRIPTION = "struct<partition: int32, offset: int64, timestamp: timestamp(ms, UTC), key: text>";
 
 const PROPERTIES: Property[] = [
   ...CLUSTER,
@@ -63,13 +59,6 @@ const PROPERTIES: Property[] = [
   ...SPELLING,
 ];
 
-interface Reading extends Omit<SubscriptionOptions, "bytes"> {
-  cluster: Cluster;
-  endless: boolean;
-  text: boolean;
-  described: boolean;
-}
-
 export const kafkaRead: StepType = {
   kind: "source",
   manifest: hostManifest("kafka-read", "Reads a Kafka topic, alone or as one of a consumer group.", "Streams", {
@@ -113,7 +102,7 @@ async function configure(context: StepContext): Promise<Configured> {
       code: "repeated-column",
       message: "the values have a column of this name; choose another.",
     });
-  const described = recordColumn === undefined ? [] : [{ name: recordColumn, type: parseType(DESCRIPTION) }];
+  const described = recordColumn === undefined ? [] : [{ name: recordColumn, type: DESCRIPTION }];
   const endless = context.follow || group !== undefined;
   // A preview joins no group, and so moves no offset and disturbs no process.
   const joining = purpose === "run" && { group, start: start as Reading["start"], endless };
@@ -131,6 +120,7 @@ async function configure(context: StepContext): Promise<Configured> {
     found: table.found,
     endless,
     once: true,
+    incremental: true,
     parts(usage) {
       const { out = [], errors = [] } = usage.live;
       const live = fields.map(
@@ -144,7 +134,7 @@ async function configure(context: StepContext): Promise<Configured> {
         text,
         described: reading.described,
       };
-      return [{ actor: (own) => consuming(reading, own) }, { ...operator, operator: "kafka-parse", spec }];
+      return [{ actor: (own) => topicReader(reading, own) }, { ...operator, operator: "kafka-parse", spec }];
     },
   };
 }
@@ -156,84 +146,16 @@ async function oldestValues(cluster: Cluster, text: boolean, context: StepContex
     for (;;) {
       context.signal.throwIfAborted();
       const all = await subscription.poll();
-      const records = all.flatMap((fetched) =>
-        fetched.records.filter(({ record }) => record.value).slice(0, SAMPLE_RECORDS),
-      );
-      if (records.length > 0) return values(records, text).values as Uint8Array;
-      for (const { partition, next } of all) subscription.positions[partition] = next;
-      if (all.every(({ next, end }) => next >= end) && !(context.follow && context.purpose === "run"))
+      const records = all.flatMap((fetched) => fetched.records.filter(({ value }) => value).slice(0, SAMPLE_RECORDS));
+      if (records.length > 0) return valueColumn(records, text).values as Uint8Array;
+      for (const { partition, next } of all) subscription.progress.positions[partition] = next;
+      if (
+        all.every(({ next, end }) => next >= end) &&
+        !(context.follow && !context.catchUp && context.purpose === "run")
+      )
         throw usageError("empty-topic", "the topic has no record to take the columns from. Give a `sample`.");
     }
   } finally {
     await subscription.close();
   }
-}
-
-function consuming(reading: Reading, context: ActorContext): Actor {
-  const saved = context.state?.saved as { positions: Positions; ends: Positions } | undefined;
-  const { positions = {}, ends = {} } = saved ?? {};
-  const subscription = new Subscription(reading.cluster, { ...reading, bytes: context.batchBytes }, context, positions);
-  const uncommitted = new Map<number, Positions>();
-  return {
-    async finish(turn, rest) {
-      for (let more = true; more; await rest()) {
-        more = reading.endless;
-        for (const { partition, records, next, end } of await subscription.poll()) {
-          // Without --follow it reads what was there when it began.
-          if (!reading.endless) ends[partition] ??= end;
-          const limit = ends[partition] ?? Number.POSITIVE_INFINITY;
-          const within = records.filter(({ offset }) => offset < limit);
-          const kept = within.filter(({ record }) => record.value);
-          turn.skip(within.length - kept.length);
-          if (kept.length > 0) await turn.emit("out", recordBatch(reading, partition, kept));
-          positions[partition] = Math.min(next, limit);
-          more ||= next < limit;
-        }
-      }
-    },
-    snapshot(checkpoint) {
-      if (reading.group) uncommitted.set(checkpoint, { ...positions });
-      return { positions: { ...positions }, ends };
-    },
-    async delivered(checkpoint) {
-      const reached = uncommitted.get(checkpoint);
-      if (reached) await subscription.commit(reached);
-      for (const earlier of uncommitted.keys()) if (earlier <= checkpoint) uncommitted.delete(earlier);
-    },
-    close: () => subscription.close(),
-  };
-}
-
-function recordBatch({ cluster, text, described }: Reading, partition: number, records: Fetched["records"]): BatchData {
-  const firstLine = records[0].offset;
-  const describe = ({ offset, timestamp, record }: Fetched["records"][number]): object => ({
-    ...{ partition, offset, key: record.key?.toString() },
-    timestamp: timestamp < 0 ? null : new Date(Number(timestamp)),
-  });
-  return {
-    rows: records.length,
-    columns: [
-      values(records, text),
-      described ? columnFromValues(parseType(DESCRIPTION), records.map(describe)) : null,
-    ],
-    origin: {
-      file: `${cluster.topic}/${partition}`,
-      firstLine,
-      lines: Int32Array.from(records, ({ offset }) => offset - firstLine),
-    },
-  };
-}
-
-function values(records: Fetched["records"], text: boolean): Column {
-  const out = new TextBuilder(
-    records.length,
-    records.reduce((sum, { record }) => sum + record.length, 0),
-  );
-  for (const [row, { record }] of records.entries()) {
-    const value = record.value as Buffer;
-    out.copy(value, 0, value.length);
-    if (text && value.at(-1) !== NEWLINE) out.byte(NEWLINE);
-    out.endRow(row);
-  }
-  return out.finish({ kind: "bytes" }, undefined);
 }

@@ -1,16 +1,26 @@
 // Fetches a topic's records, one request a broker at a time. The driver's own stream is not used: it
 // reads ahead without bound, and its position is not that of the rows that the pipeline has.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Consumer, fetchV17, KafkaRecord, RecordsBatch } from "@platformatic/kafka";
+import type { Consumer } from "@platformatic/kafka";
+import { runError, SluicewayError } from "../../support/errors.ts";
 import { type Patience, retrying } from "../connector.ts";
-import { type Cluster, talking } from "./cluster.ts";
+import { type Cluster, talking, topicOf } from "./cluster.ts";
+import { type FetchedBytes, fetchFrom, LONGEST_WAIT, READ_COMMITTED } from "./fetch.ts";
+import { committedRecords, type KafkaRecord } from "./record-batches.ts";
 
-const LONGEST_WAIT = 200;
-const READ_COMMITTED = 1;
 const [LATEST, EARLIEST] = [-1n, -2n];
 
 /** The next offset to read, by partition. */
 export type Positions = Record<number, number>;
+
+export interface Progress {
+  /** The caller moves these on. */
+  positions: Positions;
+  /** Offsets mean nothing in a topic that was deleted and made again. */
+  topicId?: string;
+  /** With `latest`: where each partition ended at first. One that is added later has nothing old to skip. */
+  beginnings?: Positions;
+}
 
 export interface SubscriptionOptions {
   group?: string;
@@ -22,7 +32,7 @@ export interface SubscriptionOptions {
 
 export interface Fetched {
   partition: number;
-  records: { offset: number; timestamp: bigint; record: KafkaRecord }[];
+  records: KafkaRecord[];
   next: number;
   /** Where the partition ended at the time. */
   end: number;
@@ -33,46 +43,37 @@ export class Subscription {
   /** The partitions that are this process's to read. Unknown after the group has changed. */
   private owned?: number[];
   private broken = false;
+  private polls = 0;
   private readonly committed: Positions = {};
 
   constructor(
     private readonly cluster: Cluster,
     private readonly options: SubscriptionOptions,
     private readonly patience: Patience,
-    /** The caller moves these on. */
-    readonly positions: Positions = {},
+    readonly progress: Progress = { positions: {} },
   ) {}
 
   /** What comes after `positions` in each of its partitions; at most after a short wait. */
   poll(): Promise<Fetched[]> {
     return this.patiently(async (consumer) => {
-      const { topic } = this.cluster;
-      const { id, partitions } = (await consumer.metadata({ topics: [topic] })).topics.get(topic) ?? {
-        id: "",
-        partitions: [],
-      };
+      const { id, partitions } = await topicOf(this.cluster, consumer);
+      this.checkTopic(id);
       if (!this.options.group && this.owned?.length !== partitions.length) this.owned = undefined;
       const owned = this.owned ?? (await this.takeUp(consumer, [...partitions.keys()]));
       if (owned.length === 0) await sleep(LONGEST_WAIT);
+      // Only the first partition of a request may exceed its size, so each takes its turn at the front.
+      const front = this.polls++ % owned.length;
+      const inTurn = [...owned.slice(front), ...owned.slice(0, front)];
       const leaders = new Set(owned.map((partition) => partitions[partition].leader));
-      const responses = await Promise.all(
-        [...leaders].map((node) => {
-          const wanted = owned
-            .filter((partition) => partitions[partition].leader === node)
-            .map((partition) => ({
-              partition,
-              fetchOffset: BigInt(this.positions[partition]),
-              partitionMaxBytes: this.options.bytes,
-              currentLeaderEpoch: -1,
-              lastFetchedEpoch: -1,
-            }));
-          const topics = [{ topicId: id, partitions: wanted }];
-          return consumer.fetch({ node, topics, maxWaitTime: LONGEST_WAIT, isolationLevel: READ_COMMITTED });
+      const answers = await Promise.all(
+        [...leaders].map((leader) => {
+          const offsets = inTurn
+            .filter((partition) => partitions[partition].leader === leader)
+            .map((partition): [number, number] => [partition, this.progress.positions[partition]]);
+          return fetchFrom(this.cluster, consumer, leader, id, offsets, this.options.bytes);
         }),
       );
-      return responses.flatMap(({ responses }) =>
-        responses.flatMap(({ partitions }) => partitions.map((one) => this.unpack(one))),
-      );
+      return answers.flat().map((answer) => this.unpack(answer));
     });
   }
 
@@ -145,57 +146,47 @@ export class Subscription {
     const partitions = group ? this.assigned(consumer) : all;
     this.owned = partitions;
     if (partitions.length === 0) return partitions;
-    const timestamp = start === "latest" ? LATEST : EARLIEST;
-    const firsts = (await consumer.listOffsets({ topics: [topic], timestamp, isolationLevel: READ_COMMITTED })).get(
-      topic,
-    );
+    const { progress } = this;
+    const listed = async (timestamp: bigint): Promise<number[]> => {
+      const found = await consumer.listOffsets({ topics: [topic], timestamp, isolationLevel: READ_COMMITTED });
+      return (found.get(topic) ?? []).map(Number);
+    };
+    if (start === "latest") progress.beginnings ??= { ...(await listed(LATEST)) };
+    const earliest = await listed(EARLIEST);
     const commits = group ? (await consumer.listCommittedOffsets({ topics: [{ topic, partitions }] })).get(topic) : [];
     for (const partition of partitions) {
       this.committed[partition] = Number(commits?.[partition] ?? -1);
-      const known = Math.max(this.committed[partition], this.positions[partition] ?? -1);
-      this.positions[partition] = known >= 0 ? known : Number(firsts?.[partition]);
+      const known = Math.max(this.committed[partition], progress.positions[partition] ?? -1);
+      progress.positions[partition] =
+        known >= 0 ? known : Math.max(earliest[partition], progress.beginnings?.[partition] ?? 0);
     }
     // With `latest`, a process that took over before the first commit would skip what came in between.
     const unmarked = group && start === "latest" ? partitions.filter((partition) => this.committed[partition] < 0) : [];
     const offsets = unmarked.map((partition) => ({
       topic,
       partition,
-      offset: BigInt(this.positions[partition]),
+      offset: BigInt(progress.positions[partition]),
       leaderEpoch: -1,
     }));
     if (offsets.length > 0) await consumer.commit({ offsets });
     return partitions;
   }
 
-  private unpack(response: fetchV17.FetchResponsePartition): Fetched {
-    const { partitionIndex: partition, records: batches = [] } = response;
-    const from = this.positions[partition];
-    const records: Fetched["records"] = [];
-    for (const batch of committedBatches(response, this.cluster.driver.IS_CONTROL)) {
-      for (const record of batch.records) {
-        const offset = Number(batch.firstOffset) + record.offsetDelta;
-        if (offset >= from) records.push({ offset, timestamp: batch.firstTimestamp + record.timestampDelta, record });
-      }
-    }
-    const last = batches.at(-1);
-    const next = last ? Math.max(from, Number(last.firstOffset) + last.lastOffsetDelta + 1) : from;
-    return { partition, records, next, end: Number(response.lastStableOffset) };
+  private checkTopic(id: string): void {
+    this.progress.topicId ??= id;
+    if (this.progress.topicId === id) return;
+    throw runError(
+      "kafka-offset",
+      `"${this.cluster.topic}" was deleted and made again, so the stored offsets are not its own. To read it from its start, use --reset.`,
+    );
   }
-}
 
-/** The driver leaves out an aborted transaction only if the same response has its end, and only one a producer. */
-function committedBatches(
-  { records = [], abortedTransactions }: fetchV17.FetchResponsePartition,
-  control: number,
-): RecordsBatch[] {
-  const upcoming = (abortedTransactions ?? []).toSorted((a, b) => Number(b.firstOffset - a.firstOffset));
-  const aborting = new Set<bigint>();
-  return records.filter(({ firstOffset, producerId, attributes }) => {
-    for (let next = upcoming.at(-1); next && next.firstOffset <= firstOffset; next = upcoming.at(-1)) {
-      aborting.add(next.producerId);
-      upcoming.pop();
+  private unpack({ partition, end, aborted, bytes }: FetchedBytes): Fetched {
+    const { driver, topic } = this.cluster;
+    try {
+      return { partition, end, ...committedRecords(driver, bytes, aborted, this.progress.positions[partition]) };
+    } catch (error) {
+      throw error instanceof SluicewayError ? error.at({ file: `${topic}/${partition}` }) : error;
     }
-    if (attributes & control) aborting.delete(producerId);
-    return !(attributes & control) && !aborting.has(producerId);
-  });
+  }
 }

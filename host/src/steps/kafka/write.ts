@@ -1,21 +1,15 @@
-import type { CompressionAlgorithmValue, MessageToProduce, Producer } from "@platformatic/kafka";
-import { asBuffer, isValid, offsetsOf, valuesOf } from "../../batch/layout.ts";
+import type { CompressionAlgorithmValue } from "@platformatic/kafka";
 import { findColumn } from "../../batch/schema.ts";
-import type { BatchData, Column } from "../../batch/types.ts";
 import type { Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
-import { choices, retrying } from "../connector.ts";
+import { choices } from "../connector.ts";
 import { hostManifest } from "../host-manifest.ts";
-import { columnAt } from "../rejections.ts";
-import type { Actor, ActorContext, Configured, StepContext, StepType } from "../step.ts";
-import { CLUSTER, type Cluster, clusterOf, talking } from "./cluster.ts";
+import type { Configured, StepContext, StepType } from "../step.ts";
+import { Appender } from "./appender.ts";
+import { CLUSTER, clusterOf } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
 import type { RecordExportSpec } from "./operators.ts";
-
-/** Well below the megabyte that a broker takes by default. */
-const REQUEST_BYTES = 512 * 1024;
-const RECORD_OVERHEAD = 24;
-const ALL_REPLICAS = -1;
+import { TopicWriter } from "./topic-writer.ts";
 
 const PROPERTIES: Property[] = [
   ...CLUSTER,
@@ -59,6 +53,7 @@ async function configure(context: StepContext): Promise<Configured> {
     shape.rowNumbers
   )
     throw unfit("the rows that it writes do not stand alone");
+  const compression = properties.compression as CompressionAlgorithmValue;
   const found = typeof properties.key === "string" ? findColumn(inputs.in, properties.key) : undefined;
   const key = found && "path" in found ? { path: found.path, type: found.field.type } : undefined;
   return {
@@ -74,55 +69,8 @@ async function configure(context: StepContext): Promise<Configured> {
       };
       return [
         { operator: "kafka-export", spec, mode: "stateless", waits },
-        { actor: (own) => producing(cluster, properties.compression as CompressionAlgorithmValue, own) },
+        { actor: (own) => TopicWriter.open(new Appender(cluster, compression, own), own) },
       ];
     },
   };
-}
-
-/** Each request is confirmed by all replicas before the next, so a checkpoint has nothing to wait for. */
-function producing(cluster: Cluster, compression: CompressionAlgorithmValue, context: ActorContext): Actor {
-  const { driver, options, topic } = cluster;
-  let producer: Producer | undefined;
-  let requests = 0;
-  // Keys go where Java's client would put them. Records without one go to each partition in turn.
-  const partitioner = (message: MessageToProduce, key: Buffer | undefined): number =>
-    key ? driver.compatibilityPartitioner(message, key) : requests;
-
-  async function close(): Promise<void> {
-    await producer?.close().catch(() => {});
-    producer = undefined;
-  }
-
-  async function send(messages: MessageToProduce[]): Promise<void> {
-    await retrying(context, () => {
-      producer ??= new driver.Producer({ ...options, acks: ALL_REPLICAS, idempotent: true, compression, partitioner });
-      return talking(cluster, producer.send({ messages })).catch((error) => close().then(() => Promise.reject(error)));
-    });
-    requests++;
-  }
-
-  return {
-    async process(batch: BatchData) {
-      const [value, key] = [columnAt(batch, [0]), batch.columns[1]].map((column) => column && valueReader(column));
-      let [messages, bytes]: [MessageToProduce[], number] = [[], 0];
-      for (let row = 0; row < batch.rows; row++) {
-        const message = { topic, value: value?.(row), key: key?.(row) };
-        const size = RECORD_OVERHEAD + (message.value?.length ?? 0) + (message.key?.length ?? 0);
-        if (bytes + size > REQUEST_BYTES && messages.length > 0) {
-          await send(messages);
-          [messages, bytes] = [[], 0];
-        }
-        messages.push(message);
-        bytes += size;
-      }
-      await send(messages);
-    },
-    close,
-  };
-}
-
-function valueReader(column: Column): (row: number) => Buffer | undefined {
-  const [bytes, offsets] = [asBuffer(valuesOf(column)), offsetsOf(column)];
-  return (row) => (isValid(column.validity, row) ? bytes.subarray(offsets[row], offsets[row + 1]) : undefined);
 }

@@ -67,6 +67,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const names = uniqueNames(described.map(({ name }) => name));
   const columns = described.map((column, at) => ({ ...column, name: names[at] }));
   const from = `(${query}\n) as q (${columns.map((_, at) => `c${at}`)})`;
+  const ordered = table === undefined && /\border\s+by\b/i.test(query);
   const since = sinceOf(context, from, columns, primaryKey);
   // Every value arrives as text, so `types` can ask for any type in place of the server's.
   const asText = columns.map(({ type }, at) => ({ name: names[at], type: TEXT, untyped: type.kind === "number" }));
@@ -77,7 +78,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const chain = (selected: boolean[], cast: CastSpec): Part[] => {
     const expressions = columns.flatMap((column, at) => (selected[at] ? [expression(column, `c${at}`)] : []));
     return [
-      { actor: (own) => new TableReader({ server, parameters, from, expressions, since }, own) },
+      { actor: (own) => new TableReader({ server, parameters, from, expressions, since, ordered }, own) },
       { operator: "postgres-decode", spec: { selected, cast } satisfies DecodeSpec, mode: "stateless" },
     ];
   };

@@ -12,7 +12,9 @@ const MARGIN_ROWS = 10_000;
 const SHORT_WAIT = 1000;
 const LONG_WAIT = 300_000;
 const POLL = 50;
-const [TAB, NEWLINE, KEEP] = Buffer.from("\t\n+");
+const [TAB, NEWLINE] = Buffer.from("\t\n");
+/** A row's label: to compare and remember, only to compare, or below the old floor. A new row may have none. */
+const [KEEP, CHECK, OLD] = Buffer.from("+-<");
 
 export interface Since {
   /** Ends with the alias `q`, whose columns are `c0`, `c1` and so on. */
@@ -40,6 +42,12 @@ export interface Watermark extends Hashes {
   identity: string[];
   floor?: string;
   pending?: Horizon;
+}
+
+export interface Stretch {
+  /** An earlier run delivered these rows. */
+  old: boolean;
+  lines: Buffer;
 }
 
 /** One run's reading. It must be made and read in one READ COMMITTED transaction. */
@@ -81,8 +89,8 @@ export class Increment {
     return increment;
   }
 
-  /** A query for these expressions, whose lines are to go through `filter`. */
-  select(expressions: string[]): string {
+  /** A query for these expressions, whose lines are to go through `split`. With `whole`, it has all old rows too. */
+  select(expressions: string[], whole: boolean): string {
     const { from, columns, index } = this.since;
     const above = (floor: string | undefined, setting: string): string =>
       floor === undefined
@@ -97,30 +105,38 @@ export class Increment {
       return `lpad(to_hex(hashtextextended(row(${spelled})::text collate "C", 0)), 16, '0')`;
     };
     const hashes = `${hash([columns[index].name])} || ${hash([columns[index].name, ...this.identity])}`;
-    const others = this.last ? `'-' || ${hashes}` : "''";
-    const label = `case when ${above(this.floor, "new_floor")} then '+' || ${hashes} else ${others} end`;
-    return `select ${[label, ...expressions]} from ${from} where ${above(this.last?.floor, "old_floor")}`;
+    const unsettled = above(this.last?.floor, "old_floor");
+    const label = `case when ${above(this.floor, "new_floor")} then '+' || ${hashes}
+      when ${unsettled} then ${this.last ? `'-' || ${hashes}` : "''"} else '<' end`;
+    return `select ${[label, ...expressions]} from ${from} where ${whole || unsettled}`;
   }
 
-  /** The lines that are new, without their labels. */
-  filter(lines: Buffer): Buffer {
+  /** The lines without their labels, in stretches that are all old or all new. */
+  split(lines: Buffer): Stretch[] {
+    const stretches: { old: boolean; start: number }[] = [];
     let length = 0;
     for (let start = 0, end = 0; start < lines.length; start = end) {
       end = lines.indexOf(NEWLINE, start) + 1;
-      let at = start;
-      if (lines[start] !== TAB && lines[start] !== NEWLINE) {
-        const [value, row] = [1, 17].map((from) =>
-          BigInt.asIntN(64, BigInt(`0x${lines.toString("latin1", start + from, start + from + 16)}`)),
-        );
-        if (lines[start] === KEEP) this.remember(value, row);
-        if (this.delivered?.has(value, row)) continue;
+      const label = lines[start];
+      let old = label === OLD;
+      let at = start + Number(old);
+      if (label === KEEP || label === CHECK) {
+        const hashAt = (from: number): bigint =>
+          BigInt.asIntN(64, BigInt(`0x${lines.toString("latin1", from, from + 16)}`));
+        const [value, row] = [hashAt(start + 1), hashAt(start + 17)];
+        if (label === KEEP) this.remember(value, row);
+        old = this.delivered?.has(value, row) ?? false;
         at += 33;
       }
       if (lines[at] === TAB) at++;
+      if (old !== stretches.at(-1)?.old) stretches.push({ old, start: length });
       lines.copyWithin(length, at, end);
       length += end - at;
     }
-    return lines.subarray(0, length);
+    return stretches.map(({ old, start }, at) => ({
+      old,
+      lines: lines.subarray(start, stretches[at + 1]?.start ?? length),
+    }));
   }
 
   /** After the last line. No row may be delivered before this has returned. */

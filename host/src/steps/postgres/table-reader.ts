@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { BatchData } from "../../batch/types.ts";
+import type { BatchData, Column } from "../../batch/types.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs } from "../../support/files.ts";
 import { Spool } from "../spool.ts";
@@ -8,7 +8,7 @@ import type { Actor, ActorContext, ActorState, Turn } from "../step.ts";
 import { Connection } from "./connection.ts";
 import { countLines, wholeLines } from "./copy-text.ts";
 import type { Server } from "./server.ts";
-import { Increment, type Since, type Watermark } from "./since.ts";
+import { Increment, type Since, type Stretch, type Watermark } from "./since.ts";
 
 export interface Reading {
   server: Server;
@@ -17,6 +17,8 @@ export interface Reading {
   from: string;
   expressions: string[];
   since?: Since;
+  /** The order of the rows may matter. */
+  ordered: boolean;
 }
 
 interface Saved {
@@ -52,7 +54,11 @@ export class TableReader implements Actor {
   async finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
     const { saved, reading, context } = this;
     const { state, name, signal, retries } = context;
+    let resending = false;
     const send = async (piece: BatchData): Promise<void> => {
+      const old = piece.columns.length > 1;
+      if (old !== resending) await state?.resending?.(old);
+      resending = old;
       await turn.emit("out", piece);
       saved.sent++;
       await rest();
@@ -101,28 +107,40 @@ export class TableReader implements Actor {
     }
   }
 
-  /** Each piece is one value that holds many lines. */
+  /** Each piece is one value that holds many lines. A second, empty column marks those that an earlier run delivered. */
   private async read(
     connection: Connection,
     each: (piece: BatchData) => Promise<void>,
     state?: ActorState,
   ): Promise<Watermark | undefined> {
-    const { parameters, from, expressions, since } = this.reading;
+    const { parameters, from, expressions, since, ordered } = this.reading;
     const { signal, batchBytes } = this.context;
     await connection.liftTimeouts("those in the URL");
     await beginReading(connection, parameters);
     const increment = since && state && (await Increment.open(connection, since, lastWatermark(since, state), signal));
-    const select = increment?.select(expressions) ?? `select ${expressions} from ${from}`;
+    const whole = state?.resending !== undefined;
+    const select = increment?.select(expressions, whole) ?? `select ${expressions} from ${from}`;
     let firstLine = 1;
     for await (const lines of wholeLines(connection.copyOut(`copy (${select}) to stdout`), batchBytes)) {
-      const values = increment?.filter(lines) ?? lines;
-      if (values.length === 0) continue;
-      const [offsets, origin] = [Int32Array.of(0, values.length), { firstLine }];
-      firstLine += countLines(values);
-      await each({ rows: 1, columns: [{ type: { kind: "bytes" }, length: 1, offsets, values }], origin });
+      const stretches = increment?.split(lines) ?? [{ old: false, lines }];
+      for (const stretch of whole && ordered ? stretches : gathered(stretches)) {
+        if (stretch.old && !whole) continue;
+        const [values, origin] = [stretch.lines, { firstLine }];
+        const column: Column = { type: { kind: "bytes" }, length: 1, offsets: Int32Array.of(0, values.length), values };
+        firstLine += countLines(values);
+        await each({ rows: 1, columns: stretch.old ? [column, null] : [column], origin });
+      }
     }
     return increment?.watermark();
   }
+}
+
+function gathered(stretches: Stretch[]): Stretch[] {
+  if (stretches.length <= 2) return stretches;
+  return [true, false].map((old) => ({
+    old,
+    lines: Buffer.concat(stretches.flatMap((each) => (each.old === old ? [each.lines] : []))),
+  }));
 }
 
 function lastWatermark({ columns, index }: Since, { previous, onlyNew }: ActorState): Watermark | undefined {

@@ -76,6 +76,8 @@ export function parseUrl(url: string): Parameters {
   for (const [key, value] of pairs) {
     if (key === "ssl" && value === "true") given.sslmode = "require";
     else if (Object.hasOwn(VARIABLES, key) && value !== undefined) given[key] = value;
+    // What follows a question mark in a password is no parameter, and must not be shown.
+    else if (value === undefined || !/^\w+$/.test(key)) throw badUrl("each parameter in `url` must be name=value.");
     else if (!IGNORED.test(key))
       throw badUrl(`\`url\` cannot take "${key}". Give a server setting as options=-c%20name%3Dvalue.`);
   }
