@@ -1,10 +1,12 @@
 // Decides what each record of a chunk is: a row, an empty row or a fault.
 import { Bytes, Chunk, Table } from "sluiceway/sdk";
 import {
+  COMMA,
   CsvIndex,
   CsvRows,
   CsvSyntax,
   isUtf8,
+  lineEnd,
   MOST_RECORD_BYTES,
   nextLine,
   readable,
@@ -12,14 +14,25 @@ import {
   rejectRest,
   tooLong,
 } from "sluiceway/sdk/formats";
+import { Given } from "./given";
+import { usedWidth } from "./sample";
 
 /** How many records in a row must look right before a boundary is believed. */
 const CONVINCING_RECORDS = 4;
 const MOST_CANDIDATES = 256;
 const FIRST_LOOK_BYTES = 2048;
+/** Padding makes cells out of no bytes, so the size of a chunk does not bound their number. */
+const MOST_PADDED_CELLS = 4 << 20;
+const SEMICOLON: u8 = 0x3b;
 const UNCLOSED =
   "A quote opens in this row and is not closed. Close it, or set `quote: none` if quotes are plain text.";
 const STRAY = "Text follows the closing quote of a field. Double the quotes within it, or set `quote: none`.";
+const ESCAPED = "A quote in this row follows a backslash. If that makes it text, set `escape: \\`.";
+const JOINS_ROWS =
+  "A quote in this row joins lines that each look like a whole row. Set `quote: none` if quotes are plain text, " +
+  "or `quote: '\"'` if they enclose fields.";
+const PAD =
+  "Correct the row, or set `short-rows: pad` to fill it with nulls, or `delimiter` or `skip` if the header was misread.";
 const KEEP_TRAILING = "To keep a last column with no name, set `trailing-delimiter: false`.";
 const CHECK_LAYOUT = "Correct the row, or set `delimiter` or `skip` if the header was misread.";
 
@@ -27,22 +40,30 @@ export class Records {
   private index: CsvIndex = new CsvIndex(new CsvSyntax());
   private rows: CsvRows = new CsvRows(this.index);
   private columns: i32 = 0;
+  /** The header's number of fields, with any blank ones at its end. */
+  private fields: i32 = 0;
   private trailing: bool = false;
+  /** Many programs write tabs and bars with no quoting, so there a quote may be plain text. */
+  private doubtsQuotes: bool = false;
   /** By width. A wrong delimiter rejects every row, and a message for each would fill the memory. */
   private raggedMessages: Map<i32, string> = new Map<i32, string>();
 
-  constructor(private keepEmpty: bool) {}
+  constructor(private given: Given) {}
 
   begin(table: Table): void {
     const state = table.state;
+    const delimiter = <u8>state.get("delimiter").integer;
     this.index.syntax = {
-      delimiter: <u8>state.get("delimiter").integer,
-      quote: <u8>state.get("quote").integer,
+      delimiter,
+      quote: this.given.quote,
+      escape: this.given.escape,
       skipSpaces: state.get("skipSpaces").bool,
       bareCr: state.get("bareCr").bool,
     };
     this.trailing = state.get("trailing").bool;
     this.columns = table.columns.length;
+    this.fields = <i32>state.get("fields").integer;
+    this.doubtsQuotes = !this.given.quoteIsSet && delimiter !== COMMA && delimiter !== SEMICOLON && this.columns > 1;
     this.rows.supply(table);
   }
 
@@ -64,13 +85,17 @@ export class Records {
     chunk.lines = index.line(index.records);
     const valid = index.isAscii || isUtf8(chunk.bytes.slice(0, chunk.consumed));
     const columns = this.columns;
-    const skipsEmpty = !this.keepEmpty && columns > 1;
+    const keepEmpty = this.given.keepEmpty;
+    const skipsEmpty = !keepEmpty && columns > 1;
+    const mayJoinRows = this.doubtsQuotes && chunk.lines > index.records;
+    let padded = 0;
     this.rows.clear();
     this.raggedMessages.clear();
     let fault = 0;
     for (let record = 0; record < index.records; record++) {
       const line = index.line(record);
-      if (chunk.pause()) {
+      if (chunk.pause() || padded > MOST_PADDED_CELLS) {
+        chunk.paused = true;
         chunk.consumed = index.start(record);
         chunk.lines = line;
         return;
@@ -78,11 +103,14 @@ export class Records {
       if (fault < index.faults.length && index.faults[fault] < index.end(record)) {
         // Over several lines, the likely cause is an earlier quote that took in other rows.
         if (index.line(record + 1) > line + 1) {
-          rejectRest(chunk, line, "unclosed-quote", UNCLOSED, index.text(record));
+          rejectRest(chunk, line, "unclosed-quote", this.quoteAdvice(index.text(record), UNCLOSED), index.text(record));
           return;
         }
-        chunk.reject(line, "stray-quote", STRAY, readable(index.text(record)));
+        chunk.reject(line, "stray-quote", this.quoteAdvice(index.text(record), STRAY), readable(index.text(record)));
         while (fault < index.faults.length && index.faults[fault] < index.end(record)) fault++;
+      } else if (mayJoinRows && this.joinsRows(record)) {
+        rejectRest(chunk, line, "ambiguous-quote", JOINS_ROWS, index.text(record));
+        return;
       } else if (!valid && !isUtf8(index.text(record))) {
         rejectEncoding(chunk, line, index.text(record));
       } else if (skipsEmpty && this.isEmpty(record)) {
@@ -90,19 +118,55 @@ export class Records {
       } else if (index.width(record) === columns || this.hasOnlyTrailing(record)) {
         chunk.add(line);
         this.rows.add(record);
-      } else if (this.keepEmpty && this.isEmpty(record)) {
+      } else if (keepEmpty && this.isEmpty(record)) {
         chunk.add(line);
         this.rows.addNulls();
+        padded += columns;
+      } else if (this.given.padShort && index.width(record) < columns) {
+        chunk.add(line);
+        this.rows.addShort(record);
+        padded += columns;
       } else {
         chunk.reject(line, "ragged-row", this.ragged(index.width(record)), index.text(record));
       }
     }
     const rest = chunk.bytes.slice(chunk.consumed);
     if (index.unclosed && (chunk.last || rest.length > MOST_RECORD_BYTES)) {
-      rejectRest(chunk, chunk.lines, "unclosed-quote", chunk.last ? UNCLOSED : `${tooLong()} ${UNCLOSED}`, rest);
+      const advice = this.quoteAdvice(rest.slice(0, lineEnd(rest, 0)), UNCLOSED);
+      rejectRest(chunk, chunk.lines, "unclosed-quote", chunk.last ? advice : `${tooLong()} ${advice}`, rest);
     } else if (rest.length > MOST_RECORD_BYTES) {
       rejectRest(chunk, chunk.lines, "record-too-long", tooLong(), rest);
     }
+  }
+
+  /** Returns how many of the header's fields the records of a chunk use. */
+  survey(chunk: Chunk): i32 {
+    const index = this.index;
+    index.build(chunk.bytes, chunk.last);
+    chunk.consumed = index.start(index.records);
+    chunk.lines = index.line(index.records);
+    // What is wrong with the rest is reported when it is parsed.
+    if (chunk.last || chunk.bytes.length - chunk.consumed > MOST_RECORD_BYTES) chunk.consumed = chunk.bytes.length;
+    return usedWidth(index, 0, this.fields);
+  }
+
+  private quoteAdvice(record: Bytes, usual: string): string {
+    const escaped = `\\${String.fromCharCode(this.given.quote)}`;
+    return !this.given.escape && record.includes(escaped) ? `${ESCAPED} Otherwise: ${usual}` : usual;
+  }
+
+  /** Whether a record has several lines, each of which would have a field for every column if quotes were text. */
+  private joinsRows(record: i32): bool {
+    const index = this.index;
+    if (index.line(record + 1) === index.line(record) + 1 || this.given.escape) return false;
+    const text = index.text(record);
+    for (let start = 0; start >= 0; start = nextLine(text, start)) {
+      const end = lineEnd(text, start);
+      let fields = 1;
+      for (let at = start; at < end; at++) fields += i32(text.byteAt(at) === index.syntax.delimiter);
+      if (end > start && fields !== this.columns && fields !== this.fields) return false;
+    }
+    return true;
   }
 
   private startsRecords(bytes: Bytes): bool {
@@ -114,8 +178,8 @@ export class Records {
       const enough = seen === CONVINCING_RECORDS;
       if (index.faults.length > 0 && (!enough || index.faults[0] < index.start(seen))) return false;
       for (let record = 0; record < seen; record++) {
-        if (index.width(record) !== this.columns && !this.hasOnlyTrailing(record) && !this.isEmpty(record))
-          return false;
+        const fits = this.given.padShort ? index.width(record) <= this.columns : index.width(record) === this.columns;
+        if (!fits && !this.hasOnlyTrailing(record) && !this.isEmpty(record)) return false;
       }
       if (enough || size >= bytes.length) return true;
       size *= 4;
@@ -144,7 +208,7 @@ export class Records {
 
   private ragged(width: i32): string {
     if (!this.raggedMessages.has(width)) {
-      const advice = this.trailing && width > this.columns ? KEEP_TRAILING : CHECK_LAYOUT;
+      const advice = width < this.columns ? PAD : width <= this.fields ? KEEP_TRAILING : CHECK_LAYOUT;
       const fields = width === 1 ? "field" : "fields";
       this.raggedMessages.set(width, `The row has ${width} ${fields} where the table has ${this.columns}. ${advice}`);
     }

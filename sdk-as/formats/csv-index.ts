@@ -11,6 +11,8 @@ export class CsvSyntax {
   delimiter: u8 = COMMA;
   /** 0 when no field is quoted. */
   quote: u8 = QUOTE;
+  /** Makes text of the quote, delimiter, line end or escape after it. 0 for none. */
+  escape: u8 = 0;
   /** Spaces at the start of a field are no part of it. */
   skipSpaces: bool = false;
   /** Lines end in a bare CR, so one that ends a chunk is not half of a CRLF. */
@@ -27,6 +29,7 @@ export class CsvIndex {
   /** The bytes end inside a quoted field. */
   unclosed: bool = false;
   hasQuotes: bool = false;
+  hasEscapes: bool = false;
   isAscii: bool = true;
   /** Rising positions of text that follows a closing quote. */
   readonly faults: i32[] = [];
@@ -41,6 +44,8 @@ export class CsvIndex {
   private length: i32 = 0;
   /** 1 when the block before ended in a closing quote. */
   private afterClosing: u64 = 0;
+  /** The bytes of the next block that an escape in this one covers. */
+  private escapedNext: u64 = 0;
 
   constructor(public syntax: CsvSyntax) {}
 
@@ -123,6 +128,7 @@ export class CsvIndex {
     const delimiter = i8x16.splat(this.syntax.delimiter);
     const quote = i8x16.splat(this.syntax.quote);
     const quoting: u64 = this.syntax.quote ? u64.MAX_VALUE : 0;
+    const escaping = this.syntax.escape !== 0;
     const lf = i8x16.splat(LF);
     const cr = i8x16.splat(CR);
     let topBits = i8x16.splat(0);
@@ -132,7 +138,9 @@ export class CsvIndex {
     let afterSeparator: u64 = 1;
     this.unclosed = false;
     this.hasQuotes = false;
+    this.hasEscapes = false;
     this.afterClosing = 0;
+    this.escapedNext = 0;
 
     for (let at = 0; at < length; at += 64) {
       const a = v128.load(base + at);
@@ -143,9 +151,14 @@ export class CsvIndex {
       const present = u64.MAX_VALUE >> <u64>max(at + 64 - length, 0);
       const crs = Lanes.equal(a, b, c, d, cr);
       const lfs = Lanes.equal(a, b, c, d, lf);
-      const quotes = Lanes.equal(a, b, c, d, quote) & quoting & present;
+      let quotes = Lanes.equal(a, b, c, d, quote) & quoting & present;
       const breaks = (crs | (lfs & ~((crs << 1) | afterCr))) & present;
       let separators = (Lanes.equal(a, b, c, d, delimiter) | crs | lfs) & present;
+      if (escaping) {
+        const escaped = this.escaped(at, present);
+        quotes &= ~escaped;
+        separators &= ~escaped;
+      }
       if (quotes | u64(this.unclosed) | this.afterClosing) {
         separators &= ~this.enclosed(at, quotes, separators | ~present, afterSeparator);
       }
@@ -176,6 +189,31 @@ export class CsvIndex {
     for (let at = length & ~63; at < length; at++) topBits = v128.or(topBits, v128.load8_splat(base + at));
     this.isAscii = i8x16.bitmask(topBits) === 0;
     return lines;
+  }
+
+  /** The bytes of a block that follow an escape. A CRLF is escaped as a whole. */
+  private escaped(at: i32, present: u64): u64 {
+    const block = this.base + at;
+    const wanted = i8x16.splat(this.syntax.escape);
+    let escaped = this.escapedNext;
+    let escapes = Lanes.equal(
+      v128.load(block),
+      v128.load(block, 16),
+      v128.load(block, 32),
+      v128.load(block, 48),
+      wanted,
+    );
+    escapes &= present & ~escaped;
+    this.escapedNext = 0;
+    while (escapes) {
+      const position = ctz(escapes);
+      const covered: u64 = load<u16>(block + <usize>position, 1) === CRLF ? 6 : 2;
+      escaped |= covered << position;
+      if (position >= 62) this.escapedNext = covered >> (64 - position);
+      escapes &= (escapes - 1) & ~escaped;
+      this.hasEscapes = true;
+    }
+    return escaped;
   }
 
   /** The bytes of a block that lie within quotes. */

@@ -6,8 +6,8 @@ import { Encoder } from "../values/msgpack";
 import { Reader } from "../values/reader";
 import { Text } from "../values/text";
 import { Writer } from "../values/writer";
-import { SPACE } from "./ascii";
-import { CsvIndex } from "./csv-index";
+import { CR, LF, SPACE } from "./ascii";
+import { CsvIndex, CsvSyntax } from "./csv-index";
 import { Lanes } from "./lanes";
 
 /** The records of an index that become rows. An unquoted empty field is null. */
@@ -18,6 +18,8 @@ export class CsvRows {
   private columns: i32 = 0;
   /** Field ends that make every cell empty. */
   private nulls: Writer = new Writer();
+  /** For each row that lacks its last fields: its number, and how many it has. */
+  private shortRows: Writer = new Writer();
   // Every column passes through these, so they stay in cache.
   private validity: Writer = new Writer();
   private offsets: Writer = new Writer();
@@ -35,12 +37,19 @@ export class CsvRows {
 
   clear(): void {
     this.rows.clear();
+    this.shortRows.clear();
   }
 
   /** The record must have a field for each column of the table. */
   @inline
   add(record: i32): void {
     assert(this.index.width(record) >= this.columns);
+    this.rows.put<usize>(this.index.ends.start + this.index.firstField(record) * 4);
+  }
+
+  /** The columns for which the record has no field are null. */
+  addShort(record: i32): void {
+    this.shortRows.put<i32>(this.rows.length / 4).put<i32>(this.index.width(record));
     this.rows.put<usize>(this.index.ends.start + this.index.firstField(record) * 4);
   }
 
@@ -53,7 +62,7 @@ export class CsvRows {
     const raw = this.index.rawField(record, column);
     const to = this.values.clear().reserve(raw.length);
     const start = this.index.syntax.skipSpaces ? pastSpaces(raw.start, raw.end) : raw.start;
-    return Text.copy(to, <i32>(CsvRows.copyField(to, start, raw.end, this.index.syntax.quote) - to));
+    return Text.copy(to, <i32>(this.copyAnyField(to, start, raw.end) - to));
   }
 
   encode(column: i32, out: Encoder): void {
@@ -63,7 +72,8 @@ export class CsvRows {
     const offsets = this.offsets.clear().extend(count * 4 + 4);
     const values = this.values.clear().reserve(index.start(index.records));
     store<i32>(offsets, 0);
-    if (index.hasQuotes || index.syntax.skipSpaces) this.gather(column, validity, offsets, values);
+    if (index.hasEscapes || this.shortRows.length > 0) this.gatherIrregular(column, validity, offsets, values);
+    else if (index.hasQuotes || index.syntax.skipSpaces) this.gather(column, validity, offsets, values);
     else this.gatherPlain(column, validity, offsets, values);
     this.values.length = load<i32>(offsets + count * 4);
     if (allSet(validity, count)) this.validity.clear();
@@ -112,6 +122,37 @@ export class CsvRows {
     }
   }
 
+  /** Escapes and short rows have a loop of their own, so that other files do not pay for them. */
+  private gatherIrregular(column: i32, validity: usize, offsets: usize, values: usize): void {
+    const count = this.rows.length / 4;
+    const base = this.index.base;
+    const shortEnd = this.shortRows.start + this.shortRows.length;
+    let short = this.shortRows.start;
+    let to = values;
+    memory.fill(validity, 0, (count + 7) >> 3);
+    for (let row = 0; row < count; row++) {
+      const isShort = short < shortEnd && load<i32>(short) === row;
+      if (!isShort || column < load<i32>(short, 4)) {
+        const field = load<usize>(this.rows.start + row * 4) + column * 4;
+        let start = base + load<usize>(field) + 1;
+        const end = base + load<usize>(field, 4);
+        if (this.index.syntax.skipSpaces) start = pastSpaces(start, end);
+        to = this.copyAnyField(to, start, end);
+        const bits = validity + (row >> 3);
+        store<u8>(bits, load<u8>(bits) | (i32(start !== end) << (row & 7)));
+      }
+      if (isShort) short += 8;
+      store<usize>(offsets + row * 4, to - values, 4);
+    }
+  }
+
+  private copyAnyField(to: usize, start: usize, end: usize): usize {
+    const syntax = this.index.syntax;
+    return this.index.hasEscapes
+      ? copyEscaped(to, start, end, syntax)
+      : CsvRows.copyField(to, start, end, syntax.quote);
+  }
+
   /** Copies a field without its outer quotes and with doubled ones single. Returns the end of the copy. */
   @inline
   private static copyField(to: usize, start: usize, end: usize, quote: u8): usize {
@@ -132,6 +173,21 @@ export class CsvRows {
     }
     return from > last ? to - (from - last) : to;
   }
+}
+
+/** An escape before any other character is text, so `C:\temp` and `\N` stay as they are. */
+function copyEscaped(to: usize, start: usize, end: usize, syntax: CsvSyntax): usize {
+  const quoted = start < end && syntax.quote !== 0 && load<u8>(start) === syntax.quote;
+  const last = end - usize(quoted);
+  for (let at = start + usize(quoted); at < last; at++) {
+    const byte = load<u8>(at);
+    const next = load<u8>(at, 1);
+    const special = next === syntax.delimiter || next === CR || next === LF || (next === syntax.quote && next !== 0);
+    const isEscape = byte === syntax.escape && (special || next === byte);
+    if (at + 1 < last && (isEscape || (quoted && byte === syntax.quote))) at++;
+    store<u8>(to++, load<u8>(at));
+  }
+  return to;
 }
 
 function allSet(bits: usize, count: i32): bool {

@@ -2,7 +2,8 @@
 import { TextColumn } from "../columns/column";
 import { Text } from "../values/text";
 import { Writer } from "../values/writer";
-import { COMMA, CR, isDigit, LF, MINUS, PLUS, POINT, QUOTE, SPACE, TAB } from "./ascii";
+import { COMMA, CR, LF, QUOTE } from "./ascii";
+import { CODE_MARKS, isFormula, runsCode } from "./csv-formulas";
 import { Cursor } from "./cursors";
 import { ByteSet, Lanes } from "./lanes";
 
@@ -18,23 +19,30 @@ export class CsvStyle {
   crlf: bool = false;
   /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
   guardFormulas: bool = false;
+  /** Does so only where the text starts with `=`, or with `+`, `-` or `@` and has a call or a DDE link. */
+  guardCode: bool = false;
 }
 
 /** Null is written as nothing, and empty text as `""`. */
 @final
 export class CsvWriter {
+  /** How many cells and names have got an apostrophe. */
+  guarded: i64 = 0;
   private special: ByteSet = new ByteSet();
+  /** The special bytes and those without which no cell is guarded, so that one pass clears most columns. */
+  private notable: ByteSet = new ByteSet();
   private cursors: Writer = new Writer();
 
   constructor(
     private columns: TextColumn[],
     private style: CsvStyle = new CsvStyle(),
   ) {
-    this.special.add(style.delimiter).add(style.quote).add(CR).add(LF);
     // With no delimiter of its own in the file, any other would look like one.
-    if (columns.length === 1) {
-      for (let at = 0; at < USUAL_DELIMITERS.length; at++) this.special.add(<u8>USUAL_DELIMITERS.charCodeAt(at));
-    }
+    const special =
+      String.fromCharCodes([style.delimiter, style.quote, CR, LF]) + (columns.length === 1 ? USUAL_DELIMITERS : "");
+    const notable = special + (style.guardCode ? CODE_MARKS : "");
+    for (let at = 0; at < special.length; at++) this.special.add(<u8>special.charCodeAt(at));
+    for (let at = 0; at < notable.length; at++) this.notable.add(<u8>notable.charCodeAt(at));
   }
 
   header(names: string[], out: Writer): void {
@@ -57,7 +65,7 @@ export class CsvWriter {
     let cursor = first;
     for (let index = 0; index < count; index++, cursor = cursor.next()) {
       const column = this.columns[index];
-      const specials = this.special.count(column.values, column.total);
+      const specials = this.notable.count(column.values, column.total);
       cursor.show(column);
       cursor.careful = specials > 0 || this.style.guardFormulas || !cursor.emptyMeansNull(rows);
       size += column.total + specials + rows * (cursor.careful ? CELL_OVERHEAD : 1);
@@ -85,14 +93,17 @@ export class CsvWriter {
   }
 
   private cell(to: usize, start: usize, end: usize, mustQuote: bool): usize {
-    const guarded = this.style.guardFormulas && isFormula(start, end);
+    const guarded = this.style.guardFormulas ? isFormula(start, end) : this.style.guardCode && runsCode(start, end);
     if (!mustQuote && !guarded && start < end && this.special.find(start, end) === end) {
       return Lanes.copy(to, start, end - start);
     }
     const quote = this.style.quote;
     const quotes = i8x16.splat(quote);
     store<u8>(to++, quote);
-    if (guarded) store<u8>(to++, APOSTROPHE);
+    if (guarded) {
+      store<u8>(to++, APOSTROPHE);
+      this.guarded++;
+    }
     while (start < end) {
       const bytes = v128.load(start);
       v128.store(to, bytes);
@@ -115,20 +126,4 @@ export class CsvWriter {
 function couldMislead(name: string): bool {
   for (let at = 0; at < USUAL_DELIMITERS.length; at++) if (name.includes(USUAL_DELIMITERS.charAt(at))) return true;
   return name.startsWith(" ") || name.startsWith("#") || name.startsWith("\ufeff") || name.startsWith("sep=");
-}
-
-/** A signed number such as `-1.5e+3` is none: it stays a number in the spreadsheet. */
-function isFormula(start: usize, end: usize): bool {
-  while (start < end && load<u8>(start) === SPACE) start++;
-  if (start === end) return false;
-  const first = load<u8>(start);
-  if (first !== PLUS && first !== MINUS)
-    return first === 0x3d || first === 0x40 || first === TAB || first === CR || first === LF;
-  let at = start + 1;
-  while (at < end && (isDigit(load<u8>(at)) || load<u8>(at) === POINT || load<u8>(at) === COMMA)) at++;
-  if (at > start + 1 && at + 1 < end && (load<u8>(at) | 0x20) === 0x65) {
-    at += load<u8>(at + 1) === PLUS || load<u8>(at + 1) === MINUS ? 2 : 1;
-    while (at < end && isDigit(load<u8>(at))) at++;
-  }
-  return at < end;
 }

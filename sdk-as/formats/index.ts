@@ -3,6 +3,7 @@ export * from "./ascii";
 export { CsvIndex, CsvSyntax } from "./csv-index";
 export { CsvRows } from "./csv-rows";
 export { CsvStyle, CsvWriter } from "./csv-writer";
+export { HEAD_ROWS, Header, HeaderSearch, HeadRow, typedShare } from "./header/index";
 export { JsonTape, MOST_NESTING } from "./json-tape";
 export { JsonKind, JsonToken } from "./json-token";
 export { JsonWriter } from "./json-writer";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { read } from "./files.ts";
+import { read, SPLITS } from "./files.ts";
 
 const TABLE = "name,city,total\nAnn,Oslo,1\nBob,Rome,2\n";
 const ROWS = [
@@ -52,7 +52,7 @@ test.each([
   expect(await read("a.csv", content)).toMatchObject({ rows, errors: [] });
 });
 
-test.each(["amount\n1,5\n2,5\n", "a,b\nx,y,z\nu,v,w\n", "a,b,c\n1,2\n3,4\n"])(
+test.each(["a,b\nx,y,z\nu,v,w\n", "a,b,c\n1,2\n3,4\n"])(
   "rows that do not suit the header of %j are rejected, and never taken for the header",
   async (content) => {
     const { rows, errors } = await read("a.csv", content);
@@ -60,9 +60,23 @@ test.each(["amount\n1,5\n2,5\n", "a,b\nx,y,z\nu,v,w\n", "a,b,c\n1,2\n3,4\n"])(
   },
 );
 
-test("a late value after a trailing delimiter is rejected, naming the property", async () => {
-  const { errors } = await read("a.csv", `a,b,\n${"1,2,\n".repeat(300)}1,2,3\n`);
-  expect(errors).toMatchObject([{ line: 302, message: expect.stringContaining("trailing-delimiter") }]);
+test.each(SPLITS.slice(2))("a last column with no name is kept, however late its first value (%j)", async (split) => {
+  for (const count of [300, 20_000]) {
+    const start = `a,b,,\n${"1,2,,\n".repeat(count)}`;
+    const { rows, errors } = await read("a.csv", `${start}3,4,note,\n`, {}, split);
+    expect([rows.length, rows.at(-1), errors]).toEqual([count + 1, { a: "3", b: "4", column_3: "note" }, []]);
+    const without = await read("a.csv", start, {}, split);
+    expect([without.rows[0], without.found]).toEqual([
+      { a: "1", b: "2" },
+      { delimiter: ",", "trailing-delimiter": true },
+    ]);
+  }
+});
+
+test("without a header, numbers tell which of two delimiters is meant, or else it must be set", async () => {
+  const { rows } = await read("a.csv", "1,5;2,5\n3,5;4,5\n", { header: false });
+  expect(rows[0]).toEqual({ column_1: "1,5", column_2: "2,5" });
+  await expect(read("a.csv", "a|b,c\nd|e,f\n", { header: false })).rejects.toThrow("`delimiter`");
 });
 
 test("without a header, columns are numbered and no row is skipped", async () => {

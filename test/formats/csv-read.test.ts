@@ -4,7 +4,14 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { convert, hostFor, outcome, read, SPLITS, saved } from "./files.ts";
 
-const PLAIN = { delimiter: ",", skip: 0, "skip-spaces": false, "trailing-delimiter": false, "empty-rows": "keep" };
+const PLAIN = {
+  delimiter: ",",
+  header: true,
+  skip: 0,
+  "skip-spaces": false,
+  "trailing-delimiter": false,
+  "empty-rows": "keep",
+};
 const text = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), maxLength: 40, size: "medium" });
 const field = fc.oneof(
   fc.constant(""),
@@ -58,7 +65,7 @@ test("any bytes give the same rows or the same refusal however they are cut", as
     const attempt = (split: object) => read("a.csv", Uint8Array.from(values), {}, split).catch((error) => error.code);
     const whole = await attempt({});
     expect(await attempt(SPLITS[0])).toEqual(whole);
-    if (typeof whole === "string") expect(["unclosed-quote", "bad-encoding"]).toContain(whole);
+    if (typeof whole === "string") expect(["unclosed-quote", "bad-encoding", "ambiguous-header"]).toContain(whole);
   });
   await fc.assert(property, { numRuns: 40, seed: 2 });
 });

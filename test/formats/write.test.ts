@@ -24,7 +24,7 @@ test("any text goes to CSV as a plain writer spells it, and comes back the same"
   const property = fc.asyncProperty(table, async (rows) => {
     const content = await convert(saved("a.jsonl", jsonLines(rows)), "a.csv");
     if (Object.keys(rows[0]).length > 1) expect(content.slice(-plainCsv(rows).length)).toBe(plainCsv(rows));
-    expect((await read("a.csv", content, { "empty-rows": "keep" })).rows).toEqual(rows);
+    expect((await read("a.csv", content, { header: true, "empty-rows": "keep" })).rows).toEqual(rows);
   });
   await fc.assert(property, { numRuns: 60, seed: 1 });
 });

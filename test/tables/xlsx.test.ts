@@ -1,54 +1,11 @@
 import { readFileSync } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { ZipFile } from "yazl";
 import { Batch } from "../../host/src/batch/batch.ts";
 import { formatType } from "../../host/src/batch/schema.ts";
 import { readTable, save, writeTable } from "./files.ts";
+import { sheetXml, styled, workbook } from "./workbook.ts";
 
-const FORMATS = ["General", "d/m/yyyy", "[$-409]h:mm AM/PM", "yyyy-mm-dd hh:mm", "00000", "[h]:mm", '0.0 "days"'];
-
-/** A cell is text, a number, nothing, or its XML from the attributes on. */
-function sheetXml(rows: (string | number | null | { xml: string })[][]) {
-  const lines = rows.map((cells, row) => {
-    const xml = cells.map((cell, column) => {
-      const start = `<x:c r="${"ABCDEFGH"[column]}${row + 1}"`;
-      if (typeof cell === "string") return `${start} t="inlineStr"><x:is><x:t>${cell}</x:t></x:is></x:c>`;
-      if (typeof cell === "number") return `${start}><x:v>${cell}</x:v></x:c>`;
-      return cell ? `${start} ${cell.xml}</x:c>` : "";
-    });
-    return cells.length > 0 ? `<x:row r="${row + 1}">${xml.join("")}</x:row>` : "";
-  });
-  return `<x:worksheet xmlns:x="main"><x:sheetData>${lines.join("\n")}</x:sheetData></x:worksheet>`;
-}
-
-const styled = (value: number, format: string) => ({ xml: `s="${FORMATS.indexOf(format)}"><v>${value}</v>` });
-
-async function workbook(sheets: Record<string, string>, { strings = "", settings = "", compress = true } = {}) {
-  const names = Object.keys(sheets);
-  const link = (id: string, type: string) => `<Relationship Id="${id}" Type="x/${type}" Target="/xl/${id}.xml"/>`;
-  const state = (name: string) => (name === "Hidden" ? "hidden" : "visible");
-  const list = names.map((name) => `<sheet name="${name}" state="${state(name)}" r:id="${name}"/>`);
-  const links = [
-    link("strings", "sharedStrings"),
-    link("styles", "styles"),
-    ...names.map((id) => link(id, "worksheet")),
-  ];
-  const codes = FORMATS.map((code, at) => `<numFmt numFmtId="${200 + at}" formatCode='${code}'/>`);
-  const styles = FORMATS.map((_, at) => `<xf numFmtId="${200 + at}"/>`);
-  const parts = {
-    "_rels/.rels": `<Relationships>${link("book", "officeDocument")}</Relationships>`,
-    "xl/book.xml": `<workbook><workbookPr ${settings}/><sheets>${list.join("")}</sheets></workbook>`,
-    "xl/_rels/book.xml.rels": `<Relationships>${links.join("")}</Relationships>`,
-    "xl/strings.xml": `<sst>${strings}</sst>`,
-    "xl/styles.xml": `<styleSheet><numFmts>${codes.join("")}</numFmts><cellXfs>${styles.join("")}</cellXfs></styleSheet>`,
-    ...Object.fromEntries(names.map((name) => [`xl/${name}.xml`, sheets[name]])),
-  };
-  const zip = new ZipFile();
-  for (const [name, xml] of Object.entries(parts)) zip.addBuffer(Buffer.from(xml), name, { compress });
-  zip.end();
-  return save("book.xlsx", await buffer(zip.outputStream));
-}
+const PHONE = "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####";
 
 const readSheet = async (rows: Parameters<typeof sheetXml>[0], properties = {}, options = {}) =>
   readTable(await workbook({ Data: sheetXml(rows) }, options), properties);
@@ -63,6 +20,11 @@ test.each([
   [[styled(45360.5, "d/m/yyyy")], "timestamp", ["2024-03-09T12:00:00"]],
   [[{ xml: 't="d"><v>2024-03-09T14:05:00Z</v>' }], "timestamp", ["2024-03-09T14:05:00"]],
   [[styled(501, "00000")], "text", ["00501"]],
+  [[styled(5011234, "00000\\-0000"), styled(12345678, "000\\-00\\-0000")], "text", ["00501-1234", "012-34-5678"]],
+  [[5551234, 2125551234].map((n) => styled(n, PHONE)), "text", ["555-1234", "(212) 555-1234"]],
+  [[styled(7, '"INV-"0000'), styled(123456, "000")], "text", ["INV-0007", "123456"]],
+  [[styled(612345678, '0#" "##" "##" "##" "##')], "text", ["06 12 34 56 78"]],
+  [["#\\ ##0", '0" kg"', '"$"00', "0;\\-0", "#,##0_);(#,##0)"].map((f) => styled(5, f)), "int64", Array(5).fill(5n)],
   [[styled(1.5, "[h]:mm")], "text", ["36:00:00"]],
   [[styled(1.5, '0.0 "days"')], "float64", [1.5]],
   [[1.5, { xml: 't="e"><v>#N/A</v>' }, styled(45360, "d/m/yyyy")], "text", ["1.5", "#N/A", "2024-03-09"]],
@@ -128,6 +90,22 @@ test("sheets are tables, and the first visible one is the default", async () => 
   expect(await readTable(path)).toMatchObject({ rows: [{ a: 1n }], tables: ["Hidden", "One", "Two"] });
   expect(await readTable(path, { table: "two" })).toMatchObject({ schema: [{ name: "b" }] });
   await expect(readTable(path, { table: "Tow" })).rejects.toThrow('Did you mean "Two"?');
+});
+
+test("one column is the table when the other sheets are empty", async () => {
+  const path = await workbook({ One: sheetXml([["sku"], ["A1"]]), Two: sheetXml([]) });
+  expect((await readTable(path)).rows).toEqual([{ sku: "A1" }]);
+});
+
+test("a formula's 0 is a result only in a workbook that was calculated", async () => {
+  const rows = [["a"], [{ xml: "><f>1-1</f><v>0</v>" }]];
+  expect((await readSheet(rows)).rows).toEqual([{ a: 0n }]);
+  await expect(readSheet(rows, {}, { calculation: 'fullCalcOnLoad="1"' })).rejects.toThrow("no saved result");
+});
+
+test("`nulls` leave a column its type", async () => {
+  const { rows } = await readSheet([["a"], [1], ["NA"], [{ xml: 't="e"><v>#N/A</v>' }]], { nulls: ["NA", "#N/A"] });
+  expect(rows).toEqual([{ a: 1n }, { a: null }, { a: null }]);
 });
 
 test("a cover sheet is not taken for the table", async () => {

@@ -6,7 +6,9 @@ import { packagePath } from "../support/paths.ts";
 export const SDK = "~lib/sluiceway/sdk/";
 
 export function sourcePath(folder: string, source: string): string {
-  return source.startsWith(SDK) ? packagePath("sdk-as", source.slice(SDK.length)) : resolve(folder, source);
+  // The compiler adds the extension even to an import that has it.
+  const name = source.replace(/\.ts\.ts$/, ".ts");
+  return name.startsWith(SDK) ? packagePath("sdk-as", name.slice(SDK.length)) : resolve(folder, name);
 }
 
 export function readSource(folder: string, source: string): string | null {

@@ -43,7 +43,7 @@ export const HOST_FORMATS: readonly HostFormat[] = [
     extensions: ["xlsx", "xlsm"],
     readProperties: [
       { name: "table", kind: "text", label: "Sheet", help: "By default the first that is visible.", reshapes: true },
-      HEADER,
+      { ...HEADER, default: undefined, help: "It must be set if the first row reads like data." },
       {
         name: "skip",
         kind: "number",

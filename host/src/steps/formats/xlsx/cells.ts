@@ -2,6 +2,7 @@
 import { SAFE_DIGITS } from "../../../batch/convert/number-spelling.ts";
 import { runError } from "../../../support/errors.ts";
 import type { Archive, Attributes, XmlHandler } from "./archive.ts";
+import { spellCode } from "./code-format.ts";
 import { END_SERIAL, EPOCH_SERIAL, FIRST_SAFE_SERIAL, MILLIS_PER_DAY, type NumberFormat } from "./number-format.ts";
 import { TextRuns } from "./text.ts";
 import type { Workbook } from "./workbook.ts";
@@ -82,7 +83,8 @@ class SheetHandler implements XmlHandler {
   private content(raw: string, { t: type = "n", s: style = "0" }: Attributes): Content | undefined {
     if (type === "str" || type === "inlineStr" || type === "e") return textContent(raw);
     const value = raw.trim();
-    if (value === "" && this.hasFormula) {
+    // Some libraries store 0 for every formula.
+    if (this.hasFormula && (value === "" || (value === "0" && type === "n" && this.workbook.uncalculated))) {
       const message = `The formula in cell ${columnName(this.column)}${this.row.line} has no saved result.`;
       const advice = "Open the workbook in a spreadsheet program and save it.";
       throw runError("xlsx-formula", `${message} ${advice}`, { line: this.row.line });
@@ -107,7 +109,7 @@ function isoContent(text: string): Content {
 function numberContent(raw: string, format: NumberFormat | undefined, from1904: boolean): Content {
   const value = Number(raw);
   if (!Number.isFinite(value)) return { kind: "text", text: raw };
-  if (format?.shows === "code" && /^\d+$/.test(raw)) return { kind: "text", text: raw.padStart(format.digits, "0") };
+  if (format?.shows === "code" && /^\d+$/.test(raw)) return { kind: "text", text: spellCode(raw, format.masks) };
   const isMoment = format && format.shows !== "number" && format.shows !== "code";
   const moment = isMoment && value >= 0 && momentContent(value, format, from1904);
   if (moment) return moment;

@@ -1,11 +1,12 @@
 // A workbook stores dates and times as numbers of days; only a cell's format tells them from other numbers.
+import { type Mask, readMasks } from "./code-format.ts";
 
 export type NumberFormat =
   | { shows: "number" | "date" | "time" | "timestamp" }
   /** Hours that go on past 24. */
   | { shows: "elapsed" }
-  /** Leading zeros, as in a postcode formatted `00000`. */
-  | { shows: "code"; digits: number };
+  /** Digits that are no quantity, as in a postcode formatted `00000-0000`. */
+  | { shows: "code"; masks: Mask[] };
 
 export const MILLIS_PER_DAY = 86_400_000;
 /** The number that stands for 1970-01-01. */
@@ -38,7 +39,8 @@ export function builtInFormat(id: number): NumberFormat {
 }
 
 export function readFormat(code: string): NumberFormat {
-  if (/^0{2,30}$/.test(code)) return { shows: "code", digits: code.length };
+  const masks = readMasks(code.slice(0, 255));
+  if (masks) return { shows: "code", masks };
   const bare = code.slice(0, 255).replace(/"[^"]*"|[\\_*]./g, "");
   if (/\[(h+|m+|s+)\]/i.test(bare)) return { shows: "elapsed" };
   const [letters] = bare.replace(/\[[^\]]*\]|general|am\/pm/gi, "").split(";");

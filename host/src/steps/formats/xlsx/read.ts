@@ -22,33 +22,46 @@ interface Plan extends Survey {
   firstLine: number;
   keepEmpty: boolean;
   decimalComma: boolean;
+  nulls: ReadonlySet<string>;
 }
 
 export async function probe(path: string, properties: Properties): Promise<StoredTable> {
-  const { table, locale, skip } = properties as { table?: string; locale?: string; skip?: number };
-  const header = properties.header !== false;
+  const { table, locale } = properties as { table?: string; locale?: string };
+  const { header, skip } = properties as { header?: boolean; skip?: number };
+  const nulls = new Set(properties.nulls as string[] | undefined);
   let archive: Archive | undefined;
   try {
     archive = await Archive.open(path);
     const workbook = await readWorkbook(archive);
     const { name, part } = findSheet(workbook, table);
-    const found = await survey(sheetRows(archive, part, workbook), header, skip);
+    const found = await survey(sheetRows(archive, part, workbook), { header, skip, nulls });
     const tables = workbook.sheets.map((sheet) => sheet.name);
-    const visible = workbook.sheets.filter((sheet) => !sheet.hidden).map((sheet) => `"${sheet.name}"`);
-    if (table === undefined && visible.length > 1 && (found.schema.length < 2 || found.rows === 0)) {
-      const message = `The first sheet looks like a cover, not a table. Set "table" to one of: ${visible.join(", ")}.`;
-      throw usageError("unknown-table", message, { property: "table" });
-    }
+    if (table === undefined && (found.schema.length < 2 || found.rows === 0))
+      await refuseCover(archive, workbook, part);
     if (found.schema.length === 0) throw runError("empty-sheet", `The sheet "${name}" has no values.`);
-    const firstLine = found.skip + (header ? 2 : 1);
+    const firstLine = found.skip + (header === false ? 1 : 2);
     const keepEmpty = properties["empty-rows"] === "keep";
-    const plan = { ...found, path, workbook, part, firstLine, keepEmpty, decimalComma: decimalMark(locale) === "," };
+    const decimalComma = decimalMark(locale) === ",";
+    const plan = { ...found, path, workbook, part, firstLine, keepEmpty, decimalComma, nulls };
     const read = (wanted: readonly number[], size: BatchSize) => batches(plan, wanted, size);
     return { schema: found.schema, rows: found.rows, tables, found: { table: name, skip: found.skip }, read };
   } catch (error) {
     throw notXlsx(error, path);
   } finally {
     archive?.close();
+  }
+}
+
+/** A first sheet with one column or no rows is the table only if no other has anything in it. */
+async function refuseCover(archive: Archive, workbook: Workbook, first: string): Promise<void> {
+  const visible = workbook.sheets.filter(({ hidden }) => !hidden);
+  for (const { part } of visible.filter(({ part }) => part !== first)) {
+    for await (const rows of sheetRows(archive, part, workbook)) {
+      if (!rows.some(({ cells }) => cells.some(isFilled))) continue;
+      const names = visible.map(({ name }) => `"${name}"`).join(", ");
+      const message = `The first sheet looks like a cover, not a table. Set "table" to one of: ${names}.`;
+      throw usageError("unknown-table", message, { property: "table" });
+    }
   }
 }
 
@@ -114,7 +127,7 @@ class PendingRows {
   add({ line, cells }: SheetRow): boolean {
     for (const cell of cells) {
       const column = this.columns.get(cell.column);
-      if (!column) continue;
+      if (!column || this.plan.nulls.has(cell.text)) continue;
       column.texts[this.rows] = this.spell(cell, column.index);
       this.bytes += cell.text.length;
     }

@@ -1,10 +1,18 @@
 // A first pass over a sheet, which finds its header, its columns and their types.
+import { HEAD_ROWS, Header, HeaderSearch, HeadRow } from "../../../../../sdk-as/formats/header/index.ts";
 import { uniqueNames } from "../../../batch/schema.ts";
 import type { Field } from "../../../batch/types.ts";
+import { usageError } from "../../../support/errors.ts";
 import { type CellKind, isFilled, type SheetRow } from "./cells.ts";
 
-/** The header is looked for in this many rows that have something in them. */
-const HEAD_ROWS = 50;
+export interface Given {
+  header?: boolean;
+  skip?: number;
+  nulls: ReadonlySet<string>;
+}
+
+/** `null` is one of the step's `nulls`. */
+type Seen = CellKind | "null";
 
 export interface Survey {
   schema: Field[];
@@ -15,13 +23,15 @@ export interface Survey {
   rows: number;
 }
 
-export async function survey(chunks: AsyncIterable<SheetRow[]>, header: boolean, given?: number): Promise<Survey> {
+export async function survey(chunks: AsyncIterable<SheetRow[]>, given: Given): Promise<Survey> {
   const head: SheetRow[] = [];
-  const kinds = new Map<number, Set<CellKind>>();
+  const kinds = new Map<number, Set<Seen>>();
   let rows = 0;
   const count = ({ cells }: SheetRow): void => {
     rows++;
-    for (const { column, kind } of cells) {
+    for (const cell of cells) {
+      const { column } = cell;
+      const kind = given.nulls.has(cell.text) ? "null" : cell.kind;
       const seen = kinds.get(column);
       if (seen) seen.add(kind);
       else kinds.set(column, new Set([kind]));
@@ -29,13 +39,14 @@ export async function survey(chunks: AsyncIterable<SheetRow[]>, header: boolean,
   };
   for await (const chunk of chunks) {
     for (const row of chunk) {
-      if (row.line <= (given ?? 0) || !row.cells.some(isFilled)) continue;
+      if (row.line <= (given.skip ?? 0) || !row.cells.some(isFilled)) continue;
       if (head.length < HEAD_ROWS) head.push(row);
       else count(row);
     }
   }
 
-  const titles = header && given === undefined ? countTitles(head) : 0;
+  const header = given.header !== false;
+  const titles = countTitles(head, given);
   const headerRow = header ? head[titles] : undefined;
   head.slice(titles + (header ? 1 : 0)).forEach(count);
   const labels = new Map(headerRow?.cells.filter(isFilled).map(({ column, text }) => [column, text]));
@@ -43,29 +54,30 @@ export async function survey(chunks: AsyncIterable<SheetRow[]>, header: boolean,
   const columns = [...new Set([...labels.keys(), ...used])].sort((a, b) => a - b);
   const names = uniqueNames(columns.map((column) => labels.get(column) ?? ""));
   const schema = columns.map((column, index) => fieldOf(names[index], kinds.get(column) ?? new Set()));
-  return { schema, columns, skip: headerRow ? headerRow.line - 1 : (given ?? 0), rows };
+  return { schema, columns, skip: headerRow ? headerRow.line - 1 : (given.skip ?? 0), rows };
 }
 
-/**
- * A title stops short of the table's last column, and either fills at most half of its width or has an empty row
- * below it. What follows the titles must have text in it, or they were the header after all.
- */
-function countTitles(head: readonly SheetRow[]): number {
-  const filled = head.map((row) => row.cells.filter(isFilled));
-  const lastColumns = filled.map((cells) => cells[cells.length - 1].column);
-  const width = Math.max(...filled.map((cells) => cells.length));
-  const lastColumn = lastColumns[filled.findIndex((cells) => cells.length === width)];
-  const titles = filled.findIndex((cells, index) => {
-    const standsApart = head[index + 1]?.line > head[index].line + 1;
-    const isShort = cells.length < width && (lastColumns[index] < lastColumn || (cells.length === 1 && width > 2));
-    return !(isShort && (cells.length * 2 <= width || standsApart));
+/** Empty columns are no part of the table, so they are not shown to the search. */
+function countTitles(head: readonly SheetRow[], { header, skip }: Given): number {
+  const used = new Set(head.flatMap(({ cells }) => cells.filter(isFilled).map(({ column }) => column)));
+  const places = new Map([...used].sort((a, b) => a - b).map((column, place) => [column, place]));
+  const rows = head.map(({ line, cells }, at) => {
+    const texts = new Array<string>(places.size).fill("");
+    for (const { column, text } of cells.filter(isFilled)) texts[places.get(column) as number] = text.trim();
+    const row = new HeadRow(line, texts);
+    row.afterBlank = at > 0 && line > head[at - 1].line + 1;
+    return row;
   });
-  return titles > 0 && filled[titles].some(({ kind }) => kind === "text") ? titles : 0;
+  const setting = header === undefined ? Header.Unset : header ? Header.Present : Header.Absent;
+  const { row, question, property } = new HeaderSearch(rows, places.size, setting, skip !== undefined);
+  if (question) throw usageError("ambiguous-header", question, { property });
+  return row;
 }
 
 /** Cells of several kinds make text that is ordered and converted like that of a CSV file. */
-function fieldOf(name: string, seen: ReadonlySet<CellKind>): Field {
-  const only = (...kinds: CellKind[]): boolean => [...seen].every((kind) => kind === "empty" || kinds.includes(kind));
+function fieldOf(name: string, seen: ReadonlySet<Seen>): Field {
+  const only = (...kinds: CellKind[]): boolean =>
+    [...seen].every((kind) => kind === "empty" || kind === "null" || kinds.includes(kind));
   if (only("text")) return { name, type: { kind: "text" } };
   if (only("bool")) return { name, type: { kind: "bool" } };
   if (only("integer", "long")) return { name, type: { kind: "int64" } };

@@ -11,6 +11,8 @@ export interface Workbook {
   formats: NumberFormat[];
   /** Dates count from 1904, as on old Macs. */
   from1904: boolean;
+  /** Its writer did not work out the formulas, and asks the spreadsheet to. */
+  uncalculated: boolean;
 }
 
 interface Relation {
@@ -25,10 +27,11 @@ export async function readWorkbook(archive: Archive): Promise<Workbook> {
   if (!main?.endsWith(".xml")) throw new RangeError("it has no workbook in XML");
   const relations = await relationsOf(archive, main);
   const sheetParts = new Map(relations.filter(({ kind }) => kind === "worksheet").map(({ id, part }) => [id, part]));
-  const workbook: Workbook = { sheets: [], strings: [], formats: [], from1904: false };
+  const workbook: Workbook = { sheets: [], strings: [], formats: [], from1904: false, uncalculated: false };
   await archive.load(main, {
     open(name, attributes) {
       if (name === "workbookPr" && attributes.date1904) workbook.from1904 = /^(1|true)$/.test(attributes.date1904);
+      if (name === "calcPr") workbook.uncalculated = /^(1|true)$/.test(attributes.fullCalcOnLoad ?? "");
       const part = name === "sheet" && sheetParts.get(relationId(attributes));
       if (part)
         workbook.sheets.push({ name: attributes.name ?? "", part, hidden: /hidden/i.test(attributes.state ?? "") });
