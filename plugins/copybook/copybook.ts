@@ -36,6 +36,9 @@ export class Copybook {
   private words: string[] = [];
   private at: i32 = 0;
 
+  /** `decimalPoint` is empty when nobody has said which mark it is. */
+  constructor(private decimalPoint: string) {}
+
   read(source: string, ieee: bool): Copybook {
     const entries = entriesOf(source);
     this.path = [this.record];
@@ -103,8 +106,13 @@ export class Copybook {
   }
 
   private picture(item: Item, text: string): void {
-    const picture = Picture.parse(text);
+    const picture = Picture.parse(text, this.decimalPoint === "comma");
     if (!picture) this.complain(item.line, `the picture "${text}" is not supported`);
+    else if (picture.doubtful && !picture.isText && this.decimalPoint === "")
+      this.complain(
+        item.line,
+        `the picture "${text}" may have a decimal comma. Set \`decimal-point\` to comma or period`,
+      );
     else if (!picture.isText && picture.precision > 38) this.complain(item.line, "a number has at most 38 digits");
     else item.picture = picture;
   }

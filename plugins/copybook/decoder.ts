@@ -44,13 +44,13 @@ export class Decoder {
     this.numbers = new Numbers(characters, codePage !== ASCII);
   }
 
-  check(bytes: Bytes): bool {
+  /** `stored` is how many of the bytes the file had; the rest are padding. */
+  check(bytes: Bytes, stored: i32): bool {
     this.bytes = bytes;
-    this.compact = bytes.length < this.record.size;
+    this.compact = stored < this.record.size;
     this.code = "";
     const end = this.group(this.record, 0, null, NO_BUILDERS, 0);
-    if (end < bytes.length)
-      this.fault("bad-record", `The record has ${bytes.length} bytes, and the copybook describes ${end}.`);
+    if (end < stored) this.fault("bad-record", `The record has ${stored} bytes, and the copybook describes ${end}.`);
     return this.code === "";
   }
 

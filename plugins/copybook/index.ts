@@ -1,8 +1,9 @@
-import { Bytes, Chunk, Head, Layout, Parser, parser, plugin, Text, Writer } from "sluiceway/sdk";
+import { Bytes, Chunk, fail, Head, Layout, Parser, parser, plugin, Text, Writer } from "sluiceway/sdk";
 import { allowsColumns, rejectRest } from "sluiceway/sdk/formats";
-import { codePageNames } from "./code-pages";
+import { ASCII, charactersOf, codePageNames } from "./code-pages";
 import { Copybook } from "./copybook";
 import { Decoder } from "./decoder";
+import { DESCRIPTOR, describedLength, hasDescriptors, isAsciiText, Lines } from "./framing";
 
 plugin({
   name: "copybook",
@@ -13,16 +14,19 @@ plugin({
 
 const step = parser<CopybookParser>({ extensions: ["ebcdic", "ebc"], text: false });
 const copybook = step.file("copybook", "The COBOL copybook that describes a record.").required().reshapes();
-const codePage = step
-  .choice("code-page", "The character set of text and zoned numbers.", codePageNames())
-  .default("cp037");
-const records = step
-  .choice("records", "`variable` ones have a descriptor word each, and `blocked` ones also one a block.", [
-    "fixed",
-    "variable",
-    "blocked",
-  ])
-  .default("fixed");
+const codePage = step.choice(
+  "code-page",
+  "The character set of text and zoned numbers. By default `cp037`.",
+  codePageNames(),
+);
+const records = step.choice(
+  "records",
+  "By default `fixed`. `variable` ones have a descriptor word each, `blocked` ones also one a block, and `lines` a line end.",
+  ["fixed", "variable", "blocked", "lines"],
+);
+const decimalPoint = step
+  .choice("decimal-point", "`comma` for a program that has DECIMAL-POINT IS COMMA.", ["period", "comma"])
+  .reshapes();
 const floats = step.choice("floats", "How COMP-1 and COMP-2 are stored.", ["ibm", "ieee"]).default("ibm").reshapes();
 const trim = step
   .choice("trim", "What goes from the end of text: `padding` is spaces and control characters.", [
@@ -32,14 +36,25 @@ const trim = step
   ])
   .default("padding");
 
-const DESCRIPTOR = 4;
+const NO_LINE_END = "No line end follows the record. Check the copybook and `records`.";
 const HEX_DIGITS = "0123456789abcdef";
 const BAD_DESCRIPTOR =
   "A descriptor word is not valid. Check `records`, and that the file was copied with its descriptors.";
 
 class CopybookParser extends Parser {
-  private book: Copybook = new Copybook().read(copybook.value.bytes.toString(), floats.value === "ieee");
-  private decoder: Decoder = new Decoder(this.book.record, codePage.value, floats.value === "ieee", trim.value);
+  private page: string = codePage.or("cp037");
+  private book: Copybook = new Copybook(decimalPoint.or("")).read(
+    copybook.value.bytes.toString(),
+    floats.value === "ieee",
+  );
+  private decoder: Decoder = new Decoder(this.book.record, this.page, floats.value === "ieee", trim.value);
+  private lines: Lines = new Lines(
+    charactersOf(this.page),
+    this.page !== ASCII,
+    this.book.record.size,
+    this.book.record.isText,
+  );
+  private padded: Writer = new Writer();
 
   constructor() {
     super();
@@ -47,7 +62,10 @@ class CopybookParser extends Parser {
       copybook.issue(`${copybook.value.name}: ${this.book.problem}`, "bad-copybook");
   }
 
-  probe(_head: Head): Layout {
+  probe(head: Head): Layout {
+    if (!codePage.isSet && this.book.record.isText && isAsciiText(head.bytes))
+      fail("which-code-page", "The file looks like ASCII text. Set `code-page: ascii`, or name its EBCDIC code page.");
+    if (!records.isSet) this.refuseUnlessFixed(head);
     const layout = new Layout();
     layout.columns = this.book.record.type.fields;
     allowsColumns(layout.columns.length);
@@ -55,9 +73,41 @@ class CopybookParser extends Parser {
   }
 
   parse(chunk: Chunk): void {
+    if (records.or("fixed") === "lines") this.parseLines(chunk);
+    else this.parseLengths(chunk);
+  }
+
+  private refuseUnlessFixed(head: Head): void {
     const size = this.book.record.size;
-    const fixed = records.value === "fixed";
-    const blocked = records.value === "blocked";
+    if (hasDescriptors(head.bytes, head.whole, size, true)) ask("blocks with descriptor words", "blocked");
+    else if (hasDescriptors(head.bytes, head.whole, size, false)) ask("a descriptor word before each", "variable");
+    else if (this.lines.areIn(head.bytes, head.whole)) ask("a line end after each", "lines");
+  }
+
+  private parseLines(chunk: Chunk): void {
+    let rest = chunk.bytes;
+    while (!rest.isEmpty && !chunk.pause()) {
+      const length = this.lines.lengthOf(rest);
+      const end = this.lines.endAt(rest, length);
+      if (end === 0 && length + 1 >= rest.length && !chunk.last) return;
+      if (end === 0 && length < rest.length) {
+        rejectRest(chunk, chunk.lines, "bad-record", NO_LINE_END, Text.from(""));
+        return;
+      }
+      if (length > 0) this.record(chunk, rest.slice(0, length), this.book.record.isText);
+      else {
+        chunk.skipped++;
+        chunk.lines++;
+      }
+      chunk.consumed += length + end;
+      rest = rest.slice(length + end);
+    }
+  }
+
+  private parseLengths(chunk: Chunk): void {
+    const size = this.book.record.size;
+    const fixed = records.or("fixed") === "fixed";
+    const blocked = records.or("fixed") === "blocked";
     let rest = chunk.bytes;
     while (rest.length >= (fixed ? size : DESCRIPTOR)) {
       if (chunk.pause()) return;
@@ -96,20 +146,26 @@ class CopybookParser extends Parser {
     return rest.isEmpty;
   }
 
-  private record(chunk: Chunk, bytes: Bytes): void {
+  private record(chunk: Chunk, bytes: Bytes, isTrimmed: bool = false): void {
     const decoder = this.decoder;
-    if (decoder.check(bytes)) decoder.fill(this.table.builders, chunk.add(chunk.lines));
+    if (decoder.check(isTrimmed ? this.withSpaces(bytes) : bytes, bytes.length))
+      decoder.fill(this.table.builders, chunk.add(chunk.lines));
     else chunk.reject(chunk.lines, decoder.code, decoder.message, hex(bytes));
     chunk.lines++;
   }
+
+  private withSpaces(line: Bytes): Bytes {
+    const padded = this.padded.clear().write(line);
+    const missing = max(this.book.record.size - line.length, 0);
+    return padded.fill(this.page === ASCII ? 0x20 : 0x40, missing).slice(0, padded.length);
+  }
 }
 
-/** The length in a descriptor word, which counts the word itself, or -1. A long block's takes all four bytes. */
-function describedLength(bytes: Bytes, isBlock: bool): i32 {
-  let word = 0;
-  for (let at = 0; at < DESCRIPTOR; at++) word = (word << 8) | bytes.byteAt(at);
-  const length = isBlock && word < 0 ? word & i32.MAX_VALUE : (word & 0xffff) === 0 ? word >>> 16 : -1;
-  return length < DESCRIPTOR ? -1 : length;
+function ask(sign: string, value: string): void {
+  fail(
+    "which-records",
+    `The records seem to come with ${sign}. Set \`records: ${value}\`, or \`records: fixed\` if that is data.`,
+  );
 }
 
 function hex(bytes: Bytes): Text {

@@ -50,6 +50,11 @@ export class Item {
     return this.usage === Usage.Binary || this.usage === Usage.Native;
   }
 
+  /** All of it is characters. */
+  get isText(): bool {
+    return this.children.length > 0 ? this.children.every((child: Item) => child.isText) : this.usage === Usage.Display;
+  }
+
   /** The bytes of all occurrences. */
   get fullSize(): i64 {
     return <i64>this.size * max(this.occurs, 1);

@@ -63,7 +63,7 @@ export class Numbers {
         negative = character === MINUS;
         continue;
       }
-      if (at === pointAt && character !== POINT) return Decimal.invalid();
+      if (at === pointAt && character !== pointOf(item)) return Decimal.invalid();
       if (at === pointAt || (character === SPACE && !started)) continue;
       started = true;
       if (isDigit(character)) {
@@ -88,15 +88,19 @@ export class Numbers {
     let negative = false;
     let digits = 0;
     let point = -1;
+    let grouped = false;
     for (let at = 0; at < bytes.length; at++) {
       const character = this.characters[bytes.byteAt(at)];
       if (isDigit(character)) {
         this.append(10, character - ZERO);
         digits++;
-      } else if (character === POINT && point < 0) point = digits;
+      } else if (character === pointOf(item) && point < 0) point = digits;
+      else if (character === (item.picture.commaIsPoint ? POINT : COMMA)) grouped = true;
       else if (character === MINUS || "CRDB".includes(String.fromCharCode(character))) negative = true;
-      else if (character !== COMMA && !" +*$".includes(String.fromCharCode(character))) return Decimal.invalid();
+      else if (!" +*$".includes(String.fromCharCode(character))) return Decimal.invalid();
     }
+    // `12,50` under a picture with a point is not 1250.
+    if (grouped && point < 0 && item.picture.showsPoint) return Decimal.invalid();
     const scale = point >= 0 ? digits - point : item.picture.showsPoint ? 0 : item.picture.scale;
     return digits === 0 || digits > 38 || scale > item.picture.scale ? Decimal.invalid() : this.result(negative, scale);
   }
@@ -115,6 +119,10 @@ export class Numbers {
     const value = Decimal.fromBits(this.low, <i64>this.high, scale);
     return negative ? value.negated() : value;
   }
+}
+
+function pointOf(item: Item): u16 {
+  return <u16>(item.picture.commaIsPoint ? COMMA : POINT);
 }
 
 function isMinus(sign: u8): bool {

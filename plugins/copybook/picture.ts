@@ -13,16 +13,24 @@ export class Picture {
   edited: bool = false;
   /** The point is a character of the field. */
   showsPoint: bool = false;
+  /** The program has DECIMAL-POINT IS COMMA, so the comma and the period change places. */
+  commaIsPoint: bool = false;
+  /** Its marks make more sense the other way round. */
+  doubtful: bool = false;
+  /** The digits before the last mark between thousands, or -1. */
+  private grouped: i32 = -1;
   private pastPoint: bool = false;
   /** Of a run of `+`, `-` or `$`, all but the first stand for digits. */
   private floating: string = "";
 
   /** Null when it is not valid, or is of a kind that cannot be read, such as `N`. */
-  static parse(text: string): Picture | null {
+  static parse(text: string, commaIsPoint: bool): Picture | null {
     const picture = new Picture();
+    picture.commaIsPoint = commaIsPoint;
     const symbols = text.toUpperCase().replace("CR", "-_").replace("DB", "-_");
     for (let at = 0; at < symbols.length; at++) {
-      const symbol = symbols.charAt(at);
+      let symbol = symbols.charAt(at);
+      if (commaIsPoint && ",.".includes(symbol)) symbol = symbol === "," ? "." : ",";
       let count = 1;
       if (symbols.charAt(at + 1) === "(") {
         const close = symbols.indexOf(")", at);
@@ -31,6 +39,7 @@ export class Picture {
       }
       if (count < 1 || !picture.add(symbol, count) || picture.size > MOST_RECORD_BYTES) return null;
     }
+    if (picture.grouped >= 0 && !picture.pastPoint && picture.digits - picture.grouped !== 3) picture.doubtful = true;
     return picture.isText || picture.digits > 0 ? picture : null;
   }
 
@@ -47,6 +56,8 @@ export class Picture {
       this.scale += this.pastPoint ? count : -count;
     } else {
       this.size += count;
+      if (symbol === ",") this.grouped = this.digits;
+      if (",.".includes(symbol) && this.showsPoint) this.doubtful = true;
       if ("XA0/".includes(symbol)) this.isText = true;
       else if ("9Z*".includes(symbol)) this.addDigits(count);
       else if ("+-$".includes(symbol)) {

@@ -115,3 +115,59 @@ test("any copybook and any bytes give rows or a clear refusal", async () => {
   );
   await fc.assert(property, { numRuns: 60, seed: 1 });
 });
+
+const PAIR = "01 R. 05 CODE PIC X(2). 05 NAME PIC X(2).";
+const ascii = (text) => Buffer.from(text).toString("hex");
+
+test.each([
+  ["lines", ascii("AAaa\nBBbb\nCCcc\nDDdd\n"), { "code-page": "ascii" }],
+  ["lines", ascii("AAaa\r\nBBbb\r\nCCcc\r\nDDdd"), { "code-page": "ascii" }],
+  ["lines", "c1c18181 15 c2c28282 15 c3c38383 15 c4c48484 15", {}],
+  ["variable", "00080000 c1c18181 00080000 c2c28282 00080000 c3c38383 00080000 c4c48484", {}],
+  ["blocked", "00240000 00080000 c1c18181 00080000 c2c28282 00080000 c3c38383 00080000 c4c48484", {}],
+])("a file that is not of fixed records asks for `records: %s`, which reads it", async (records, hex, settings) => {
+  await expect(decode(PAIR, hex, settings)).rejects.toThrow(`records: ${records}`);
+  for (const split of SPLITS) {
+    const { rows } = await decode(PAIR, hex, { ...settings, records }, split);
+    expect(rows.map(({ CODE, NAME }) => CODE + NAME)).toEqual(["AAaa", "BBbb", "CCcc", "DDdd"]);
+  }
+});
+
+test("lines that lack their last spaces are filled up, and a long one is rejected", async () => {
+  const [hex, settings] = [ascii("AA\nB\n\nCCc\nDDddd\n"), { "code-page": "ascii" }];
+  await expect(decode(PAIR, hex, settings)).rejects.toThrow("records: lines");
+  const { rows, errors, empty } = await decode(PAIR, hex, { ...settings, records: "lines" });
+  expect(rows.map(({ CODE, NAME }) => `${CODE}|${NAME}`)).toEqual(["AA|", "B|", "CC|c"]);
+  expect([errors.map(({ line, code }) => `${line} ${code}`), empty]).toEqual([["5 bad-record"], 1]);
+});
+
+test("a packed field that looks like a line end is none", async () => {
+  const { rows } = await decode("01 R. 05 N PIC 999 COMP-3.", "150c 15 250c 15", { records: "lines" });
+  expect(rows).toEqual([{ N: 150 }, { N: 250 }]);
+});
+
+test.each([
+  ["its line end", `${PAIR} 05 FILLER PIC X.`, ascii("AAaa\nBBbb\n"), { "code-page": "ascii" }],
+  ["its descriptor word", "01 R. 05 L PIC 9(4) COMP. 05 FILLER PIC XX. 05 A PIC X.", "00050000 c1 00050000 c2", {}],
+])("a copybook that describes %s needs no setting", async (_, book, hex, settings) => {
+  expect((await decode(book, hex, settings)).rows).toHaveLength(2);
+});
+
+test("ASCII text is not taken for EBCDIC", async () => {
+  await expect(decode(PAIR, ascii("AAaaBBbb"))).rejects.toThrow("code-page: ascii");
+});
+
+test.each([
+  ["+9999,99", "+0012,50", "12.50"],
+  ["Z.ZZ9,999", "1.234,500", "1234.500"],
+  ["S99,9", "12,5", "12.5"],
+])("the picture %s asks for `decimal-point`", async (picture, text, value) => {
+  const run = (settings) => decode(`01 R. 05 A PIC ${picture}.`, ascii(text), { "code-page": "ascii", ...settings });
+  await expect(run({})).rejects.toThrow("decimal-point");
+  expect((await run({ "decimal-point": "comma" })).text).toBe(`{"A":${value}}\n`);
+});
+
+test("a decimal comma under a picture with a point is no number", async () => {
+  const { errors } = await decode("01 R. 05 A PIC ZZ9.99.", ascii(" 12,50"), { "code-page": "ascii" });
+  expect(errors.map(({ code }) => code)).toEqual(["bad-number"]);
+});
