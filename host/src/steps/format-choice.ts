@@ -10,6 +10,8 @@ import type { StepContext, StepIssue } from "./step.ts";
 type Format = typeof WHOLE_FILE | HostFormat | LoadedPlugin;
 type FormatKind = "parser" | "exporter";
 
+const PACKED = "zst zstd bz2 xz lzma lz4 lzo lz br snappy sz deflate z gzip bgz zip 7z rar tar tgz".split(" ");
+
 /** A plugin's reference, a host format, or neither for whole files; and the format's own properties. */
 export interface FormatChoice extends Pick<CheckedProperties, "values" | "columns" | "files"> {
   use?: string;
@@ -51,11 +53,16 @@ export async function chooseFormat(
 /** The format that the step's `format` names, or else the one that all of `paths` have by their extensions. */
 async function findFormat(kind: FormatKind, paths: string[], context: StepContext): Promise<Format> {
   const { format } = context.properties;
-  if (typeof format === "string") return named(kind, format, context);
+  if (typeof format === "string") {
+    const found = await named(kind, format, context);
+    for (const path of paths) if (!takesAsItIs(found, kind, path)) refusePacked(kind, path);
+    return found;
+  }
   const examples = new Map(paths.map((path) => [splitName(path).extension, path]));
   const formats = new Map<string, Format>();
   for (const [extension, path] of examples) {
     const found = await byExtension(kind, extension, context);
+    if (!found) refusePacked(kind, path);
     if (!found)
       throw refuse(
         `the name ${shownPath(path)} does not tell its format. Set \`format\`, such as csv or json.`,
@@ -69,6 +76,26 @@ async function findFormat(kind: FormatKind, paths: string[], context: StepContex
       "path",
     );
   return [...formats.values()][0];
+}
+
+/** Whether the ending of this name, though it may be that of a compressed file, is the format's own affair. */
+function takesAsItIs(format: Format, kind: FormatKind, path: string): boolean {
+  if (format === WHOLE_FILE) return true;
+  const { extension } = splitName(path);
+  if ("use" in format) return format.manifest.kinds[kind]?.extensions?.includes(extension) === true;
+  // These know their own files by the first bytes, and `x.parquet.gzip` is a usual name for the codec inside.
+  return kind === "parser" || (format.name === "parquet" && ["gzip", "snappy"].includes(extension));
+}
+
+function refusePacked(kind: FormatKind, path: string): void {
+  const { extension } = splitName(path);
+  if (!PACKED.includes(extension)) return;
+  const advice =
+    kind === "parser"
+      ? "Unpack it first, or into a pipe and read `-`."
+      : "End the name in .gz, or write to `-` and pipe that into a compressor.";
+  const message = `${shownPath(path)} is a .${extension} file, and of compressed files and archives only .gz is supported. ${advice}`;
+  throw usageError("unsupported-compression", message, { property: "path" });
 }
 
 async function named(kind: FormatKind, name: string, context: StepContext): Promise<Format> {

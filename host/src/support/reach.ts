@@ -12,9 +12,21 @@ export interface Reach {
 
 /** The absolute form of a path that a pipeline names. Every such path is resolved here. */
 export function resolvePath({ folder, confine }: Reach, path: string, property?: string): string {
-  const absolute = resolve(folder, path);
+  const absolute = resolve(folder, localPath(path, property));
   if (staysIn(confine, absolute)) return absolute;
   throw usageError("outside-folder", `"${path}" leads out of the working folder. Use a path inside it.`, { property });
+}
+
+/** Refuses what only looks like a relative path, and would make a folder named `s3:` or `~`. */
+export function localPath(path: string, property?: string): string {
+  // The rest of a URL may hold a password.
+  const scheme = /^[a-z][a-z\d+.-]+:\/\//i.exec(path)?.[0];
+  if (scheme) {
+    const message = `the path starts with ${scheme}, and only local paths are supported. Copy or mount the files, or use a pipe and \`-\`.`;
+    throw usageError("not-a-path", message, { property });
+  }
+  if (!/^~[/\\]/.test(path)) return path;
+  throw usageError("not-a-path", `only a shell expands the ~ in "${path}". Write the home folder out.`, { property });
 }
 
 /** Whether `path`, with its links followed, is in the folder `confine`. Without one, every path is. */

@@ -80,8 +80,10 @@ export const write: StepType = {
       delivery: context.follow ? "append" : "replace",
     } satisfies Configured;
     if (choice.issues.length > 0) return { ...facts, issues: choice.issues };
-    const destination = destinationOf(path, context);
     const { use, hosted } = choice;
+    if ((use ?? hosted) && /[/\\]$/.test(given))
+      throw refuse(`"${given}" names a folder. Add the name of the file to write in it.`, "path");
+    const destination = destinationOf(path, context);
     if (use !== undefined) {
       const configured = await exported(use, choice, name, destination, context);
       return { ...facts, ...configured, role: { ...facts.role, ...configured.role } };
