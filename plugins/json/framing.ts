@@ -1,6 +1,7 @@
 // Finds how a file's records are set apart, and where one starts.
 import { Bytes, Text } from "sluiceway/sdk";
-import { COLON, COMMA, CR, JsonKind, JsonTape, nextLine, OPEN_BRACE, OPEN_BRACKET } from "sluiceway/sdk/formats";
+import { COMMA, CR, JsonTape, nextLine, OPEN_BRACE, OPEN_BRACKET } from "sluiceway/sdk/formats";
+import { pass } from "./marks";
 import { Framing } from "./records";
 
 /** Items that run on for this long are taken for records, and not for the items of an inner array. */
@@ -20,35 +21,6 @@ export function framingOf(tape: JsonTape, text: Bytes): Framing {
   // A first line that was cut short runs into the next, which then starts a record of its own.
   const second = nextLine(text, text.indexOf("{"));
   return oneLine || first !== OPEN_BRACE || text.slice(max(second, 0)).startsWith("{") ? Framing.Lines : Framing.Values;
-}
-
-/**
- * Lists the keys of the file's object whose values are arrays. It stops within the array named `wanted`, and
- * then returns true.
- */
-export function findTable(tape: JsonTape, text: Bytes, wanted: string | null, tables: string[]): bool {
-  tape.open(text);
-  tape.spansLines = true;
-  let before = OPEN_BRACE;
-  while (pass(tape, before) && tape.read() && tape.root.kind === JsonKind.String) {
-    const key = tape.root.string.toString();
-    if (!pass(tape, COLON)) break;
-    if (tape.peek(true) === OPEN_BRACKET) {
-      tables.push(key);
-      if (key === wanted) return pass(tape, OPEN_BRACKET);
-    }
-    if (!tape.read()) break;
-    before = COMMA;
-  }
-  return false;
-}
-
-/** Moves past a mark, if it is next, and the white space around it. */
-export function pass(tape: JsonTape, mark: i32): bool {
-  if (tape.peek(true) !== mark) return false;
-  tape.position++;
-  tape.peek(true);
-  return true;
 }
 
 export function boundaryIn(tape: JsonTape, window: Bytes, framing: Framing): i32 {

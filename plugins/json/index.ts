@@ -36,8 +36,10 @@ import {
   SAMPLE_BYTES,
   textStart,
 } from "sluiceway/sdk/formats";
-import { boundaryIn, findTable, framingOf, pass } from "./framing";
-import { Framing, Records } from "./records";
+import { boundaryIn, framingOf } from "./framing";
+import { pass } from "./marks";
+import { doubt, Found, Outline } from "./outline";
+import { Framing, Place, Records } from "./records";
 import { Shape } from "./shape";
 import { Target } from "./target";
 
@@ -50,6 +52,9 @@ plugin({
 
 /** In the order of `Framing`. */
 const LAYOUTS = ["lines", "values", "array"];
+/** An array that runs on past this much of the file is judged by the keys before it. */
+const TELLING_BYTES = 1 << 20;
+const LONGEST_OUTLINE = 16 << 20;
 const NO_OBJECT = "The record is not an object, as the others are.";
 const NO_FIT = "The record has a key or a type of value that the first records lack. Read a file, with `survey` on.";
 
@@ -58,7 +63,7 @@ const layoutName = reading
   .choice("layout", "How records are set apart. By default it is found from the file.", LAYOUTS)
   .reshapes();
 const tableName = reading
-  .text("table", "In a file that is one object: the key whose array holds the records.")
+  .text("table", "In a file that is one object: the key, or path such as `result.rows`, of the array of records.")
   .reshapes();
 const raw = reading.texts("raw", "Keys whose values keep type json, as they were written.").reshapes();
 const survey = reading
@@ -69,6 +74,7 @@ const survey = reading
 class JsonParser extends Parser {
   private tape: JsonTape = new JsonTape();
   private framing: Framing = Framing.Lines;
+  private place: Place = new Place();
   private target: Target = new Target(Type.json, null);
   private hasKeys: bool = false;
 
@@ -76,13 +82,8 @@ class JsonParser extends Parser {
     const layout = new Layout();
     layout.start = textStart(head);
     if (layout.start < 0) return layout;
-    const canGrow = !head.whole && head.bytes.length <= MOST_RECORD_BYTES;
     this.tape.lineEnd = hasBareCr(head.bytes.slice(0, SAMPLE_BYTES)) ? CR : LF;
-    if (!this.frame(head.bytes.slice(layout.start), layout)) {
-      layout.more = canGrow && this.tape.position + layout.start >= head.bytes.length;
-      if (!layout.more) fail("no-table", this.missing(layout.tables));
-      return layout;
-    }
+    if (!this.frame(head, layout)) return layout;
     const sample = new Chunk(head.bytes.slice(layout.start), head.whole, new Output("out"));
     const shape = new Shape();
     const records = this.measure(sample, shape);
@@ -92,13 +93,8 @@ class JsonParser extends Parser {
       fail(records.faultCode, `No record can be read. Line ${layout.lines + records.faultLine + 1}: ${records.fault}`);
     }
     layout.survey = survey.value && !head.whole;
-    const isOneValue = records.count === i32(head.whole) && this.framing < Framing.Array;
-    if (isOneValue) findTable(this.tape, sample.bytes, null, layout.tables);
     const start = Value.list().push(layout.start).push(layout.lines).push(layout.found).push(layout.tables);
-    layout.state
-      .set("framing", <i32>this.framing)
-      .set("lineEnd", this.tape.lineEnd)
-      .set("start", start);
+    this.save(layout.state).set("start", start);
     if (layout.survey) layout.state.set("shape", shape);
     return described(layout, shape);
   }
@@ -106,6 +102,8 @@ class JsonParser extends Parser {
   begin(table: Table): void {
     this.framing = <Framing>table.state.get("framing").integer;
     this.tape.lineEnd = <u8>table.state.get("lineEnd").integer;
+    this.place.depth = <i32>table.state.get("depth").integer;
+    this.place.presumed = table.state.get("presumed").bool;
     this.hasKeys = table.state.get("hasKeys").bool;
     const isLoneValue = !this.hasKeys && table.columns.length > 0;
     this.target = isLoneValue
@@ -118,7 +116,7 @@ class JsonParser extends Parser {
   }
 
   parse(chunk: Chunk): void {
-    const records = new Records(this.tape, this.framing, chunk);
+    const records = new Records(this.tape, this.framing, this.place, chunk);
     while (records.next()) {
       const root = records.root;
       if (this.hasKeys && root.kind !== JsonKind.Object) records.reject("not-an-object", NO_OBJECT);
@@ -146,26 +144,81 @@ class JsonParser extends Parser {
     layout.lines = <i32>start[1].integer;
     layout.found = start[2];
     layout.tables = start[3].strings;
-    layout.state.set("framing", <i32>this.framing).set("lineEnd", this.tape.lineEnd);
+    this.save(layout.state);
     return described(layout, shape);
   }
 
-  /** Sets the framing and moves the layout's start into any array. False when the array is not there. */
-  private frame(text: Bytes, layout: Layout): bool {
+  private save(state: Value): Value {
+    state.set("framing", <i32>this.framing).set("lineEnd", this.tape.lineEnd);
+    return state.set("depth", this.place.depth).set("presumed", this.place.presumed);
+  }
+
+  /** Sets the framing and moves the layout's start into any array. False when it takes more of the file. */
+  private frame(head: Head, layout: Layout): bool {
     const tape = this.tape;
-    if (tableName.isSet) this.framing = Framing.Table;
-    else if (layoutName.isSet) this.framing = <Framing>LAYOUTS.indexOf(layoutName.value);
-    else {
-      this.framing = framingOf(tape, text);
-      layout.found.set("layout", LAYOUTS[this.framing]);
+    const text = head.bytes.slice(layout.start);
+    this.place = new Place();
+    this.framing = layoutName.isSet ? <Framing>LAYOUTS.indexOf(layoutName.value) : framingOf(tape, text);
+    if (tableName.isSet || this.framing < Framing.Array) {
+      const table = tableName.isSet ? this.named(head, text, layout) : this.wrapped(head, text, layout);
+      if (table) {
+        this.framing = Framing.Table;
+        this.place.depth = table.level.depth;
+        layout.start += table.position;
+        layout.lines = table.line;
+        return true;
+      }
+    } else {
+      tape.open(text);
+      if (!pass(tape, OPEN_BRACKET)) this.lack(head, text, layout);
+      layout.start += tape.position;
+      layout.lines = tape.line;
     }
-    if (this.framing < Framing.Array) return true;
-    tape.open(text);
-    if (!(tableName.isSet ? findTable(tape, text, tableName.value, layout.tables) : pass(tape, OPEN_BRACKET)))
-      return false;
-    layout.start += tape.position;
-    layout.lines = tape.line;
-    return true;
+    if (!layoutName.isSet) layout.found.set("layout", LAYOUTS[this.framing]);
+    return !layout.more;
+  }
+
+  private named(head: Head, text: Bytes, layout: Layout): Found | null {
+    const outline = new Outline(this.tape, tableName.value);
+    outline.read(text);
+    layout.tables = outline.tables;
+    const table = outline.within;
+    if (table && table.path === tableName.value) return table;
+    this.lack(head, text, layout);
+    return null;
+  }
+
+  /** The array of records that the file's one object wraps. A file of JSON Lines may have one record, so never there. */
+  private wrapped(head: Head, text: Bytes, layout: Layout): Found | null {
+    const extension = extensionOf(head.name);
+    const isDocument = extension === "json" || extension === "geojson";
+    if (!isDocument || layoutName.isSet) return null;
+    const outline = new Outline(this.tape);
+    const ended = outline.read(text);
+    if (ended ? this.tape.peek(true) >= 0 : head.whole || this.tape.position < text.length) return null;
+    if (!head.whole) {
+      // A live input has a short head, and must not wait for the record after its first.
+      if (ended && head.bytes.length < SAMPLE_BYTES) return null;
+      const inRecords = outline.within !== null && outline.records.includes(<Found>outline.within);
+      const enough = inRecords ? TELLING_BYTES : LONGEST_OUTLINE;
+      layout.more = head.bytes.length < enough;
+      if (layout.more || !inRecords) return null;
+    }
+    layout.tables = outline.tables;
+    // `raw` names a record's keys.
+    if (outline.tables.some((path: string) => raw.value.includes(path))) return null;
+    const table = outline.wrapped;
+    if (!table && !outline.isRecord && outline.records.length > 0) fail("which-table", doubt(outline.records));
+    if (!table) return null;
+    layout.found.set("table", table.path);
+    this.place.presumed = !head.whole && !outline.isFeatureCollection;
+    return table;
+  }
+
+  /** The array is not in the head: asks for more, or fails if there is no more to look at. */
+  private lack(head: Head, text: Bytes, layout: Layout): void {
+    layout.more = !head.whole && head.bytes.length <= MOST_RECORD_BYTES && this.tape.position >= text.length;
+    if (!layout.more) fail("no-table", this.missing(layout.tables));
   }
 
   private missing(tables: string[]): string {
@@ -175,7 +228,7 @@ class JsonParser extends Parser {
   }
 
   private measure(chunk: Chunk, shape: Shape): Records {
-    const records = new Records(this.tape, this.framing, chunk);
+    const records = new Records(this.tape, this.framing, this.place, chunk);
     while (records.next()) if (!records.familiar) shape.add(records.root, records.repeats);
     return records;
   }

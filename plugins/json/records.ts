@@ -16,6 +16,7 @@ import {
   rejectRest,
   tooLong,
 } from "sluiceway/sdk/formats";
+import { Outline } from "./outline";
 
 export enum Framing {
   /** A record a line. A broken one costs only its line. */
@@ -26,6 +27,14 @@ export enum Framing {
   Array,
   /** The items of an array within the file's one object. */
   Table,
+}
+
+/** Where a `Table` lies. */
+export class Place {
+  /** The objects around it. */
+  depth: i32 = 1;
+  /** It was taken for the file's only array of records before the end of the file was seen. */
+  presumed: bool = false;
 }
 
 const CUT_SHORT = "The file ends in the middle of its JSON. Check that all of it was copied.";
@@ -45,6 +54,7 @@ export class Records {
   constructor(
     private tape: JsonTape,
     private framing: Framing,
+    private place: Place,
     private chunk: Chunk,
   ) {
     this.bytes = chunk.bytes;
@@ -147,9 +157,21 @@ export class Records {
     if (!this.chunk.last) return false;
     const tape = this.tape;
     tape.position++;
-    if (tape.peek(true) >= 0 && this.framing === Framing.Array) {
-      const message = "More follows the end of the array. If each line is an array, set `layout: lines`.";
+    const rest = new Outline(tape);
+    const isTable = this.framing === Framing.Table;
+    if (isTable && !rest.readRest(this.place.depth)) return this.stop();
+    if (tape.peek(true) >= 0) {
+      const message = isTable
+        ? "More follows the end of the object. If each object is a record, set `layout: values` and no `table`."
+        : "More follows the end of the array. If each line is an array, set `layout: lines`.";
       this.abandon(tape.line, "bad-json", message, this.bytes.slice(tape.position));
+    } else if (this.place.presumed && rest.records.length > 0) {
+      this.abandon(
+        tape.line,
+        "which-table",
+        `More records follow, under "${rest.records[0].path}". Set \`table\` to the array that holds the rows.`,
+        Text.from(""),
+      );
     }
     this.chunk.consumed = this.bytes.length;
     return false;

@@ -30,8 +30,10 @@ export class Shape {
     if (!this.hasKeys && this.kinds === 0) return [];
     const columns = this.hasKeys ? this.fieldTypes() : [new Field("value", this.type())];
     for (let index = 0; index < columns.length; index++) {
-      if (raw.includes(columns[index].name)) columns[index].type = Type.json;
-      columns[index].untyped = columns[index].type.kind === "text";
+      const column = columns[index];
+      const isScalar = (this.hasKeys ? this.fields[index] : this).kinds < JsonKind.Array;
+      if (raw.includes(column.name)) column.type = Type.json;
+      else column.untyped = isScalar && (column.type.kind === "text" || column.type.kind === "json");
     }
     return columns;
   }

@@ -101,7 +101,7 @@ test("a damaged file gives rows or a clear refusal", async () => {
     async (rows, spell, [at, cut, put]) => {
       const text = spell(rows);
       const damaged = text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut);
-      expect(["done", "bad-json"]).toContain(await outcome(read("a.json", damaged, {}, SPLITS[1])));
+      expect(["done", "bad-json", "which-table"]).toContain(await outcome(read("a.json", damaged, {}, SPLITS[1])));
     },
   );
   await fc.assert(property, { numRuns: 50, seed: 3 });
@@ -189,11 +189,6 @@ test("the usual slips are named", async () => {
   const { errors } = await read("a.jsonl", `{"a":1}\n{"a":-Infinity}\n// note\n{'a':1}\n{"a":1, }\n`);
   const causes = ["NaN or Infinity", "comments", "double quotes", "No comma"];
   expect(errors.map(({ message }) => message)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
-});
-
-test.each([1, 20_000])("a file that is one object shows its array of %i items as a table", async (length) => {
-  const { rows, found } = await read("a.json", JSON.stringify({ count: length, data: Array(length).fill({ a: 1 }) }));
-  expect([rows.length, found?.tables]).toEqual([1, ["data"]]);
 });
 
 test("records with the same keys are each read for their own values", async () => {

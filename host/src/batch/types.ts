@@ -17,7 +17,7 @@ export interface Field {
   name: string;
   type: Type;
   tags?: string[];
-  /** Text as a file had it, which nobody has declared to be text: it is ordered as numbers or times. */
+  /** Text as a file had it, which nobody has declared to be text: it is ordered as numbers or times. Also `json` of mixed scalars, which stands for such text. */
   untyped?: boolean;
   /** Untyped text that holds only numbers, each at a scale of its own, such as sums. */
   numeric?: boolean;

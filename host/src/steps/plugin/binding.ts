@@ -30,10 +30,13 @@ export function bindNeeds(shape: Shape, ports: Port[], inputs: Inputs, issues: S
         continue;
       }
       const { name, path, field } = found;
-      const options = { ...fields[path[0]].spelling, exact: true, parse: field.numeric && as?.kind === "json" };
+      const to = as ?? field.type;
+      // The text of a JSON string is without its quotes.
+      const parse = (field.numeric && to.kind === "json") || (field.type.kind === "json" && to.kind === "text");
+      const options = { ...fields[path[0]].spelling, exact: true, parse };
       if (otherwise && issues.length === 0 && needs.at(-1)?.name !== name)
         throw badReply(`its need of "${name}" is marked \`otherwise\` but follows no need of that column`);
-      const need = { name, path, from: field.type, to: as ?? field.type, options, otherwise };
+      const need = { name, path, from: field.type, to, options, otherwise };
       try {
         prepareConversion(need, true);
         needs.push(need);

@@ -32,7 +32,10 @@ export function widen(field: Field, other: Field): Field {
   }
   // As within one JSON file, numbers stay numbers beside text.
   const mixed = both(...NUMBERS, "bool", "text");
-  if (mixed || kinds.some((kind) => NESTED.includes(kind))) return as({ kind: "json" });
+  if (mixed || kinds.some((kind) => NESTED.includes(kind))) {
+    const isScalar = [field, other].every(({ type, untyped }) => untyped || !NESTED.includes(type.kind));
+    return { ...as({ kind: "json" }), untyped: isScalar || undefined };
+  }
   return { ...field, type: { kind: "text" }, untyped: true };
 }
 
