@@ -7,6 +7,7 @@ import type { ExplainOptions } from "./pipeline/explain.ts";
 import type { FormOptions } from "./pipeline/form.ts";
 import type { GrantSource, Job, PipelineOptions } from "./pipeline/job.ts";
 import type { PipelineSource } from "./pipeline/load/index.ts";
+import type { Pinned } from "./pipeline/pin.ts";
 import type { PreviewOptions } from "./pipeline/preview.ts";
 import type { Explanation, Form, PluginFacts, RunSummary } from "./pipeline/results.ts";
 import type { Site, Tuning } from "./pipeline/run/workplace.ts";
@@ -67,6 +68,11 @@ export class Host {
   /** Every problem at once; none means that the pipeline can run. */
   async validate(pipeline: PipelineSource, options: PipelineOptions = {}): Promise<Problem[]> {
     return (await this.explain(pipeline, options)).problems;
+  }
+
+  /** The pipeline file's text with the types that its inputs have today written in. It writes no file. */
+  pin(pipeline: string | { text: string; file: string }, options: PipelineOptions = {}): Promise<Pinned> {
+    return this.working(pipeline, options, async (job) => (await import("./pipeline/pin.ts")).pinJob(job, pipeline));
   }
 
   /** The first rows of a port. No sink runs. */

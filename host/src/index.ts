@@ -8,6 +8,7 @@ export type { CatalogEntry } from "./pipeline/catalog.ts";
 export type { FormOptions } from "./pipeline/form.ts";
 export type { PipelineOptions } from "./pipeline/job.ts";
 export type { PipelineObject, PipelineSource } from "./pipeline/load/index.ts";
+export type { Pinned } from "./pipeline/pin.ts";
 export type { PreviewOptions } from "./pipeline/preview.ts";
 export type { Explanation, Form, PluginFacts, Progress, RunSummary, StepSummary } from "./pipeline/results.ts";
 export { RunError } from "./pipeline/run/run-error.ts";

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type ConvertOptions, converter } from "../../host/src/batch/convert/index.ts";
-import { TypeGuess } from "../../host/src/batch/convert/infer.ts";
+import { doubtedMark, inferredType, provenMark } from "../../host/src/batch/convert/infer.ts";
+import { mergeFindings, noFindings, Surveyor } from "../../host/src/batch/convert/survey.ts";
 import { formatType } from "../../host/src/batch/schema.ts";
 import { columnFromValues } from "../../host/src/batch/values.ts";
 import { SEEDED } from "./arbitraries.ts";
@@ -9,14 +10,27 @@ import { SEEDED } from "./arbitraries.ts";
 const textColumn = (values: (string | null)[]) => columnFromValues({ kind: "text" }, values);
 
 function guessOf(values: (string | null)[], options: ConvertOptions = {}) {
-  const guess = new TypeGuess(options);
-  guess.add(textColumn(values));
-  return guess;
+  return new Surveyor(options).survey(textColumn(values));
 }
 
 const CASES: [(string | null)[], string, ConvertOptions?][] = [
   [["1", null, "", " -20 ", "0"], "int64"],
-  [["1", "2.50", "-0.125"], "decimal(18,3)"],
+  [["1", "2.5", "-0.125"], "decimal(18,3)"],
+  [["1.00", "2.50"], "decimal(18,2)"],
+  [["1.0", "2.25"], "decimal(18,2)"],
+  [["1.9", "1.10"], "text"],
+  [["1", "1.0"], "text"],
+  [["2024.1.5"], "text"],
+  [["2024.01.05"], "date"],
+  [["1,200", "104,725", "9,125"], "text"],
+  [["104,7", "1,234", "1.234,5"], "decimal(18,3)"],
+  [["1,234.50", "7.25"], "decimal(18,2)"],
+  [["1,200", "1,200,300"], "int64"],
+  [["1.200", "104,7"], "text"],
+  [["1.200", "104,7"], "decimal(18,1)", { decimalMark: "unknown" }],
+  [["1.200", "0.125"], "decimal(18,3)", { decimalMark: "unknown" }],
+  [["1.200", "950"], "text", { decimalMark: "unknown" }],
+  [["192.168.100.200"], "text"],
   [["12345678901234567890.5"], "decimal(38,1)"],
   [["1.5", "1e-7"], "float64"],
   [["TRUE", "false"], "bool"],
@@ -34,7 +48,7 @@ const CASES: [(string | null)[], string, ConvertOptions?][] = [
   [["+15551234567"], "text"],
   [["12E3"], "text"],
   [["1."], "text"],
-  [["1,2"], "text"],
+  [["1,2,3"], "text"],
   [["555 123 456"], "text"],
   [["1", "true"], "text"],
   [["yes", "no"], "text"],
@@ -47,7 +61,17 @@ const CASES: [(string | null)[], string, ConvertOptions?][] = [
 ];
 
 test.each(CASES)("%j is %s", (values, name, options) => {
-  expect(formatType(guessOf(values, options).result() ?? { kind: "text" })).toBe(name);
+  expect(formatType(inferredType(guessOf(values, options), options) ?? { kind: "text" })).toBe(name);
+});
+
+test("a mark is in doubt only where no value proves it", () => {
+  const doubt = (...values) => doubtedMark(guessOf(values, { decimalMark: "unknown" }));
+  expect([doubt("1.200", "950"), doubt("1,200"), doubt("1.200", "2.5"), doubt("7")]).toEqual([
+    ".",
+    ",",
+    undefined,
+    undefined,
+  ]);
 });
 
 test("a guess is the same however the values are shared out, and every value converts exactly", () => {
@@ -55,12 +79,12 @@ test("a guess is the same however the values are shared out, and every value con
     .array(fc.constantFrom(...CASES), { minLength: 1, maxLength: 2 })
     .chain((cases) => fc.shuffledSubarray(cases.flatMap(([values]) => values)));
   fc.assert(
-    fc.property(related, (values) => {
-      const merged = new TypeGuess({});
-      for (const value of values.toReversed()) merged.merge(guessOf([value]).note());
-      const type = guessOf(values).result();
-      expect(merged.result()).toEqual(type);
-      if (type) expect(converter({ kind: "text" }, type, { exact: true })(textColumn(values)).failures).toEqual([]);
+    fc.property(related, fc.constantFrom({}, { decimalMark: "unknown" }), (values, options) => {
+      const merged = values.map((value) => guessOf([value], options)).reduceRight(mergeFindings, noFindings());
+      const type = inferredType(guessOf(values, options));
+      expect(inferredType(merged)).toEqual(type);
+      const exact = { exact: true, decimalMark: provenMark(merged) };
+      if (type) expect(converter({ kind: "text" }, type, exact)(textColumn(values)).failures).toEqual([]);
     }),
     { ...SEEDED, numRuns: 1500 },
   );

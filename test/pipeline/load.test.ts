@@ -241,3 +241,11 @@ describe("conditions", () => {
     expect(loadIf(condition).problems).toMatchObject([{ message: expect.stringContaining(message) }]);
   });
 });
+
+test.each(["sql", "postgres-read"])("only a parameter that cannot become SQL goes into the query of %s", (use) => {
+  const text = (param) => `params: { p: ${param} }\nsteps: { q: { use: ${use}, with: { query: "select 1-\${p}" } } }`;
+  for (const param of ["5", "{ type: path, default: a }"]) expect(codes(text(param))).toEqual(["param-in-query"]);
+  expect(withOf(text("{ type: number, default: -2.50 }")).query).toBe("select 1- -2.50");
+  expect(withOf(text("{ choices: [fare, tip] }"), { p: "tip" }).query).toBe("select 1-tip");
+  expect(withOf(text("true")).query).toBe("select 1-true");
+});

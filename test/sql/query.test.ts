@@ -5,7 +5,7 @@ import { query, querying } from "./support.ts";
 
 const RIDES = "id,zip,fare\n1,00501,9.50\n2,10001,10.25\n3,00501,\n";
 
-test("untyped text gets its inferred type, and codes stay text", async () => {
+test("untyped text is summed as numbers, and codes stay text", async () => {
   expect(await query(RIDES, "select zip, sum(fare) as total, count(*) as n from input group by 1 order by 1;")).toEqual(
     [
       { zip: "00501", total: 9.5, n: 2 },
@@ -99,7 +99,7 @@ test("parameters are values, of the type that their place needs", async () => {
     query: "select id, $note as note from input where fare > $least",
     parameters: { least: 9.75, note: "'; --" },
   };
-  expect(await query(RIDES, properties)).toEqual([{ id: 2, note: "'; --" }]);
+  expect(await query(RIDES, properties)).toEqual([{ id: "2", note: "'; --" }]);
   expect((await failureOf(query(RIDES, "select $missing"))).message).toContain("`parameters`");
 });
 
@@ -126,7 +126,7 @@ test("a mistake in the query is found before the run, with DuckDB's suggestion",
 
 test("an error late in the rows fails the run, and quotes no tagged value", async () => {
   const content = `name\n${"1\n".repeat(300_000)}alice\n`;
-  const failing = (read) => failureOf(query(content, "select name::int from input", { read }));
+  const failing = (read) => failureOf(query(content, "select lower(name)::int from input", { read }));
   expect((await failing({})).message).toContain("alice");
   expect((await failing({ tags: { name: "pii" } })).message).toMatch(/^(?!.*alice).*Conversion Error/s);
 });

@@ -51,11 +51,11 @@ class Unconverted implements Rejection {
   ) {}
 
   get message(): string {
-    return `${quote(this.textAt(this.index))} ${this.reason}`;
+    return `${quoteValue(this.textAt(this.index))} ${this.reason}`;
   }
 }
 
-function quote(text: string | null | undefined): string {
+export function quoteValue(text: string | null | undefined): string {
   if (typeof text !== "string") return "the value";
   return text.length > LONGEST_QUOTE ? `"${text.slice(0, LONGEST_QUOTE).toWellFormed()}…"` : `"${text}"`;
 }

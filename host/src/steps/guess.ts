@@ -1,43 +1,52 @@
 // `types: infer`: workers look at their batches, and the main thread merges what they saw.
-import { TypeGuess } from "../batch/convert/infer.ts";
-import type { BatchData, Type } from "../batch/types.ts";
+import {
+  type Findings,
+  mergeFindings,
+  noFindings,
+  type SurveyOptions,
+  Surveyor,
+  staysText,
+} from "../batch/convert/survey.ts";
+import type { BatchData } from "../batch/types.ts";
 import { columnAt } from "./rejections.ts";
-import type { Block, Operator, OperatorPart, OutputField, Parcel, Spelling, Turn } from "./step.ts";
+import type { Block, Operator, OperatorPart, OutputField, Parcel, Turn } from "./step.ts";
 
 export interface GuessSpec {
-  columns: { index: number; spelling: Spelling }[];
+  columns: { index: number; options: SurveyOptions }[];
 }
 
-type Note = ReturnType<TypeGuess["note"]>;
-
 export class GuessOperator implements Operator {
-  private readonly guesses: TypeGuess[];
+  private readonly surveyors: Surveyor[];
 
   constructor(private readonly spec: GuessSpec) {
-    this.guesses = spec.columns.map(({ spelling }) => new TypeGuess(spelling));
+    this.surveyors = spec.columns.map(({ options }) => new Surveyor(options));
   }
 
   process(batch: BatchData, turn: Turn): void {
-    this.spec.columns.forEach(({ index }, at) => {
-      if (!this.guesses[at].settled) this.guesses[at].add(columnAt(batch, [index]));
-    });
-    turn.emit("out", { bytes: new Uint8Array(), note: this.guesses.map((guess) => guess.note()) });
+    const note = this.spec.columns.map(({ index }, at) => this.surveyors[at].survey(columnAt(batch, [index])));
+    turn.emit("out", { bytes: new Uint8Array(), note });
   }
 }
 
-/** `scan` runs the part on every row, or until `each` says that all columns stay text. It is not called when no column is untyped. */
+/**
+ * `scan` runs the part on every row, or until `each` says that all columns stay text, which it never does for a
+ * `thorough` survey. It is not called when no column is untyped.
+ */
 export async function guessTypes(
-  fields: readonly Pick<OutputField, "untyped" | "spelling">[],
+  fields: readonly Pick<OutputField, "untyped" | "numeric" | "spelling">[],
   scan: (part: OperatorPart, needs: number[], each: (parcel: Parcel) => boolean) => Promise<void>,
-): Promise<(Type | undefined)[]> {
-  const columns = fields.flatMap(({ untyped, spelling = {} }, index) => (untyped ? [{ index, spelling }] : []));
+  thorough = false,
+): Promise<(Findings | undefined)[]> {
+  const columns = fields.flatMap(({ untyped, numeric, spelling }, index) =>
+    untyped ? [{ index, options: { ...spelling, thorough: thorough || numeric } }] : [],
+  );
   if (columns.length === 0) return [];
-  const guesses = new Map(columns.map(({ index, spelling }) => [index, new TypeGuess(spelling)]));
+  const found = new Map(columns.map(({ index }) => [index, noFindings()]));
   const part: OperatorPart = { operator: "guess", spec: { columns } satisfies GuessSpec, mode: "stateless" };
-  await scan(part, [...guesses.keys()], (parcel) => {
-    const notes = (parcel as Block<Note[]>).note;
-    for (const [at, { index }] of columns.entries()) guesses.get(index)?.merge(notes[at]);
-    return [...guesses.values()].every((guess) => guess.settled);
+  await scan(part, [...found.keys()], (parcel) => {
+    const notes = (parcel as Block<Findings[]>).note;
+    for (const [at, [index, before]] of [...found].entries()) found.set(index, mergeFindings(before, notes[at]));
+    return !columns.some(({ options }) => options.thorough) && [...found.values()].every(staysText);
   });
-  return fields.map((_, index) => guesses.get(index)?.result());
+  return fields.map((_, index) => found.get(index));
 }

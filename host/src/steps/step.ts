@@ -1,6 +1,7 @@
 // The one interface behind every step, sandboxed or not. A step configures itself on the main thread
 // and hands the engine a chain of parts: operators, which run on workers, and actors, which do I/O.
-import type { BatchData, Field, Type } from "../batch/types.ts";
+import type { Findings } from "../batch/convert/survey.ts";
+import type { BatchData, Field } from "../batch/types.ts";
 import type { SpillFile } from "../capabilities/storage/spill-file.ts";
 import type { FormState, Issue, Kind, Manifest, Mode, Properties, Role, WriterOptions } from "../contract/documents.ts";
 import type { PluginAccess } from "./plugin/access.ts";
@@ -57,10 +58,10 @@ export interface StepContext {
   /** Runs a chain of parts now, for a step that must see its data to know its columns. */
   scan(parts: Part[], each: (parcel: Parcel) => void): Promise<void>;
   /**
-   * Reads an input through once, and gives the type that each of its untyped columns takes with
-   * nothing lost, or `only` those at these indexes. The list is empty where the input cannot be read twice.
+   * Reads an input through once, and tells how each of its untyped columns is spelled, as far as it takes to infer
+   * a type; or `only` those at these indexes, to their end. The list is empty where the input cannot be read twice.
    */
-  inferTypes(input: string, only?: readonly number[]): Promise<(Type | undefined)[]>;
+  inferTypes(input: string, only?: readonly number[]): Promise<(Findings | undefined)[]>;
   /** There is enough input to keep every worker busy, so they can start while the plan is made. */
   expectWork(): void;
   /** A folder of the run's own, removed when it ends. */
@@ -96,6 +97,8 @@ export interface FirstFile {
 /** How untyped text spells numbers and times, as the step that read it was told. */
 export interface Spelling {
   locale?: string;
+  /** What the column proves, or `unknown` where a point may mark thousands. A locale overrules it. */
+  decimalMark?: "." | "," | "unknown";
   timeZone?: string;
   pattern?: string;
 }
@@ -144,6 +147,8 @@ export interface Configured {
   merges?: boolean;
   /** If it runs, the run fails and nothing may be committed. */
   aborts?: boolean;
+  /** Answers a later step's `inferTypes` for the port `out`, where that is cheaper than running this step twice. */
+  survey?(only?: readonly number[]): Promise<(Findings | undefined)[]>;
   gather?: Record<string, "only" | "first">;
   /** It gives nothing until its input has ended. */
   blocking?: boolean;

@@ -1,9 +1,17 @@
 import { withNull } from "../layout.ts";
 import type { Column } from "../types.ts";
+import type { DateOrder, DecimalMark } from "./locale.ts";
 
 export interface ConvertOptions {
   /** How text spells numbers and dates, such as `de-DE`. */
   locale?: string;
+  /**
+   * Without a locale: the mark that the whole column proves, or `unknown` where `1.200` may well be 1200,
+   * as in a file with semicolons.
+   */
+  decimalMark?: DecimalMark | "unknown";
+  /** Without a locale that settles it: the order that the whole column proves. */
+  dateOrder?: DateOrder;
   /** The zone of the wall clock, wherever an instant and a wall-clock time are turned into each other. */
   timeZone?: string;
   /** How text spells dates and times, such as `dd/MM/yyyy` or `%d/%m/%Y`. */

@@ -6,7 +6,7 @@ import type { Type } from "../types.ts";
 import { type Convert, type ConvertOptions, chain } from "./conversion.ts";
 import { formatter } from "./format.ts";
 import { jsonToItems, jsonToStruct, unquoter } from "./from-json.ts";
-import { decimalMark } from "./locale.ts";
+import { knownMark } from "./locale.ts";
 import { isFloat, isScaled, scaledToNumber, textToNumber } from "./numbers.ts";
 import { boolToInt, parseJsonText, textToBool, textToBytes } from "./plain.ts";
 import { isTemporal, textToTime, timeToTime } from "./times.ts";
@@ -79,7 +79,7 @@ function fromText(to: Type, options: ConvertOptions): Convert {
 function fromJson(to: Type, options: ConvertOptions): Convert {
   if (to.kind === "json") return converter(to, to);
   if (!isNested(to)) {
-    return chain(unquoter(isNumeric(to) ? decimalMark(options.locale) : undefined), fromText(to, options));
+    return chain(unquoter(isNumeric(to) ? knownMark(options) : undefined), fromText(to, options));
   }
   const children = childTypes(to).map((child) => fromJson(child, options));
   if (to.kind === "struct") return jsonToStruct(to, children);

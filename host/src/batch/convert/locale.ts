@@ -21,6 +21,14 @@ export function decimalMark(locale: string | undefined): DecimalMark | undefined
   return new Intl.NumberFormat(knownLocale(locale), FIXED).format(1.5).includes(",") ? "," : ".";
 }
 
+/** The decimal mark, if the locale or the column settles it. */
+export function knownMark(options: {
+  locale?: string;
+  decimalMark?: DecimalMark | "unknown";
+}): DecimalMark | undefined {
+  return decimalMark(options.locale) ?? (options.decimalMark === "unknown" ? undefined : options.decimalMark);
+}
+
 /** English names are known in every locale. */
 export function dateWords(locale: string | undefined): DateWords {
   const words = new Map<string, number>([["sept", 9]]);

@@ -9,9 +9,12 @@ export const NOT_A_NUMBER = "is not a number";
 export class PlainScanner {
   scale = 0;
   private readonly point: number;
+  /** Three digits after a point may be thousands, which `readNumeral` decides. */
+  private readonly doubtedScale: number;
 
-  constructor(mark: DecimalMark | undefined) {
-    this.point = (mark ?? ".").charCodeAt(0);
+  constructor(mark: DecimalMark | "unknown" | undefined) {
+    this.point = (mark === "," ? "," : ".").charCodeAt(0);
+    this.doubtedScale = mark === "unknown" ? 3 : -1;
   }
 
   /** NaN for any other spelling, and for more than `SAFE_DIGITS` digits. */
@@ -29,6 +32,7 @@ export class PlainScanner {
     const digits = end - first - (pointAt < 0 ? 0 : 1);
     if (digits === 0 || digits > SAFE_DIGITS) return Number.NaN;
     this.scale = pointAt < 0 ? 0 : end - pointAt - 1;
+    if (this.scale === this.doubtedScale) return Number.NaN;
     return first === start ? value : -value;
   }
 }
@@ -77,14 +81,22 @@ function match(pattern: RegExp, text: string): Numeral | undefined {
  * The numeral, or the reason why `text` is none. Without a locale the decimal mark is the point. To take `2,5` as well
  * would let a column that has both `2,5` and `1.000` be misread without a word.
  */
-export function readNumeral(text: string, mark: DecimalMark | undefined): Numeral | string {
+export function readNumeral(text: string, given: DecimalMark | "unknown" | undefined): Numeral | string {
+  const mark = given === "unknown" ? undefined : given;
   const [own, other] = mark === "," ? [WITH_COMMA, WITH_POINT] : [WITH_POINT, WITH_COMMA];
   const numeral = match(own, text);
-  if (numeral && (mark || !text.includes(","))) return numeral;
+  if (numeral && given !== "unknown" && (mark || !text.includes(","))) return numeral;
+  if (numeral && !/[.,]/.test(text)) return numeral;
   if (!match(other, text)) return numeral ?? NOT_A_NUMBER;
   if (mark) return `is not a number in this "locale", whose decimal mark is "${mark}"`;
-  if (numeral) return 'could have a thousands mark or a decimal comma; set "locale", such as en-US or de-DE';
+  if (numeral) return eitherMark(text.includes(",") ? "," : ".");
   return 'has a decimal comma or thousands points; set "locale", such as de-DE';
+}
+
+/** Why a value such as `1,200` is not read. */
+export function eitherMark(mark: DecimalMark): string {
+  const name = mark === "," ? "comma" : "point";
+  return `could have a thousands mark or a decimal ${name}; set "locale", such as en-US or de-DE`;
 }
 
 /** `NaN` and the infinities, which only floats hold. */

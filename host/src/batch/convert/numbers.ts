@@ -4,7 +4,7 @@ import { allocate, asFloats, asInts, isValid, MOST_DIGITS, NO_BYTES, offsetsOf, 
 import { formatType } from "../schema.ts";
 import type { Column, Type } from "../types.ts";
 import { type Convert, type ConvertOptions, Outcome } from "./conversion.ts";
-import { decimalMark } from "./locale.ts";
+import { knownMark } from "./locale.ts";
 import {
   keepsDigits,
   NOT_A_NUMBER,
@@ -159,8 +159,9 @@ function targetFor(type: Type, length: number, exact = false): Target {
   return isFloat(type) ? new FloatTarget(type, length, exact) : new ScaledTarget(type, length, exact);
 }
 
-export function textToNumber(to: Type, { locale, exact }: ConvertOptions): Convert {
-  const mark = decimalMark(locale);
+export function textToNumber(to: Type, options: ConvertOptions): Convert {
+  const { exact } = options;
+  const mark = knownMark(options) ?? options.decimalMark;
   const scanner = new PlainScanner(mark);
   return (column) => {
     const target = targetFor(to, column.length, exact);

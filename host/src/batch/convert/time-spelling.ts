@@ -21,8 +21,9 @@ const YEAR_LAST = /^(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?$/;
 
 /** As in POSIX, a pattern's two-digit year is from 1969 to 2068. */
 const FIRST_SHORT_YEAR = 69;
-const NO_SUCH_DAY = "names a day that does not exist";
-const SHORT_YEAR = 'has a two-digit year; set "pattern", such as dd/MM/yy';
+export const NO_SUCH_DAY = "names a day that does not exist";
+export const EITHER_ORDER = 'could have the day or the month first; set "locale", such as en-GB or en-US, or "pattern"';
+export const SHORT_YEAR = 'has a two-digit year; set "pattern", such as dd/MM/yy';
 
 export class TimeReader {
   /** The orders that values have shown by themselves, as `13/04/2024` does. */
@@ -31,9 +32,10 @@ export class TimeReader {
   private readonly language: DateWords;
   private readonly unknown: string;
 
-  constructor(noun: string, { locale, pattern }: ConvertOptions) {
+  constructor(noun: string, { locale, pattern, dateOrder }: ConvertOptions) {
     this.pattern = pattern === undefined ? undefined : compilePattern(pattern);
     this.language = dateWords(locale);
+    this.language.order ??= dateOrder;
     const advice = pattern === undefined ? 'use ISO 8601, or set "pattern" or "locale"' : 'it does not fit "pattern"';
     this.unknown = `is not a ${noun}; ${advice}`;
   }
@@ -73,7 +75,7 @@ export class TimeReader {
     const [, first, , second, year] = yearLast;
     if (year.length === 2) return SHORT_YEAR;
     const order = this.language.order ?? this.orderShown(Number(first), Number(second));
-    if (!order) return 'could have the day or the month first; set "locale", such as en-GB or en-US, or "pattern"';
+    if (!order) return EITHER_ORDER;
     const [day, month] = order === "day-first" ? [first, second] : [second, first];
     if (this.language.order && Number(month) > 12) return `is not a date in this "locale", which is ${order}`;
     return { year, month, day };

@@ -9,6 +9,18 @@ const FARTHEST_DAY = 99_000_000;
 const MOST_DAYS_KEPT = 100_000;
 const OFFSET = /^([+-])(\d\d?)(?::?([0-5]\d)(?::([0-5]\d))?)?$/;
 
+/** Intl takes BST for Bangladesh and IST for India. The tz database's own few mean what people mean by them. */
+const ABBREVIATION = /^(?!(GMT|UCT|CET|EET|MET|WET|EST|MST|HST|Egypt)$)[a-z]{2,4}T$/i;
+/** Files hold these as the fixed offsets that they are, but people mean zones with summer time. */
+const WINTER_ONLY = /^(EST|MST)$/i;
+const ADVICE = "Use UTC, an offset such as +01:00, or a name such as Europe/Berlin.";
+
+/** For a zone that a person typed. */
+export function refuseAbbreviation(name: string): void {
+  if (ABBREVIATION.test(name) || WINTER_ONLY.test(name))
+    throw usageError("bad-time-zone", `"${name}" is an abbreviation, which can mean several time zones. ${ADVICE}`);
+}
+
 /** `+01:00`, `-0530` or `+2` in seconds, or NaN. */
 export function readOffset(text: string): number {
   const [, sign, hours, minutes = 0, seconds = 0] = OFFSET.exec(text) ?? [];
@@ -20,12 +32,12 @@ export function readOffset(text: string): number {
 export function findZone(name: string): Zone {
   const fixed = /^(UTC|Z|Etc\/UTC)$/i.test(name) ? 0 : readOffset(name);
   if (!Number.isNaN(fixed)) return () => fixed;
+  if (!WINTER_ONLY.test(name)) refuseAbbreviation(name);
   try {
     return byDay(new Intl.DateTimeFormat("en-US", { timeZone: name, timeZoneName: "longOffset" }));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    const advice = "Use UTC, an offset such as +01:00, or a name such as Europe/Berlin.";
-    throw usageError("bad-time-zone", `"${name}" is not a known time zone. ${advice}`);
+    throw usageError("bad-time-zone", `"${name}" is not a known time zone. ${ADVICE}`);
   }
 }
 

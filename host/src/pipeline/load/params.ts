@@ -23,6 +23,8 @@ const SCALAR_TYPES: Record<ParamType, ScalarType> = {
 export interface Param {
   type: ParamType;
   text: string;
+  /** It has `choices`, so the pipeline's author wrote every value that it can have. */
+  chosen?: boolean;
 }
 
 /** A pipeline's parameters with their values. Methods give undefined for a problem, which is reported once. */
@@ -56,23 +58,33 @@ export class Params {
   }
 
   /** Puts values into text. What is put in is never read again, so a value cannot name another parameter. */
-  fillText(text: string, path: Path): string | undefined {
+  fillText(text: string, path: Path, isQuery = false): string | undefined {
     let complete = true;
-    const filled = text.replace(REFERENCE, (whole, escaped: string, name: string) => {
+    const filled = text.replace(REFERENCE, (whole, escaped: string, name: string, at: number) => {
       if (escaped) return whole.slice(1);
       const param = this.get(name.trim(), path);
       complete &&= param !== undefined;
-      return param?.text ?? "";
+      if (!param || !isQuery) return param?.text ?? "";
+      if (!param.chosen && (param.type === "text" || param.type === "path")) {
+        complete = false;
+        this.report(path, "param-in-query", textInQuery(name.trim()));
+      }
+      // Two minus signs would begin a comment.
+      return text[at - 1] === "-" && param.text[0] === "-" ? ` ${param.text}` : param.text;
     });
     return complete ? filled : undefined;
   }
 
-  /** Puts values into every key and text of a mapping. */
-  fill(mapping: Record<string, unknown>, start: Path): Record<string, unknown> | undefined {
+  /** Puts values into every key and text of a mapping. What is under one of the keys in `queries` is code. */
+  fill(
+    mapping: Record<string, unknown>,
+    start: Path,
+    queries: readonly string[] = [],
+  ): Record<string, unknown> | undefined {
     let complete = true;
     let tooDeep = false;
     const text = (value: string, path: Path) => {
-      const filled = this.fillText(value, path);
+      const filled = this.fillText(value, path, queries.includes(String(path[start.length])));
       complete &&= filled !== undefined;
       return filled;
     };
@@ -114,13 +126,21 @@ export class Params {
     }
     const text = String(reading.value);
     // A default is written in the pipeline file, so like every path there it starts at that file.
-    return { type, text: type === "path" && given !== undefined ? this.fromWorkingFolder(text) : text };
+    const moved = type === "path" && given !== undefined;
+    return { type, text: moved ? this.fromWorkingFolder(text) : text, chosen: choices !== undefined && !moved };
   }
 
   private fromWorkingFolder(path: string): string {
     if (path === "-" || path === "") return path;
     return resolve(this.cwd, path) + (/.[/\\]$/.test(path) ? sep : "");
   }
+}
+
+function textInQuery(name: string): string {
+  return (
+    `Parameter "${name}" is text, which would become part of the query. Pass it as a value, ` +
+    `with parameters: { ${name}: "\${${name}}" }, or declare it with "choices" or a "type" of number, integer or boolean.`
+  );
 }
 
 /** Escapes text so that it stands for itself in a pipeline. */

@@ -8,6 +8,11 @@ import { checkName, type Report, readKeys, STEP_KEYS } from "./keys.ts";
 import type { Params } from "./params.ts";
 
 const MOST_STEPS = 1000;
+/** The properties that hold a query, by step. */
+const QUERIES = new Map([
+  ["sql", ["query"]],
+  ["postgres-read", ["query"]],
+]);
 
 /** The steps that can be read, as written. A step whose values are in doubt is left out, to spare false alarms. */
 export function readSteps(written: Record<string, unknown>, params: Params, report: Report): StepDefinition[] {
@@ -45,7 +50,7 @@ function readStep(id: string, written: unknown, scope: Scope): StepDefinition | 
   const keys = readKeys(STEP_KEYS, given, path, report, ' Properties go under "with".');
   if (!given.use) report(path, "use-required", 'A step needs "use", as in { use: read }.', "key");
 
-  const properties = params.fill(keys.with ?? {}, [...path, "with"]);
+  const properties = params.fill(keys.with ?? {}, [...path, "with"], QUERIES.get(keys.use ?? ""));
   const writer = params.fill(keys.writer ?? {}, [...path, "writer"]);
   const from = keys.from === undefined ? undefined : readFrom(keys.from, keys.use, [...path, "from"], scope);
   const after = listOf(keys.after).map((text, index) => readPort(text, [...path, "after", index], scope));

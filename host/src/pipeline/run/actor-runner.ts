@@ -9,6 +9,7 @@ import {
 } from "../../steps/step.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import type { Node } from "../graph/nodes.ts";
+import { streamedInputs } from "../plan/planned.ts";
 import { Outlet } from "../worker/outlet.ts";
 import type { Execution } from "./execution.ts";
 import type { Forward, Runner, Snapshots } from "./runner.ts";
@@ -53,7 +54,11 @@ export class ActorRunner implements Runner {
   }
 
   async gather(_: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void> {
-    for await (const batch of batches) await this.calling(() => this.actor.gather?.(input, batch));
+    for await (const batch of batches) {
+      // With no other input, as in `sql`, these are the rows that go in.
+      if (streamedInputs(this.node.planned).length === 0) this.outlet.tally.rowsIn += batch.rows;
+      await this.calling(() => this.actor.gather?.(input, batch));
+    }
   }
 
   async start(): Promise<void> {}

@@ -1,5 +1,5 @@
 // Passes over rows that leave no output: for planning and for previews.
-import type { Type } from "../../batch/types.ts";
+import type { Findings } from "../../batch/convert/survey.ts";
 import type { Parcel, Part, StepContext } from "../../steps/step.ts";
 import { buildTracks, type GraphOptions } from "../graph/tracks.ts";
 import { fieldsOf, type Link, type PlannedStep, syntheticStep, withUpstream } from "../plan/planned.ts";
@@ -59,20 +59,25 @@ export async function inferInput(
   workplace: Workplace,
   purpose: StepContext["purpose"],
   only?: readonly number[],
-): Promise<(Type | undefined)[]> {
+): Promise<(Findings | undefined)[]> {
   const upstream = withUpstream([link.step]);
   if (upstream.some(({ problems }) => problems.length > 0)) return fieldsOf(link).map(() => undefined);
   // A sink is among them when its rejected rows go on, and it must not deliver twice.
   if (upstream.some(({ kind, configured }) => kind === "sink" || configured.once || configured.endless)) return [];
+  if (link.port === "out" && link.step.configured.survey) return link.step.configured.survey(only);
   const { guessTypes } = await import("../../steps/guess.ts");
   const fields = fieldsOf(link).map((field, index) => (only && !only.includes(index) ? {} : field));
-  return guessTypes(fields, async (part, needs, each) => {
-    let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;
-    const counted = (parcel: Parcel): void => {
-      if (each(parcel) || --left === 0) throw ENOUGH;
-    };
-    await runUpTo(tap(link, needs, [part], counted), workplace, looking(workplace));
-  });
+  return guessTypes(
+    fields,
+    async (part, needs, each) => {
+      let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;
+      const counted = (parcel: Parcel): void => {
+        if (each(parcel) || --left === 0) throw ENOUGH;
+      };
+      await runUpTo(tap(link, needs, [part], counted), workplace, looking(workplace));
+    },
+    only !== undefined,
+  );
 }
 
 /** A pass that only looks makes no output, so a larger chunk still fits the processor's cache. */

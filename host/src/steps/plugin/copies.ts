@@ -29,6 +29,10 @@ const RULES: Record<string, Rule> = {
   },
 };
 
+function keepsSpelling(use: string, made: string, { values = {} }: Properties): boolean {
+  return use !== "aggregate" || !/^(min|max)$/.test((values as Record<string, { fn: string }>)[made]?.fn);
+}
+
 /** Notes on the columns that a bundled plugin makes which input columns they copy. */
 export function markCopies(use: string, properties: Properties, inputs: Inputs, fields: readonly OutputField[]): void {
   if (!Object.hasOwn(RULES, use)) return;
@@ -39,5 +43,8 @@ export function markCopies(use: string, properties: Properties, inputs: Inputs, 
     if (!found?.every((one) => "path" in one)) continue;
     field.copies = found.map(({ path }): ColumnRef => ({ input, index: path[0] }));
     field.reveals = field.copies;
+    // Text that is passed on as it was written is still spelled as its file was.
+    if (field.untyped && !field.numeric && found.length === 1 && keepsSpelling(use, field.name, properties))
+      field.spelling = inputs[input][field.copies[0].index].spelling;
   }
 }

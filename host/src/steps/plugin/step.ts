@@ -2,9 +2,11 @@ import type { Kind } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
 import { outputPorts } from "../outputs.ts";
 import type { Configured, StepContext, StepType } from "../step.ts";
+import { settleMarks } from "../typing.ts";
 import type { LoadedPlugin } from "./access.ts";
 import { bindOutput, bindProtected, outputSpec } from "./binding.ts";
 import { markCopies } from "./copies.ts";
+import type { FeedSpec } from "./feeder.ts";
 import { blame } from "./operator.ts";
 import type { SourceSpec } from "./source.ts";
 import type { TransformSpec } from "./transform.ts";
@@ -39,6 +41,7 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
   if (plugin.loaded.bundled) for (const output of outputs) markCopies(use, properties, inputs, output?.fields ?? []);
   // A sink must see its rows in order, and a source has one position.
   const mode = kind === "transform" ? (shape.mode ?? "serial") : "serial";
+  let settling: Promise<void> | undefined;
   const { endless = false, rowNumbers = false } = shape;
   return {
     ...facts,
@@ -47,8 +50,10 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
     blocking: mode === "partial",
     endless: kind === "source" && endless,
     delivery: kind === "sink" ? deliveryOf(facts, context) : undefined,
-    parts(usage) {
+    async parts(usage) {
       const common = plugin.spec(usage, mode);
+      settling ??= settleNeeds(context, common.inputs);
+      await settling;
       const repeatable = !common.keepsState && !plugin.hasSideEffects;
       const spec: TransformSpec & SourceSpec = {
         ...common,
@@ -62,6 +67,15 @@ async function configurePlugin(use: string, kind: Kind, context: StepContext): P
       return [{ operator: kind, spec, mode, waits, spill, rowNumbers, renew: () => spec.traps?.fill(0) }];
     },
   };
+}
+
+async function settleNeeds(context: StepContext, inputs: FeedSpec["inputs"]): Promise<void> {
+  for (const { name, needs } of inputs)
+    await settleMarks(
+      context,
+      name,
+      needs.map((conversion) => ({ index: conversion.path[0], conversion })),
+    );
 }
 
 /** A sink that can reach nothing outside, such as `log`, leaves nothing behind to repeat. */

@@ -82,7 +82,7 @@ async function configure(context: StepContext): Promise<Configured> {
       { operator: "postgres-decode", spec: { selected, cast } satisfies DecodeSpec, mode: "stateless" },
     ];
   };
-  const infer = (): Promise<(Type | undefined)[]> =>
+  const infer = (): ReturnType<typeof guessTypes> =>
     guessTypes(fields, (guess, needs, each) => {
       const selected = fields.map((_, at) => needs.includes(at));
       return context.scan([...chain(selected, { casts: [], sensitive: [] }), guess], each);

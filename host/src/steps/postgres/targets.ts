@@ -6,7 +6,7 @@ import { SluicewayError, usageError } from "../../support/errors.ts";
 import { type Conversion, prepareConversion } from "../conversion.ts";
 import { carried } from "../outputs.ts";
 import type { InputField, StepContext } from "../step.ts";
-import { inferredTyping } from "../typing.ts";
+import { inferredTyping, settleMarks } from "../typing.ts";
 import type { Bounds } from "./bounds.ts";
 import { declare, type Table } from "./catalog.ts";
 
@@ -55,21 +55,25 @@ export function findTargets(
 
 /** How each target's values are sent, and the declaration of those that are new. */
 export async function typeTargets(
-  { inputs, inferTypes }: StepContext,
+  context: StepContext,
   targets: Target[],
   table: Table | undefined,
 ): Promise<{ conversion: Conversion; bounds: Bounds; sql?: string }[]> {
+  const { inputs, inferTypes } = context;
   const added = targets.filter(({ column }) => !column).map(({ index }) => index);
   const inferred = added.length > 0 ? await inferTypes("in", added) : [];
   const { fields } = inferredTyping(carried("in", inputs.in), inferred);
-  return targets.map(({ index, column }) => {
+  const typed = targets.map(({ index, column }) => {
     const field = inputs.in[index];
     if (column) return { conversion: conversionOf(field, column.type, table?.timeZone), bounds: column.bounds };
     // Today's values say nothing of how many digits tomorrow's will have.
-    const isFraction = inferred[index]?.kind === "decimal" || inferred[index]?.kind === "float64";
+    const isFraction = inferred[index] && /^(decimal|float64)$/.test(fields[index].type.kind);
     const { sql, sent } = declare(isFraction ? { kind: "number" } : fields[index].type);
-    return { conversion: conversionOf(field, sent), bounds: {}, sql };
+    return { conversion: conversionOf({ ...field, spelling: fields[index].spelling }, sent), bounds: {}, sql };
   });
+  const existing = targets.flatMap(({ index, column }, at) => (column ? { index, ...typed[at] } : []));
+  await settleMarks(context, "in", existing);
+  return typed;
 }
 
 function conversionOf({ name, type: from, spelling }: InputField, type: Type, sessionZone?: string): Conversion {

@@ -1,5 +1,6 @@
+import type { Findings } from "../../batch/convert/survey.ts";
 import { findColumn } from "../../batch/schema.ts";
-import type { Field, Type } from "../../batch/types.ts";
+import type { Field } from "../../batch/types.ts";
 import type { Properties, Property } from "../../contract/documents.ts";
 import { usageError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
@@ -102,7 +103,7 @@ async function configure(context: StepContext): Promise<Configured> {
     context.followed?.propose(context.id, { path: paths[0], columns: found, streams: tables[0].streams });
   const columns = watch ? loosened(found, properties) : found;
   const fileColumn = addFileColumn(columns, properties["file-column"], issues);
-  const fields = labelFields(columns, properties, issues);
+  const fields = labelFields(columns, properties, issues, { ...tables[0]?.found, ...context.otherProperties });
   if (plugin)
     context.plugins.show(
       plugin,
@@ -200,7 +201,7 @@ async function infer(
   tables: Table[],
   job: (cast: CastSpec, live: boolean[], usage: Usage) => ReadJob,
   context: StepContext,
-): Promise<(Type | undefined)[]> {
+): Promise<(Findings | undefined)[]> {
   if (context.follow)
     throw usageError(
       "cannot-infer",

@@ -1,6 +1,7 @@
 // Which input columns can be read in a query's result columns, by the names in DuckDB's syntax tree.
 import type { OutputField } from "../step.ts";
-import { descendants, fold, type NamedColumn, type Syntax } from "./lineage.ts";
+import type { NamedColumn } from "./lineage.ts";
+import { descendants, fold, type Syntax } from "./syntax.ts";
 
 /** Their result has their arguments in it. */
 const COPYING = new Set(

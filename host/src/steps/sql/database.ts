@@ -1,22 +1,17 @@
-import type {
-  Appender,
-  Connection,
-  Database as Handle,
-  LogicalType,
-  PreparedStatement,
-  Result,
-} from "@duckdb/node-bindings";
+import type { Connection, Database as Handle, LogicalType, PreparedStatement, Result } from "@duckdb/node-bindings";
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
-import { batchBytes, concatBatches, sliceColumn } from "../../batch/select.ts";
+import { batchBytes, concatBatches } from "../../batch/select.ts";
 import { textsOf } from "../../batch/texts.ts";
 import type { BatchData, Field, Type } from "../../batch/types.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
-import { type Convert, prepareConversion } from "../conversion.ts";
-import { columnAt, Rejections } from "../rejections.ts";
 import { duckdb } from "./bindings.ts";
 import { type SqlFunction, sqlFunction } from "./functions.ts";
-import type { DatabaseSpec, Requests, Table } from "./messages.ts";
+import { Loader } from "./loader.ts";
+import type { DatabaseSpec, Requests, ResultField, Table } from "./messages.ts";
+import { parseQuery, rewriteQuery } from "./query.ts";
 import { readVector } from "./read-vector.ts";
+import { readerFunction, Unreadable } from "./readers.ts";
+import type { Syntax } from "./syntax.ts";
 import { nearestType, quote, sqlType } from "./types.ts";
 import { writeVector } from "./write-vector.ts";
 
@@ -24,13 +19,6 @@ const HALT_POLL = 50;
 const FETCH_BYTES = 2 ** 20;
 /** Kinds of error that are about the query or the machine, and quote no data. */
 const HARMLESS = /^(Parser|Binder|Catalog|Permission|Out of Memory|IO) Error/;
-
-interface Loader {
-  indexes: number[];
-  appender: Appender;
-  types: LogicalType[];
-  converts: Convert[];
-}
 
 /** One query on a DuckDB of its own, which holds the inputs as tables and reaches nothing else. */
 export class Database implements Omit<Requests, "open"> {
@@ -78,50 +66,40 @@ export class Database implements Omit<Requests, "open"> {
     for (const [index, signature] of this.spec.functions.entries()) await this.register(sqlFunction(signature, index));
   }
 
-  async parse(): Promise<unknown> {
-    const { query } = this.spec;
-    const [text] = await this.texts("select json_serialize_sql($query, skip_empty := true, skip_null := true)", {
-      query,
-    });
-    const { statements = [], error_type: kind, error_message: message } = JSON.parse(text);
-    if (statements.length === 1) return statements[0].node;
-    const reason = kind === "parser" ? `${message}.` : "it must be one `select` statement.";
-    throw usageError("bad-query", `the query cannot be run: ${reason}`, { property: "query" });
+  parse(): Promise<Syntax> {
+    return parseQuery(this.spec.query, this.texts);
   }
 
-  async describe(): Promise<Field[]> {
-    this.statement = await bound(this.connection, `select * from (${this.spec.query}\n) limit 0`, this.spec.parameters);
+  async uses(tables: Table[]): ReturnType<Requests["uses"]> {
+    const { surveyed, typing } = (await rewriteQuery(this.spec, tables, this.texts)).rewriter.operands;
+    return { surveyed: [...surveyed], typing: [...typing] };
+  }
+
+  async describe(tables: Table[]): Promise<ResultField[]> {
+    const { text, rewriter } = await this.rewritten(tables);
+    this.statement = await bound(this.connection, `select * from (${text}\n) limit 0`, this.spec.parameters);
     const result = await duckdb.execute_prepared(this.statement);
-    return Array.from({ length: duckdb.column_count(result) }, (_, index) => ({
-      name: duckdb.column_name(result, index),
-      type: nearestType(duckdb.column_logical_type(result, index)),
-    }));
+    const { columns } = rewriter;
+    const count = duckdb.column_count(result);
+    const byPlace = columns.length === count && !columns.some(({ unknown }) => unknown);
+    return Array.from({ length: count }, (_, index) => {
+      const name = duckdb.column_name(result, index);
+      const type = nearestType(duckdb.column_logical_type(result, index));
+      const column = byPlace ? columns[index] : columns.find((each) => each.name === name);
+      const written = type.kind === "text" ? column?.value.untyped : undefined;
+      return { name: (column?.name === name && column.given) || name, type, written };
+    });
   }
 
   append(table: string, packed: Uint8Array): void {
-    const batch = unpackBatch(packed);
-    const { appender, indexes, types, converts } = this.loaders.get(table) as Loader;
-    const rejections = new Rejections();
-    const columns = indexes.map((index, at) => converts[at](columnAt(batch, [index]), rejections));
-    if (rejections.size > 0)
-      throw runError("input-changed", "the input changed while its types were being inferred. Run again.");
-    const chunk = duckdb.create_data_chunk(types);
-    for (let start = 0; start < batch.rows; start += duckdb.vector_size()) {
-      const end = Math.min(start + duckdb.vector_size(), batch.rows);
-      duckdb.data_chunk_reset(chunk);
-      duckdb.data_chunk_set_size(chunk, end - start);
-      for (const [at, column] of columns.entries())
-        writeVector(duckdb.data_chunk_get_vector(chunk, at), sliceColumn(column, start, end));
-      duckdb.append_data_chunk(appender, chunk);
-    }
-    duckdb.data_chunk_reset(chunk);
+    this.loaders.get(table)?.append(unpackBatch(packed));
   }
 
   async start(fields: Field[], live: boolean[]): Promise<void> {
-    for (const { appender } of this.loaders.values()) duckdb.appender_close_sync(appender);
-    this.loaders.clear();
+    for (const loader of this.loaders.values()) loader.finish();
+    const { text: query } = await this.rewritten([...this.loaders.values()].map(({ table }) => table));
     const casts = fields.map(({ type }, at) => (live[at] ? `c${at}::${sqlType(type)}` : "null"));
-    const text = `select ${casts} from (${this.spec.query}\n) as q (${fields.map((_, at) => `c${at}`)})`;
+    const text = `select ${casts} from (${query}\n) as q (${fields.map((_, at) => `c${at}`)})`;
     this.statement = await bound(this.connection, text, this.spec.parameters);
     const result = await duckdb.execute_prepared_streaming(this.statement);
     this.running = { result, fields, live };
@@ -154,7 +132,7 @@ export class Database implements Omit<Requests, "open"> {
   async close(): Promise<void> {
     this.failure ??= runError("cancelled", "The query was cancelled.");
     duckdb.interrupt(this.connection);
-    for (const { appender } of this.loaders.values()) duckdb.appender_clear(appender);
+    for (const loader of this.loaders.values()) loader.abandon();
     while (this.running) await this.fetch(1).catch(() => {});
     clearInterval(this.polling);
     if (this.statement) duckdb.destroy_prepare_sync(this.statement);
@@ -163,7 +141,8 @@ export class Database implements Omit<Requests, "open"> {
   }
 
   /** What to throw for an error from DuckDB. */
-  explain(error: unknown): unknown {
+  async explain(error: unknown): Promise<unknown> {
+    if (this.failure instanceof Unreadable) return this.located(this.failure);
     if (this.failure) return this.failure;
     if (error instanceof SluicewayError || !(error instanceof Error)) return error;
     // The excerpt that follows is of the statement around the user's query.
@@ -177,18 +156,32 @@ export class Database implements Omit<Requests, "open"> {
     return runError("sql-error", said, { property: "query", ...(detail && { detail }) });
   }
 
-  async create({ name, columns }: Table): Promise<void> {
+  async create(table: Table): Promise<void> {
+    const { name, columns } = table;
     // A table needs a column, even if the query only counts its rows.
-    const declared = columns.map((column) => `${quote(column.name)} ${sqlType(column.to)}`).join() || '" " boolean';
+    const declared = columns.map(({ sqlName, type }) => `${quote(sqlName)} ${sqlType(type)}`).join() || '" " boolean';
     await this.run(`create table ${quote(name)} (${declared})`);
-    const appender = duckdb.appender_create(this.setup, null, name);
-    const types = Array.from({ length: columns.length || 1 }, (_, at) => duckdb.appender_column_type(appender, at));
-    this.loaders.set(name, {
-      appender,
-      indexes: columns.map(({ index }) => index),
-      types,
-      converts: columns.map((column) => prepareConversion(column, true)),
-    });
+    this.loaders.set(name, new Loader(table, duckdb.appender_create(this.setup, null, name)));
+  }
+
+  private async rewritten(tables: Table[]): ReturnType<typeof rewriteQuery> {
+    const rewritten = await rewriteQuery(this.spec, tables, this.texts);
+    for (const reader of rewritten.rewriter.operands.readers.values()) await this.register(readerFunction(reader));
+    return rewritten;
+  }
+
+  /** Names the first line that has the value. */
+  private async located(failure: Unreadable): Promise<SluicewayError> {
+    const { columns, text } = failure;
+    for (const column of columns) {
+      const where = `${quote(column.sqlName)} = $text`;
+      const [row] = await this.texts(`select rowid::varchar from ${quote(column.table)} where ${where} limit 1`, {
+        text,
+      });
+      const place = row === undefined ? undefined : this.loaders.get(column.table)?.placeOf(Number(row));
+      if (place) return failure.explained(column, place, this.spec.discreet);
+    }
+    return failure.explained(columns[0], {}, this.spec.discreet);
   }
 
   /** DuckDB calls its own functions unseen, and a plugin in the place of one would get columns that it was never shown. */
@@ -226,20 +219,23 @@ export class Database implements Omit<Requests, "open"> {
     });
     duckdb.register_scalar_function(this.setup, scalar);
     duckdb.destroy_scalar_function_sync(scalar);
-    await this.run(macro);
+    if (macro) await this.run(macro);
   }
 
   private async logical(type: Type): Promise<LogicalType> {
     return duckdb.column_logical_type(await this.run(`select null::${sqlType(type)}`), 0);
   }
 
-  private async texts(text: string, values: Record<string, string>): Promise<string[]> {
-    const chunk = await duckdb.fetch_chunk(await this.run(text, values));
-    const size = chunk ? duckdb.data_chunk_get_size(chunk) : 0;
-    return chunk && size > 0
-      ? (textsOf(readVector(duckdb.data_chunk_get_vector(chunk, 0), { kind: "text" }, size)) as string[])
-      : [];
-  }
+  private readonly texts = async (text: string, values: Record<string, string>): Promise<string[]> => {
+    const result = await this.run(text, values);
+    const texts: string[] = [];
+    for (;;) {
+      const chunk = await duckdb.fetch_chunk(result);
+      const size = chunk ? duckdb.data_chunk_get_size(chunk) : 0;
+      if (!chunk || size === 0) return texts;
+      texts.push(...(textsOf(readVector(duckdb.data_chunk_get_vector(chunk, 0), { kind: "text" }, size)) as string[]));
+    }
+  };
 
   private async run(text: string, values: Record<string, string> = {}): Promise<Result> {
     return duckdb.execute_prepared(await bound(this.setup, text, values));

@@ -18,7 +18,7 @@ export interface SqlFunction {
   takes: Type[];
   returns: Type;
   /** Gives it the name that queries use. */
-  macro: string;
+  macro?: string;
   call(input: DataChunk): Column;
 }
 

@@ -2,23 +2,7 @@
 // It works on names in DuckDB's syntax tree, and wherever it cannot tell, the answer is "all".
 import type { ColumnRef } from "../step.ts";
 import { innerName } from "./messages.ts";
-
-/** The parts of a syntax node that matter here. */
-export interface Syntax {
-  class?: string;
-  type?: string;
-  relation_name?: string;
-  alias?: string;
-  table_name?: string;
-  function_name?: string;
-  ref_type?: string;
-  column_names?: string[];
-  using_columns?: string[];
-  column_name_alias?: string[];
-  qualified_name?: { path?: string[] };
-  select_list?: Syntax[];
-  cte_map?: { map?: unknown };
-}
+import { descendants, fold, type Syntax } from "./syntax.ts";
 
 export type NamedColumn = ColumnRef & { name: string };
 
@@ -26,7 +10,7 @@ export type NamedColumn = ColumnRef & { name: string };
 const UNNAMING = ["STAR", "POSITIONAL_REFERENCE", "TABLE_FUNCTION", "PIVOT", "SHOW_REF"];
 /** Give values new names that are not followed here. */
 const RENAMING = ["SUBQUERY", "LAMBDA", "TABLE_FUNCTION", "PIVOT", "SHOW_REF", "EXPRESSION_LIST"];
-const PLAIN_STAR = /^(class|type|columns|relation_name|exclude_list|query_location.*)$/;
+const PLAIN_STAR = /^(class|type|columns|relation_name|exclude_list)$/;
 
 export class Lineage {
   private readonly nodes: Syntax[];
@@ -103,13 +87,4 @@ export class Lineage {
     }
     return this.all.filter(({ name }) => names.has(fold(name)));
   }
-}
-
-export function descendants(value: unknown): Syntax[] {
-  if (typeof value !== "object" || value === null) return [];
-  return [...(Array.isArray(value) ? [] : [value]), ...Object.values(value).flatMap(descendants)];
-}
-
-export function fold(name = ""): string {
-  return name.toLowerCase();
 }

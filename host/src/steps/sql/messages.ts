@@ -1,12 +1,37 @@
 // What the step and DuckDB's thread say to each other.
+import type { Findings } from "../../batch/convert/survey.ts";
 import type { Field } from "../../batch/types.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
-import type { Conversion } from "../conversion.ts";
+import type { Spelling } from "../step.ts";
+import type { Syntax } from "./syntax.ts";
 
 export interface Table {
   name: string;
-  /** `index` is the column's place in the input's batches. */
-  columns: (Conversion & { index: number })[];
+  columns: TableColumn[];
+  /** The plan saw only its first rows, as for a preview. */
+  sampled?: boolean;
+}
+
+/** A column by its table and its place in that input's batches. */
+export interface ColumnId {
+  table: string;
+  index: number;
+}
+
+export interface TableColumn extends Field, ColumnId {
+  /** Another than `name` only where DuckDB would take that for an earlier column's. */
+  sqlName: string;
+  spelling?: Spelling;
+  /** The query needs the values of this untyped text, so it is surveyed as it is loaded. */
+  surveyed?: boolean;
+  findings?: Findings;
+  /** It decides a result's type, but could not be read while the query was planned. */
+  unplanned?: boolean;
+}
+
+export interface ResultField extends Field {
+  /** Set where it is untyped text, as it was written in these columns or in the query. */
+  written?: { columns: ColumnId[]; texts: string[] };
 }
 
 export interface DatabaseSpec {
@@ -25,9 +50,11 @@ export interface DatabaseSpec {
 export interface Requests {
   open(spec: DatabaseSpec): Promise<void>;
   /** The query as DuckDB's parser sees it. */
-  parse(): Promise<unknown>;
+  parse(): Promise<Syntax>;
   create(table: Table): Promise<void>;
-  describe(): Promise<Field[]>;
+  /** The untyped columns whose values the query needs, and those of them that decide its result's types. */
+  uses(tables: Table[]): Promise<{ surveyed: ColumnId[]; typing: ColumnId[] }>;
+  describe(tables: Table[]): Promise<ResultField[]>;
   append(table: string, batch: Uint8Array): void;
   start(fields: Field[], live: boolean[]): Promise<void>;
   /** A packed batch, until there are no more rows. */

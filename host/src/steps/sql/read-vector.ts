@@ -24,6 +24,8 @@ import { decimalWidth, foreignUnit } from "./types.ts";
 import { LONGEST_INLINE, STRING_BYTES } from "./write-vector.ts";
 
 const TEXT: Type = { kind: "text" };
+const INFINITY = 2n ** 63n - 1n;
+const END_OF_DAY = 86_400_000_000n;
 const parseJson = converter(TEXT, { kind: "json" }, { parse: true });
 
 export function readVector(vector: Vector, type: Type, size: number): Column {
@@ -55,9 +57,22 @@ function readRows(vector: Vector, type: Type, size: number, wanted: Int32Array):
   if (type.kind === "bool") return { ...column, values: bools(data(1), rows) };
   const width = type.kind === "decimal" ? decimalWidth(type.precision) : widthOf(type);
   const values = widened(data(width), width, widthOf(type), rows);
+  refuseBeyondRange(values, type);
   const unit = foreignUnit(type);
   if (unit) asBigInts(values).set(asBigInts(values).map((micros) => (micros * 1000n) / unit));
   return { ...column, values };
+}
+
+/** DuckDB keeps `infinity` as the greatest number of the type, and has a time at the very end of the day. */
+function refuseBeyondRange(values: Uint8Array, { kind }: Type): void {
+  let found = false;
+  if (kind === "date") found = asInts(values).includes(2 ** 31 - 1) || asInts(values).includes(1 - 2 ** 31);
+  if (kind === "timestamp") found = asBigInts(values).includes(INFINITY) || asBigInts(values).includes(-INFINITY);
+  if (kind === "time") found = asBigInts(values).includes(END_OF_DAY);
+  if (!found) return;
+  const value = kind === "time" ? "24:00:00" : "infinity";
+  const message = `the query gives ${value}, which the type ${kind} does not hold. Cast it to varchar, or replace it with nullif.`;
+  throw runError("not-convertible", message, { property: "query" });
 }
 
 function bools(data: Uint8Array, rows: Int32Array): Uint8Array {

@@ -1,14 +1,16 @@
 import { join } from "node:path";
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
-import type { Field } from "../../batch/types.ts";
+import type { Findings } from "../../batch/convert/survey.ts";
 import type { Property } from "../../contract/documents.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { hostManifest } from "../host-manifest.ts";
-import type { Actor, ActorContext, ColumnRef, Configured, StepContext, StepType } from "../step.ts";
+import type { Actor, ActorContext, ColumnRef, Configured, InputField, StepContext, StepType } from "../step.ts";
 import { copiesOf } from "./copies.ts";
 import { type Callee, Engine, type EngineSpec } from "./engine.ts";
 import { Lineage, type NamedColumn } from "./lineage.ts";
-import type { Table } from "./messages.ts";
+import type { ColumnId, ResultField, Table, TableColumn } from "./messages.ts";
+import { fold } from "./syntax.ts";
+import { findingsOf, spellingOf } from "./untyped.ts";
 
 const PROPERTIES: Property[] = [
   {
@@ -43,7 +45,7 @@ interface Examined {
   /** By input. */
   needs: Record<string, number[]>;
   tables: Record<string, Table>;
-  fields: Field[];
+  fields: ResultField[];
 }
 
 export const sql: StepType = {
@@ -81,7 +83,13 @@ async function configure(context: StepContext): Promise<Configured> {
   const names = fields.map(({ name }) => name);
   const [sources, copies] = [lineage.sources(names), copiesOf(lineage.root, all, names)];
   return {
-    outputs: { out: fields.map((field, at) => ({ ...field, madeFrom: sources[at], ...copies[at] })) },
+    outputs: {
+      out: fields.map(({ name, type, written }, at) => ({
+        ...{ name, type, madeFrom: sources[at], ...copies[at] },
+        ...(written && untypedFrom(columnsAt(Object.values(tables), written.columns), written.texts)),
+      })),
+    },
+    survey: (only) => surveyResult({ tables, fields }, context, only),
     needs,
     gather: Object.fromEntries(ports.map((port) => [port, "only"])),
     blocking: true,
@@ -113,26 +121,70 @@ async function configureCallees({ properties, plugins }: StepContext): Promise<C
   return [...callees.values()];
 }
 
-async function examine(engine: Engine, all: NamedColumn[], { inputs, inferTypes }: StepContext): Promise<Examined> {
-  const lineage = new Lineage((await engine.ask("parse")) as object, all);
+async function examine(engine: Engine, all: NamedColumn[], context: StepContext): Promise<Examined> {
+  const { inputs, inferTypes, purpose } = context;
+  const lineage = new Lineage(await engine.ask("parse"), all);
   const read = lineage.read();
+  const sampled = purpose === "preview" || purpose === "form";
+  // Here a table has every column, for DuckDB to suggest. In the run it has those that `Lineage` saw read.
+  const whole = Object.entries(inputs).map(([input, fields]) => ({ ...tableOf(input, fields), sampled }));
+  for (const table of whole) await engine.ask("create", table);
+  const { surveyed, typing } = await engine.ask("uses", whole);
   const [needs, tables]: [Examined["needs"], Examined["tables"]] = [{}, {}];
-  for (const [input, fields] of Object.entries(inputs)) {
+  for (const [at, input] of Object.keys(inputs).entries()) {
+    const { name, columns } = whole[at];
+    const own = (ids: ColumnId[]): number[] => ids.flatMap(({ table, index }) => (table === name ? [index] : []));
+    const findings = own(typing).length > 0 ? await inferTypes(input, own(typing)) : [];
+    for (const index of own(surveyed)) columns[index].surveyed = true;
+    for (const index of own(typing))
+      Object.assign(columns[index], { findings: findings[index], unplanned: !findings[index] });
     needs[input] = read.flatMap((column) => (column.input === input ? [column.index] : []));
-    const inferred = await inferTypes(input, needs[input]);
-    const columns = fields.map(({ name, type, spelling }, index) => ({
-      index,
-      name,
-      from: type,
-      to: inferred[index] ?? type,
-      options: { ...spelling, parse: true },
-    }));
-    const name = input === "in" ? "input" : input;
-    // Here the table has every column, for DuckDB to suggest. In the run it has those that `Lineage` saw read.
-    await engine.ask("create", { name, columns });
-    tables[input] = { name, columns: needs[input].map((index) => columns[index]) };
+    tables[input] = { name, sampled, columns: needs[input].map((index) => columns[index]) };
   }
-  return { lineage, needs, tables, fields: await engine.ask("describe") };
+  // What was learned may have shown further columns to be ordered, such as the result of a `max`.
+  const later = await engine.ask("uses", whole);
+  for (const id of later.surveyed) for (const column of columnsAt(whole, [id])) column.surveyed = true;
+  return { lineage, needs, tables, fields: await engine.ask("describe", whole) };
+}
+
+function tableOf(input: string, fields: readonly InputField[]): Table {
+  const table = input === "in" ? "input" : input;
+  const taken = new Set<string>();
+  const columns = fields.map(({ name, type, untyped, numeric, spelling }, index) => {
+    const sqlName = taken.has(fold(name)) ? `${name} (column ${index + 1})` : name;
+    taken.add(fold(name));
+    return { table, index, name, sqlName, type, untyped, numeric, spelling };
+  });
+  return { name: table, columns };
+}
+
+function untypedFrom(columns: TableColumn[], texts: string[]): Partial<InputField> {
+  const numeric = texts.length === 0 && columns.every((column) => column.numeric);
+  return { untyped: true, spelling: spellingOf(columns), ...(numeric && { numeric }) };
+}
+
+function columnsAt(tables: Table[], ids: ColumnId[]): TableColumn[] {
+  return ids.flatMap(
+    ({ table, index }) => tables.find(({ name }) => name === table)?.columns.find((each) => each.index === index) ?? [],
+  );
+}
+
+/** The text that the query passes on is surveyed in its inputs, so that a later step does not run the query twice. */
+async function surveyResult(
+  { tables, fields }: Pick<Examined, "tables" | "fields">,
+  { inferTypes }: StepContext,
+  only?: readonly number[],
+): Promise<(Findings | undefined)[]> {
+  const origins = fields.map(({ written }, at) => (!only || only.includes(at) ? written : undefined));
+  const ids = origins.flatMap((origin) => origin?.columns ?? []);
+  const surveyed: Table[] = [];
+  for (const [input, { name, columns }] of Object.entries(tables)) {
+    const indexes = ids.flatMap(({ table, index }) => (table === name ? [index] : []));
+    const findings = indexes.length > 0 ? await inferTypes(input, indexes) : [];
+    if (indexes.length > 0 && findings.length === 0) return [];
+    surveyed.push({ name, columns: columns.map((column) => ({ ...column, findings: findings[column.index] })) });
+  }
+  return origins.map((origin) => origin && findingsOf({ ...origin, columns: columnsAt(surveyed, origin.columns) }));
 }
 
 /** It takes no checkpoint of its own: a run that resumes has its inputs still, and runs the query again. */

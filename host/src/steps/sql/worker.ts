@@ -17,6 +17,6 @@ serve(async ([method, ...args]: [keyof Requests, ...unknown[]], transfer) => {
     if (result instanceof Uint8Array) transfer.push(result.buffer as ArrayBuffer);
     return result;
   } catch (error) {
-    throw database ? database.explain(error) : error;
+    throw database ? await database.explain(error) : error;
   }
 });

@@ -50,7 +50,10 @@ function fixed(column: Column): ArrayBufferView {
   if (type.kind === "bool") return new Uint8Array(length).map((_, row) => Number(getBit(values, row)));
   if (type.kind === "decimal") {
     const halves = decimalWidth(type.precision) / 2;
-    const [wide, narrow] = [new Int16Array(values.buffer, values.byteOffset), new Int16Array(length * halves)];
+    const [wide, narrow] = [
+      new Int16Array(values.buffer, values.byteOffset, length * 8),
+      new Int16Array(length * halves),
+    ];
     for (let row = 0, to = 0; row < length; row++)
       for (let half = 0; half < halves; half++) narrow[to++] = wide[row * 8 + half];
     return narrow;

@@ -1,0 +1,46 @@
+// The functions by which a query converts untyped text, and what is said of a value that does not convert.
+import { converter } from "../../batch/convert/index.ts";
+import { sliceColumn } from "../../batch/select.ts";
+import { textsOf } from "../../batch/texts.ts";
+import type { Type } from "../../batch/types.ts";
+import { type Place, runError, type SluicewayError } from "../../support/errors.ts";
+import { quoteValue } from "../conversion.ts";
+import { duckdb } from "./bindings.ts";
+import type { SqlFunction } from "./functions.ts";
+import type { TableColumn } from "./messages.ts";
+import type { Reader } from "./operands.ts";
+import { readVector } from "./read-vector.ts";
+
+const TEXT: Type = { kind: "text" };
+
+export class Unreadable {
+  constructor(
+    readonly columns: TableColumn[],
+    readonly text: string,
+    private readonly reason: string,
+  ) {}
+
+  explained({ name }: TableColumn, place: Place, discreet: boolean): SluicewayError {
+    const advice =
+      "The query orders this column or computes with it. Where it is read, list a mark for no value under `nulls`, " +
+      `or declare the column as text with \`types\`.`;
+    const message = `${quoteValue(discreet ? undefined : this.text)} ${this.reason}. ${advice}`;
+    return runError("not-convertible", message, { ...place, column: name });
+  }
+}
+
+export function readerFunction({ name, to, options, columns, lenient }: Reader): SqlFunction {
+  const convert = converter(TEXT, to, options);
+  return {
+    name,
+    takes: [TEXT],
+    returns: to,
+    call(input) {
+      const texts = readVector(duckdb.data_chunk_get_vector(input, 0), TEXT, duckdb.data_chunk_get_size(input));
+      const { column, failures } = convert(texts);
+      if (lenient || failures.length === 0) return column;
+      const [{ row, reason }] = failures;
+      throw new Unreadable(columns, textsOf(sliceColumn(texts, row, row + 1))[0] as string, reason);
+    },
+  };
+}

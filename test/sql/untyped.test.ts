@@ -1,0 +1,150 @@
+import { expect, test } from "vitest";
+import { failureOf, folderWith, testHost } from "../support/run.ts";
+import { query, querying } from "./support.ts";
+
+const csv = (text) => text.trim().replaceAll(/ *\| */g, "\n");
+const values = async (...args) => (await query(...args)).map((row) => Object.values(row).join(" "));
+
+const ROWS = csv(`k,n,x,d,f | a,9,1.5,9/15/2024,true | b,100,10.25,10/20/2024,FALSE | a,80,2.5,3/4/2024,true | c,,,,`);
+const TYPED = { locale: "en-US", types: { k: "text", n: "int64", x: "decimal(18,2)", d: "date", f: "bool" } };
+
+test("a query that orders or computes says of untyped text what it says of the declared types", async () => {
+  const texts = [
+    "select k, n + 1, -x, sum(x) over (order by d), n // 7, year(d), round(x), x.round(1), d + 1 from input order by n",
+    "select min(n), max(x), max(d), avg(n), median(n), count_if(f), arg_max(k, d), string_agg(k order by n) from input",
+    "select k from input where n > 10 and x between '2' and 11 and d >= '2024-03-04' and n in (80, 100) and f",
+    "select k from input where n > x * 7 and d < current_date and (n, x) > (9, 2) and n <> 9.0 and x = 10.250",
+    "select k, max(n) as n from input group by 1 having n > 50 order by n desc",
+    "select k, n * 2 from input group by all order by all",
+    "select x + 0 from (select distinct x from input order by x limit 2)",
+    "select b + 0 as c from (select n as b, k as n from input order by b desc limit 2)",
+    "with t(a, b) as (select n, k from input) select b from t where a = (select max(a) from t) or a < any (from (select n from input))",
+    "select k from (select * from input order by 2 desc limit 1) union all select k from (from input order by #3 limit 1)",
+    "select n + 0 from (select n from input union select x from input order by n desc limit 3)",
+    "select n from input union all select 5 order by 1",
+    "select coalesce(x, 0), case when f then n else 0 end, greatest(n, x), coalesce(n, '0') * 2, if(f, x, 1) from input",
+    "select min(columns('^[nx]$')), sum(columns('^(n)$')) as 'sum \\1' from input",
+    "select a.k from input a join input b using (k) where a.n < b.n order by b.x",
+    "select list_sort(list(n)), list_max(list(x)), max(n, 2), quantile_disc(n, 0.5) from input",
+    "select strftime(d, '%Y/%m'), date_trunc('month', d), date_diff('day', d, date '2025-01-01'), d::date, x::int from input",
+    "select printf('%.1f %s', x::double, k), n - lag(n) over (order by d), n between 9 and x * 9 from input order by d",
+    "pivot (select k, x from input) on k in ('a', 'b') using max(x)",
+    "select max(v) from (unpivot (select n, x from input) on n, x into name c value v)",
+    "select column_name, min, max from (summarize select n from input)",
+    "with recursive r(v) as (select n from input where k = 'b' union all select v - 30 from r where v > 20) from r",
+    "select max(u) from (select unnest([n, x]) as u from input)",
+    "select a.k, b.k from input a asof join input b on a.n > b.n order by a.n",
+  ];
+  const folder = folderWith({ "in.csv": ROWS });
+  const steps = {
+    untyped: { use: "read", with: { path: "in.csv" } },
+    typed: { use: "read", with: { path: "in.csv", ...TYPED } },
+  };
+  for (const [at, text] of texts.entries()) {
+    for (const from of ["untyped", "typed"]) {
+      steps[`${from}${at}`] = { use: "sql", from, with: { query: text } };
+      steps[`write-${from}${at}`] = { use: "write", with: { path: `${from}${at}.jsonl` } };
+    }
+  }
+  await (await testHost()).run({ steps }, { cwd: folder.path });
+  for (const [at, text] of texts.entries()) {
+    expect(folder.rows(`typed${at}.jsonl`).length, text).toBeGreaterThan(0);
+    expect.soft(folder.rows(`untyped${at}.jsonl`), text).toEqual(folder.rows(`typed${at}.jsonl`));
+  }
+});
+
+test("carried columns, groups, text functions and hashes have the text as written", async () => {
+  const rows = csv("icd,at | 250.1,2024-03-09T23:30:00-08:00 | 250.10,2024-03-10T08:00:00+01:00");
+  const text =
+    "select *, length(icd), md5(icd) = md5('250.10'), count(*) over (partition by icd) from input order by \"at\"";
+  expect(await values(rows, text)).toEqual([
+    "250.10 2024-03-10T08:00:00+01:00 6 true 1",
+    "250.1 2024-03-09T23:30:00-08:00 5 false 1",
+  ]);
+  expect(await values(csv("zip | 00501 | 9 | 10001"), "select min(zip), max(zip), sum(zip) from input")).toEqual([
+    "9 10001 10511",
+  ]);
+  expect(await values(csv("zip | 00501 | 10001"), "select min(zip) from input")).toEqual(["00501"]);
+});
+
+test("a join of two untyped columns matches their text", async () => {
+  const folder = folderWith({ "a.csv": "id\n007\n7\n", "b.csv": "id,y\n7,Z\n" });
+  const text = "select a.id, y from a left join b on a.id = b.id order by y";
+  const steps = {
+    a: { use: "read", with: { path: "a.csv" } },
+    b: { use: "read", with: { path: "b.csv" } },
+    joined: { use: "sql", from: { a: "a", b: "b" }, with: { query: text } },
+    out: { use: "write", with: { path: "out.csv" } },
+  };
+  await (await testHost()).run({ steps }, { cwd: folder.path });
+  expect(folder.read("out.csv")).toBe("id,y\n7,Z\n007,\n");
+});
+
+test("an odd value stops the query at its line, unless the query leaves it out", async () => {
+  const rows = csv("k,n | a,9 | b,NA | c,80 | d,100");
+  expect((await failureOf(query(rows, "from input order by n"))).problems).toMatchObject([
+    { code: "not-convertible", line: 3, column: "n", message: expect.stringMatching(/^"NA".*`nulls`/) },
+  ]);
+  const hidden = await failureOf(query(rows, "select max(n) from input", { read: { tags: { n: "pii" } } }));
+  expect(hidden.message).not.toContain("NA");
+  expect(await values(rows, "select max(n) from input", { read: { nulls: ["NA"] } })).toEqual(["100"]);
+  const many = `k,n\n${"a,9\nb,NA\nc,100\n".repeat(40_000)}`;
+  const text = "select min(n), max(nullif(n, 'NA')), sum(try_cast(n as int)) from input where n > 0 and n <> 'NA'";
+  expect(await values(many, text)).toEqual(["9 100 4360000"]);
+});
+
+test.each([
+  ["Emma | 1984 | Dune", "1984,Dune,Emma"],
+  ["025 | 100 | 9", "9,025,100"],
+  ['"104,7" | "9,5"', "9,5,104,7"],
+  ["10:00 | 9:30", "9:30,10:00"],
+  ["13/1/2024 | 2/3/2024 | 1/12/2023", "1/12/2023,13/1/2024,2/3/2024"],
+  ["1/2/2024 | 2/1/2024", /"locale"/],
+  ["$9 | $100", /not a number/],
+  ["NA | NA | n/a | 9 | 10", /`nulls`/],
+])("%s is ordered as %s", async (rows, expected) => {
+  const ordering = values(csv(`v | ${rows}`), "from input order by v", { read: { header: true, delimiter: "," } });
+  if (typeof expected === "string") expect((await ordering).join()).toBe(expected);
+  else expect((await failureOf(ordering)).message).toMatch(expected);
+});
+
+test("arithmetic works on a file without rows", async () => {
+  const text =
+    "select id, amount * 2, year(day), day + interval 1 day from input where day < now() and id > amount + 1";
+  expect(await query("id,amount,day\n", text)).toEqual([]);
+});
+
+test.each([{}, { types: { amt: "decimal(10,1)" } }])("a parameter keeps its own digits, with %j", async (read) => {
+  const properties = { query: "select id, amt * $least from input where amt >= $least", parameters: { least: "1.54" } };
+  expect(await values(csv("id,amt | 1,1.5 | 2,2.5"), properties, { read })).toEqual(["2 3.85"]);
+});
+
+test("names that differ only in letter case are two columns", async () => {
+  const [rows, options] = ['{"id":1,"ID":5}\n{"id":2,"ID":4}\n', { name: "in.jsonl" }];
+  expect(await query(rows, "from input order by ID", options)).toEqual([
+    { id: 2, ID: 4 },
+    { id: 1, ID: 5 },
+  ]);
+  expect((await query(rows, "select ID, id, ID - id as d from input", options))[0]).toEqual({ ID: 5, id: 1, d: 4 });
+  expect((await failureOf(query(rows, "select Id from input", options))).message).toContain('"id" or "ID"');
+});
+
+test.each(["'infinity'::date", "['-infinity'::timestamp]", "'infinity'::timestamptz", "'24:00:00'::time"])(
+  "%s is refused with what to do",
+  async (value) => {
+    expect((await failureOf(query(ROWS, `select ${value}`))).message).toContain("Cast it to varchar");
+  },
+);
+
+test("the summary counts the rows that go in, and a typed format gets the inferred types", async () => {
+  const { folder } = await querying(ROWS, "from input");
+  const steps = {
+    rows: { use: "read", with: { path: "in.csv" } },
+    query: { use: "sql", with: { query: "select k, x from input where n > 50" } },
+    out: { use: "write", with: { path: "out.parquet" } },
+  };
+  const host = await testHost();
+  expect((await host.run({ steps }, { cwd: folder.path })).steps[1]).toMatchObject({ rowsIn: 4, rowsOut: { out: 2 } });
+  const back = await host.preview({ steps: { rows: { use: "read", with: { path: folder.at("out.parquet") } } } });
+  expect(back.schema.map(({ type }) => type.kind)).toEqual(["text", "decimal"]);
+});
