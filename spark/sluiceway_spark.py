@@ -67,8 +67,20 @@ class Pipeline:
         """The rows that reach the first `write`, or the one that `port` names. A rejected row fails the job."""
         if on_error not in ("stop", "discard"):
             raise ValueError('on_error must be "stop" or "discard".')
-        job, schema = _plan({**self._job, "port": port}, to_arrow_schema(rows.schema))
-        stop = on_error == "stop"
+        return self._mapped(rows, {"port": port}, stop=on_error == "stop")
+
+    def rejected(self, rows: DataFrame, *, drop: Sequence[str] = (), unmasked: Sequence[str] = ()) -> DataFrame:
+        """The rows that any step rejects, as they were given, with `_error`.
+
+        Each column that the pipeline hides must be listed: under `drop` to leave it out, or `unmasked` to keep it.
+        """
+        drop, unmasked = ([names] if isinstance(names, str) else list(names) for names in (drop, unmasked))
+        rejected = self._mapped(rows, {"port": "errors", "unmasked": drop + unmasked}, stop=False)
+        dropped = {name.lower() for name in drop}
+        return rejected.drop(*(name for name in rejected.columns if name.lower() in dropped))
+
+    def _mapped(self, rows: DataFrame, request: _Job, *, stop: bool) -> DataFrame:
+        job, schema = _plan({**self._job, **request}, to_arrow_schema(rows.schema))
 
         def transform(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             with contextlib.closing(_Node(job)) as node:
@@ -79,10 +91,6 @@ class Pipeline:
                     yield from out.to_batches()
 
         return rows.mapInArrow(transform, schema)
-
-    def rejected(self, rows: DataFrame) -> DataFrame:
-        """The rows that any step rejects, as they were given, with `_error`."""
-        return self.apply(rows, port="errors", on_error="discard")
 
 
 def register_functions(
@@ -115,7 +123,9 @@ def _udf(job: _Job, arity: int, aggregate: bool) -> Any:
         _, out, _ = nodes[0].call(pa.table({f"a{index}": values for index, values in enumerate(arguments)}))
         return out[0][0] if aggregate else out[0].combine_chunks()
 
-    return arrow_udf(call, schema[0].dataType, ArrowUDFType.GROUPED_AGG if aggregate else ArrowUDFType.SCALAR)
+    udf = arrow_udf(call, schema[0].dataType, ArrowUDFType.GROUPED_AGG if aggregate else ArrowUDFType.SCALAR)
+    # Spark's optimiser may repeat, move or drop the calls of a function that it takes to be deterministic.
+    return udf if job["repeatable"] else udf.asNondeterministic()
 
 
 def _job(grants: _Path | None, command: Sequence[str]) -> _Job:
@@ -132,7 +142,7 @@ def _plan(job: _Job, schema: pa.Schema) -> tuple[_Job, StructType]:
         message = f"the pipeline's files are over {_MOST_SHIPPED >> 20} MiB. Join a large table in Spark itself."
         raise SluicewayError(message, "too-large", "usage")
     files = {str(path): base64.b64encode(path.read_bytes()).decode() for path in paths}
-    return {**job, "files": files}, from_arrow_schema(out.schema, prefer_timestamp_ntz=True)
+    return {**job, "files": files, "repeatable": head["repeatable"]}, from_arrow_schema(out.schema, prefer_timestamp_ntz=True)
 
 
 def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:

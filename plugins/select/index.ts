@@ -73,12 +73,19 @@ function change(names: string[], newNames: string[]): void {
 
 function newNames(kept: string[]): string[] {
   const names = kept.slice();
-  const folded = kept.map<string>((name: string) => fold(name));
+  if (!rename.isSet) return names;
+  const exact = new Map<string, i32>();
+  // Where two names differ only in case, neither is meant.
+  const loose = new Map<string, i32>();
+  for (let index = 0; index < kept.length; index++) {
+    const folded = fold(kept[index]);
+    exact.set(kept[index], index);
+    loose.set(folded, loose.has(folded) ? -1 : index);
+  }
   const changes = rename.value;
   for (let index = 0; index < changes.keys.length; index++) {
     const old = changes.keys[index];
-    let at = kept.indexOf(old);
-    if (at < 0 && folded.indexOf(fold(old)) === folded.lastIndexOf(fold(old))) at = folded.indexOf(fold(old));
+    const at = exact.has(old) ? exact.get(old) : loose.has(fold(old)) ? loose.get(fold(old)) : -1;
     if (at < 0) rename.issue(`No column "${old}" is kept. Choose from: ${kept.slice(0, 12).join(", ")}.`);
     else if (changes.items[index].text.isEmpty) rename.issue(`Give "${old}" a name that is not empty.`);
     else names[at] = changes.items[index].string;

@@ -82,6 +82,18 @@ describe("a hidden column", () => {
     expect(await refused(picking("n", "_error.line", "_error.message"))).toEqual([]);
   });
 
+  test("is kept from every answer of a session but the caller's own rejected rows", async () => {
+    const { host } = await setUp();
+    const batch = Batch.fromRows([{ card: CARD, n: "x" }]);
+    const call = async (more) => {
+      const steps = { rows: read("in.csv"), typed: cast({ n: "int32" }), masked: mask(), out: write("o.csv"), more };
+      return (await host.openPipeline({ steps })).process(batch);
+    };
+    expect((await call(write("b.csv", ["rows.errors", "typed.errors"]))).errors).toHaveLength(1);
+    for (const more of [write("b.csv", "typed"), step("log", {}, "typed.errors")])
+      expect((await failureOf(call(more))).code).toBe("unprotected-column");
+  });
+
   test("can be masked again among other rejected rows, and dropped once masked", async () => {
     const { refused } = await setUp();
     const steps = {

@@ -31,6 +31,8 @@ interface Job {
   grants?: string;
   folder: string;
   port: string;
+  /** Hidden columns that the port `errors` may have. */
+  unmasked?: string[];
 }
 
 export async function task(): Promise<void> {
@@ -80,8 +82,18 @@ async function answer(job: Job, session: Session, frame: Buffer): Promise<void> 
   const outputs = await session.process(new Batch(untyped, data));
   if (!Object.hasOwn(outputs, job.port))
     throw usageError("unknown-port", `there is no output "${job.port}". ${suggest(job.port, Object.keys(outputs))}`);
-  const head = JSON.stringify({ files: job.files ? undefined : session.files() });
+  if (job.port === "errors") refuseHidden(session.hidden(), job.unmasked ?? []);
+  const head = JSON.stringify(job.files ? {} : { files: session.files(), repeatable: session.isRepeatable(untyped) });
   for (const part of [head, forSpark(outputs[job.port]), forSpark(outputs.errors)]) send(part);
+}
+
+function refuseHidden(hidden: string[], unmasked: string[]): void {
+  const allowed = new Set(unmasked.map((name) => name.toLowerCase()));
+  const names = hidden.filter((name) => !allowed.has(name.toLowerCase()));
+  if (names.length === 0) return;
+  const list = JSON.stringify(names);
+  const message = `rejected rows would have ${names.join(", ")} in the clear, which the pipeline hides. Pass drop=${list} or unmasked=${list} to \`rejected\`.`;
+  throw usageError("unprotected-column", message);
 }
 
 function forSpark({ schema, data }: Batch): Uint8Array {

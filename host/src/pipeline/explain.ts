@@ -49,11 +49,9 @@ function explainStep(step: PlannedStep): ExplainedStep {
     outputs: step.outputPorts.map((port) => ({
       ...port,
       columns: Object.hasOwn(step.outputs, port.name)
-        ? step.outputs[port.name].map((field) => ({
-            ...plainField(field),
-            source: field.source,
-            madeFrom: field.madeFrom,
-          }))
+        ? step.outputs[port.name].map((field) =>
+            Object.assign(plainField(field), { source: field.source, madeFrom: field.madeFrom }),
+          )
         : undefined,
     })),
     plugins,

@@ -59,7 +59,7 @@ export interface PluginUse extends PluginFacts {
 export interface ExplainedColumn extends Field {
   /** The `step.column` that made it; that of an earlier step when it is only carried. */
   source: string;
-  /** The input columns it is made from, when this step makes it. */
+  /** The input columns it is made from, when this step makes it: the first 100. */
   madeFrom?: string[];
 }
 

@@ -84,7 +84,7 @@ def in_order(rows):
 def test_rows_are_those_of_a_local_run_also_when_a_task_is_killed(rides):
     job = pipeline(STEPS, {"../shipped/mask.wasm": {"digest": "any", "limits": {"memory": "64MiB"}}})
     assert run_locally().returncode == 0
-    out, rejected = job.apply(rides, on_error="discard"), job.rejected(rides)
+    out, rejected = job.apply(rides, on_error="discard"), job.rejected(rides, drop=["credit_card"])
     assert out.schema["fare_amount"].dataType.simpleString() == "decimal(10,2)"
     # From here on the executors have only what was shipped.
     shutil.rmtree("job")
@@ -104,6 +104,27 @@ def test_rows_are_those_of_a_local_run_also_when_a_task_is_killed(rides):
     assert len(rows) > 10_000
     errors = [(row.fare_amount, row["_error"].step, row["_error"].code) for row in rejected.collect()]
     assert errors == [("free", "typed", "not-convertible")] * len(local_rows("rejects.jsonl"))
+
+
+def test_rejected_rows_have_a_hidden_column_only_when_asked(rides):
+    job = pipeline(STEPS)
+    for call in (lambda: job.rejected(rides), lambda: job.apply(rides, port="errors")):
+        with pytest.raises(SluicewayError, match="unprotected-column.*credit_card"):
+            call()
+    assert "credit_card" not in job.rejected(rides, drop="Credit_Card").columns
+    assert "credit_card" in job.rejected(rides, unmasked=["credit_card"]).columns
+
+
+def test_a_function_with_side_effects_is_not_deterministic(spark):
+    def is_deterministic(grant):
+        Path("granted.yaml").write_text(json.dumps({"plugins": {"./functions.wasm": {"digest": "any", **grant}}}))
+        register_functions(spark, "./functions.wasm", grants="granted.yaml")
+        query = spark.sql("select title_case('ab') as t, (select geometric_mean(id) from range(4, 5)) as m")
+        assert tuple(query.first()) == ("Ab", pytest.approx(4))
+        return spark.sql("select title_case('ab')")._jdf.queryExecution().analyzed().deterministic()
+
+    assert is_deterministic({})
+    assert not is_deterministic({"write": ["./scratch"]})
 
 
 def test_two_executor_processes_take_part(spark):

@@ -21,12 +21,10 @@ export function markSensitive(steps: readonly PlannedStep[], hidden: Hidden): vo
     .flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? [])
     .filter(({ columns }) => columns);
   const fromHidden = reaching("parents", (identity) => hidden.has(identity));
-  const isSensitive = memo(
-    (field: PlannedField): boolean =>
-      fromHidden(field.identity) ||
-      field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
-      grants.some((grant) => deniesColumn(grant, columnFacts(field))),
-  );
+  const isSensitive = (field: PlannedField): boolean =>
+    fromHidden(field.identity) ||
+    field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
+    grants.some((grant) => deniesColumn(grant, columnFacts(field)));
   // A column that a later step tags or renames into a denial has the same values from the start.
   const everywhere = steps.flatMap(({ outputs }) => Object.values(outputs).flat());
   const marked = everywhere.filter((field) => field.name !== ERROR_COLUMN && isSensitive(field));

@@ -1,5 +1,4 @@
 // Follows columns through steps, so that tags, denials and protection follow them too.
-import type { Type } from "../../batch/types.ts";
 import { carried, plainField } from "../../steps/outputs.ts";
 import type { ColumnRef, OutputField } from "../../steps/step.ts";
 import { ERROR_COLUMN, errorType } from "../worker/error-column.ts";
@@ -8,12 +7,13 @@ import { type Identity, inputFields, type PlannedField, type PlannedStep, stream
 import { ERRORS } from "./ports.ts";
 
 const NONE: ColumnRef[] = [];
+/** An explanation that listed every column for each would grow as the square of a wide table. */
+const MOST_NAMED = 100;
 
 /** What a column inherits from those that it is made from. */
 interface Origins {
   names: string[];
   tags: string[];
-  aliases: string[];
   identities: Identity[];
   rejected: boolean;
 }
@@ -26,6 +26,7 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
   const needed = Object.entries(needs).flatMap(([input, indexes]) => indexes.map((index) => ({ input, index })));
   const hidden = new Set(protects.map((ref) => at(ref).identity));
   const originsOf = memo((refs: ColumnRef[]) => origins(refs.map(at)));
+  const aliasesOf = memo((refs: ColumnRef[]) => everyName(refs.map(at)));
   const unhidden = memo((refs: ColumnRef[]) => refs.map((ref) => at(ref).identity).filter((one) => !hidden.has(one)));
   const byName = memo((refs: ColumnRef[]) => new Map(refs.toReversed().map((ref) => [at(ref).name, at(ref)])));
   // A source's rejected rows have the same columns as those that it gives.
@@ -55,33 +56,31 @@ export function traceOutputs(step: PlannedStep): Record<string, PlannedField[]> 
       // A later tag is about the same values.
       if (tags?.some((tag) => !from.tags?.includes(tag))) from.identity.tagged = true;
       const aliases = name === from.name ? from.aliases : union([from.aliases, [from.name]]);
-      return { ...from, name, tags, spelling, aliases, carries, madeFrom: undefined };
+      const { type, untyped, numeric, source, identity, rejected } = from;
+      return { name, type, tags, untyped, numeric, spelling, aliases, source, identity, carries, rejected };
     }
     const from = originsOf(madeFrom);
     const identity = sourced.get(name) ?? identityOf(field);
     if (step.kind === "source") sourced.set(name, identity);
-    const inPlace = from.names.length === 1 && from.names[0] === name && madeFrom.length === 1;
-    return {
-      ...plainField(field),
+    const inPlace = madeFrom.length === 1 && from.names[0] === name;
+    return Object.assign(plainField(field), {
       spelling,
-      tags: union([from.tags, tags ?? []]),
-      aliases: inPlace ? at(madeFrom[0]).aliases : from.aliases,
+      tags: tags?.length ? union([from.tags, tags]) : from.tags,
+      aliases: inPlace ? at(madeFrom[0]).aliases : aliasesOf(madeFrom),
       source: `${step.id}.${name}`,
       identity,
       madeFrom: from.names,
       rejected: merges ? madeFrom.every((ref) => at(ref).rejected) : from.rejected,
-    };
+    });
   };
 
   const untag = untagging(step.definition.untag);
   const traced = Object.entries(outputs).map(([port, fields]) => [port, fields.map((field) => untag(trace(field)))]);
   const rejected = (rejects ?? rejectedColumns(step)).map(trace);
-  const read = rejects ? origins(rejected) : originsOf(needed);
-  const error = errorField(step, read, errorType(parses === true), parses ? read.identities : []);
-  const errors = [...rejected.filter(({ name }) => name !== ERROR_COLUMN), error].map((field) => ({
-    ...field,
-    rejected: true,
-  }));
+  const read = rejects ? rejected : needed.map(at);
+  const error = errorField(step, read, parses === true);
+  const errors = [...rejected.filter(({ name }) => name !== ERROR_COLUMN), error];
+  for (const field of errors) field.rejected = true;
   return { ...Object.fromEntries(traced), [ERRORS]: errors };
 }
 
@@ -94,27 +93,25 @@ function rejectedColumns(step: PlannedStep): OutputField[] {
 }
 
 /** Its message may quote what the step read, and its `record` holds every column of a row that did not parse. */
-function errorField(step: PlannedStep, read: Origins, type: Type, inRecord: Identity[]): PlannedField {
-  const { tags, aliases, identities: parents } = read;
+function errorField(step: PlannedStep, read: PlannedField[], parses: boolean): PlannedField {
+  const { tags, identities: parents } = origins(read);
+  const inRecord = parses ? parents : [];
   const name = ERROR_COLUMN;
   const identity = { name, parents, reveals: inRecord, copies: inRecord, replaces: [], tagged: false };
-  return { name, type, tags, aliases, source: `${step.id}.${name}`, identity };
+  return { name, type: errorType(parses), tags, aliases: everyName(read), source: `${step.id}.${name}`, identity };
 }
 
 function origins(fields: PlannedField[]): Origins {
-  const names = union([fields.map(({ name }) => name)]);
-  let aliases: string[] | undefined;
   return {
-    names,
-    tags: union(fields.map(({ tags = [] }) => tags)),
-    // A column that keeps its name needs no list of its own.
-    get aliases() {
-      aliases ??= union([names, ...fields.map((field) => field.aliases)]);
-      return aliases;
-    },
+    names: union([fields.map(({ name }) => name)]).slice(0, MOST_NAMED),
+    tags: union(fields.flatMap(({ tags }) => (tags?.length ? [tags] : []))),
     identities: fields.map(({ identity }) => identity),
     rejected: fields.some(({ rejected }) => rejected),
   };
+}
+
+function everyName(fields: PlannedField[]): string[] {
+  return union([fields.map(({ name }) => name), ...fields.map(({ aliases }) => aliases)]);
 }
 
 function untagging(untag: string[]): (field: PlannedField) => PlannedField {

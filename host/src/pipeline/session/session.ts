@@ -38,6 +38,8 @@ export interface Session {
   /** The real paths of the pipeline, grant, plugin and input files that it has read. */
   files(): string[];
   close(): Promise<void>;
+  /** @internal The caller's columns that the pipeline hides, as last planned. */
+  hidden(): string[];
   /** @internal Whether calls with this schema are known to be such that they can be joined, and made again. */
   isRepeatable(schema: Schema): boolean;
 }
@@ -130,6 +132,10 @@ export class OpenSession implements Session {
     return { steps, milliseconds: performance.now() - this.began };
   }
 
+  hidden(): string[] {
+    return this.latest?.steps.find(({ id }) => id === this.setup.input)?.hidden ?? [];
+  }
+
   files(): string[] {
     const { definition, grantFile } = this.job;
     const grants = grantFile && existsSync(grantFile) ? [grantFile] : [];
@@ -201,10 +207,8 @@ export class OpenSession implements Session {
       const plan = await this.plan(workplace, schema, (columns) => {
         wanted = columns;
       });
-      // Rejected rows go back to the caller and files are not written, so what concerns those does not apply.
-      throwProblems(
-        plan.problems.filter(({ code }) => !["unprotected-column", "output-unread", "overwrites-input"].includes(code)),
-      );
+      // Files are not written, so what concerns those does not apply.
+      throwProblems(plan.problems.filter(({ code }) => !["output-unread", "overwrites-input"].includes(code)));
       opened = new SessionPlan({ plan, schema, ...this.setup, wanted: () => wanted }, workplace, this.tallies);
       await opened.open();
       parent.signal.throwIfAborted();
@@ -225,7 +229,7 @@ export class OpenSession implements Session {
 
   private planOptions(schema: Schema, onPlanned: (wanted: boolean[]) => void): PlanOptions {
     const standIns = { ...this.setup.standIns, [this.setup.input]: callerSource(schema, onPlanned) };
-    return { purpose: "run", standIns, steps: this.job.options.steps };
+    return { purpose: "run", realTime: true, standIns, steps: this.job.options.steps };
   }
 
   private watchPlugins(plan: Plan, schema: Schema): PluginWatch {

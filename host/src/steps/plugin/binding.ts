@@ -73,7 +73,7 @@ export function bindOutput(
   made.forEach((field, index) => {
     const place = places.get(field.name) ?? fields.length;
     places.delete(field.name);
-    fields[place] = { ...plainField(field), made: index };
+    fields[place] = Object.assign(plainField(field), { made: index });
   });
   const names = new Set<string>();
   for (const { name } of fields) {

@@ -65,12 +65,19 @@ function unite(parts: Part[], areRejected: boolean): OutputField {
     throw usageError("columns-differ", message);
   }
   const spelling = other ? undefined : first.field.spelling;
-  return { ...field, ...(other && { untyped: undefined }), tags: undefined, spelling, madeFrom, copies: madeFrom };
+  return {
+    spelling,
+    madeFrom,
+    copies: madeFrom,
+    ...field,
+    ...(other && { untyped: undefined, numeric: undefined }),
+    tags: undefined,
+  };
 }
 
 /** A field that holds the values of both. */
 function common(a: Field, b: Field): Field {
-  if (sameType(a.type, b.type)) return a.untyped === b.untyped ? a : { name: a.name, type: a.type };
+  if (sameType(a.type, b.type)) return { ...a, untyped: a.untyped && b.untyped, numeric: a.numeric && b.numeric };
   // Only a step that parses has `_error.record`, which comes last.
   if (a.name === ERROR && a.type.kind === "struct" && b.type.kind === "struct") {
     const [short, long] = [a.type.fields, b.type.fields].sort((x, y) => x.length - y.length);
