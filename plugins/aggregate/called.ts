@@ -1,10 +1,12 @@
 import { Builder, Bytes, Column, Int32Builder, Reader, TextBuilder, TextColumn, Writer } from "sluiceway/sdk";
 import { Caller, Phase, Signature } from "sluiceway/sdk/calls";
+import { KEPT_TEXT_BYTES } from "sluiceway/sdk/std/ranks";
 import { Measure } from "./measure";
 
 /** Another plugin's aggregate function. That plugin keeps nothing: the state of each group is held here. */
 export class Called extends Measure {
   private states: Array<Bytes | null> = [];
+  private held: i64 = 0;
   private accumulate: Caller;
   private combine: Caller;
   private evaluate: Caller;
@@ -31,7 +33,12 @@ export class Called extends Measure {
 
   forget(): void {
     this.states = [];
-    this.numbers = [];
+    this.numbers.length = 0;
+    this.held = 0;
+  }
+
+  bytes(): i64 {
+    return this.held + <i64>this.states.length * (8 + KEPT_TEXT_BYTES);
   }
 
   add(groups: i32[], _place: i64): void {
@@ -59,7 +66,10 @@ export class Called extends Measure {
   merged(): void {
     if (this.touched.length === 0 || !this.combine.call(this.statesToMerge, this.touched.length)) return;
     for (let number = 0; number < this.touched.length; number++) {
-      this.states[this.touched[number]] = (<TextColumn>this.combine.result).get(number);
+      const old = this.states[this.touched[number]];
+      const state = (<TextColumn>this.combine.result).get(number);
+      this.held += state.length - (old ? old.length : 0);
+      this.states[this.touched[number]] = state;
       this.numbers[this.touched[number]] = -1;
     }
     this.touched.length = 0;

@@ -18,11 +18,13 @@ import {
   Value,
 } from "sluiceway/sdk";
 import { callable, Signature } from "sluiceway/sdk/calls";
+import { Quantities } from "sluiceway/sdk/std/quantities";
 import { Called } from "./called";
+import { ExactSum } from "./exact-sum";
+import { FloatSum } from "./float-sum";
 import { Join } from "./join";
 import { Count, Measure } from "./measure";
 import { Pick, Places } from "./pick";
-import { ExactSum, FloatSum } from "./sums";
 
 const BUILT_IN = ["sum", "avg", "min", "max", "count", "first", "last", "join"];
 const AVERAGE_SCALE = 10;
@@ -70,7 +72,7 @@ export function measureFor(step: Role, values: Property<Value>, name: string): M
     if (!type.isNested) return extreme(step, chosen === "max", from, name);
   } else if (type.isFloat) {
     return new FloatSum(step.input.float64(from), step.output.float64(name), chosen === "avg");
-  } else if (type.isExact || type.kind === "text") {
+  } else if (type.isExact || type.kind === "text" || type.kind === "json") {
     const digits = record.get(scale.name).isNil ? max(type.scale, AVERAGE_SCALE) : scale.of(record);
     return exactSum(step, chosen === "avg" ? digits : -1, from, name);
   }
@@ -82,8 +84,11 @@ function exactSum(step: Role, averageScale: i32, from: string, name: string): Me
   const type = step.input.field(from).type;
   let result = new Field(name, Type.decimal(38, averageScale < 0 ? type.scale : averageScale));
   if (type.kind === "int32" && averageScale < 0) result.type = Type.int64;
-  // The scale of numbers in text is not known until they are read, so their sum is such text too.
-  if (type.kind === "text") result = new Field(name, Type.text, true);
+  // Numbers in text have no common scale, and taking one would let a row change how other groups' sums are written.
+  if (!type.isExact) {
+    result = new Field(name, Type.text, true);
+    result.numeric = true;
+  }
   return new ExactSum(name, step.input.number(from), step.output.make(result), averageScale);
 }
 
@@ -91,9 +96,8 @@ function extreme(step: Role, highest: bool, from: string, name: string): Measure
   const input = step.input;
   const field = input.field(from);
   const kind = field.type.kind;
-  if (field.untyped || kind === "decimal") {
-    return pick<DecimalColumn, Decimal>(step, input.number(from), highest, from, name);
-  }
+  if (field.untyped) return pick<Quantities, Decimal>(step, new Quantities(input, from), highest, from, name);
+  if (kind === "decimal") return pick<DecimalColumn, Decimal>(step, input.number(from), highest, from, name);
   if (kind === "int32" || kind === "date") return byValue<Int32Column, i32>(step, highest, from, name);
   if (kind === "int64" || field.type.isTemporal) return byValue<Int64Column, i64>(step, highest, from, name);
   if (kind === "float32") return byValue<Float32Column, f32>(step, highest, from, name);
@@ -107,7 +111,7 @@ function byValue<C extends Cells<T>, T>(step: Role, highest: bool, from: string,
 
 function pick<Ranks extends Cells<T>, T>(step: Role, ranks: Ranks, highest: bool, from: string, name: string): Measure {
   const results = step.output.make(step.input.field(from).renamed(name));
-  return new Pick<Ranks, T>(ranks, highest ? 1 : -1, step.input.read(from), results);
+  return new Pick<Ranks, T>(from, ranks, highest ? 1 : -1, step.input.read(from), results);
 }
 
 function called(step: Role, signature: Signature, names: string[], name: string): Measure {

@@ -3,7 +3,6 @@ import {
   Builder,
   Column,
   Input,
-  KeyIndex,
   Mode,
   packRows,
   plugin,
@@ -13,12 +12,13 @@ import {
   transform,
   Writer,
 } from "sluiceway/sdk";
+import { Groups } from "sluiceway/sdk/std/groups";
 import { fields, measureFor } from "./choose";
-import { Measure } from "./measure";
+import { Measures } from "./measure";
 
 plugin({
   name: "aggregate",
-  version: "1.0.0",
+  version: "1.1.0",
   description: "Gives one row for each group of rows, with sums, counts and the like.",
   category: ["Rows"],
 });
@@ -29,111 +29,56 @@ const by = step.columns("by", "The columns whose values make a group. Without an
 const values = step.map("values", "The columns to work out, by name.", fields);
 step.plugins("functions", "Plugins whose aggregate functions `fn` may name.");
 
-/** Groups in one piece of state, or one reply. */
-const PAGE = 8192;
-
-/**
- * For each group, the place of its first row in the input: `batch.order + row`. Results are
- * ordered by it, so they are the same however the rows were shared out.
- */
-let places: i64[] = [];
-
 class Aggregate extends Transform {
   private keyColumns: Column[] = by.value.map<Column>((name: string) => step.input.read(name));
   private keyBuilders: Builder[] = by.value.map<Builder>((name: string) => step.output.make(step.input.field(name)));
-  private measures: Measure[] = [];
-  private keys: KeyIndex = new KeyIndex();
-  private groupOfRow: i32[] = [];
-  /** How many groups `drain` or `finish` has handed over. */
-  private done: i32 = 0;
-  private sorted: i32[] = [];
+  private measures: Measures = new Measures();
+  private groups: Groups = new Groups(this.measures);
+  private finishing: bool = false;
 
   constructor() {
     super();
     step.output.newTable();
-    places = [];
     const names = values.value.keys;
     for (let index = 0; index < names.length; index++) {
       const measure = measureFor(step, values, names[index]);
-      if (measure) this.measures.push(measure);
+      if (measure) this.measures.all.push(measure);
     }
     if (by.value.length + names.length === 0) step.issue("Give `by`, `values` or both.", "property-required");
   }
 
   process(batch: Batch, _input: Input): void {
-    const groups = this.groupOfRow;
-    groups.length = batch.rows;
-    const keys = packRows(this.keyColumns, batch.rows, true);
-    for (let row = 0; row < batch.rows; row++) groups[row] = this.groupFor(keys[row], batch.order + row);
-    for (let index = 0; index < this.measures.length; index++) this.measures[index].add(groups, batch.order);
+    this.measures.add(this.groups.assign(packRows(this.keyColumns, batch.rows, true), batch.order), batch.order);
   }
 
   drain(piece: Writer): void {
-    const end = min(this.done + PAGE, this.keys.size);
-    this.save(this.done, end, piece);
-    this.done = end;
-    if (piece.length === 0) this.forget();
+    this.groups.drain(piece);
   }
 
   merge(piece: Reader): void {
-    while (piece.remaining > 0) {
-      const group = this.groupFor(piece.sized(), piece.get<i64>());
-      for (let index = 0; index < this.measures.length; index++) this.measures[index].merge(group, piece);
-    }
-    for (let index = 0; index < this.measures.length; index++) this.measures[index].merged();
+    this.groups.merge(piece);
   }
 
   snapshot(state: Writer): void {
-    this.save(0, this.keys.size, state);
+    this.groups.snapshot(state);
   }
 
   restore(state: Reader): void {
-    this.merge(state);
+    this.groups.merge(state);
   }
 
   finish(): bool {
-    if (this.done === 0) this.sort();
-    const groups = this.sorted.slice(this.done, this.done + PAGE);
+    // As in SQL, the whole input is a group even when it has no rows.
+    if (!this.finishing && this.keyColumns.length === 0) this.groups.assign(packRows([], 1, true), 0);
+    this.finishing = true;
+    const page = this.groups.next();
     const key = new Reader(Text.from(""));
-    for (let at = 0; at < groups.length; at++) {
+    for (let at = 0; at < page.length; at++) {
       const row = step.output.add();
-      key.reset(this.keys.key(groups[at]));
+      key.reset(this.groups.key(page[at]));
       for (let index = 0; index < this.keyBuilders.length; index++) this.keyBuilders[index].unpack(row, key);
     }
-    for (let index = 0; index < this.measures.length && groups.length > 0; index++) this.measures[index].output(groups);
-    this.done += groups.length;
-    return this.done < this.sorted.length;
-  }
-
-  private groupFor(key: Text, place: i64): i32 {
-    const group = this.keys.add(key);
-    if (group === places.length) {
-      places.push(place);
-      for (let index = 0; index < this.measures.length; index++) this.measures[index].addGroup();
-    } else if (place < places[group]) {
-      places[group] = place;
-    }
-    return group;
-  }
-
-  private save(from: i32, to: i32, out: Writer): void {
-    for (let group = from; group < to; group++) {
-      out.sized(this.keys.key(group)).put(places[group]);
-      for (let index = 0; index < this.measures.length; index++) this.measures[index].save(group, out);
-    }
-  }
-
-  private forget(): void {
-    this.keys = new KeyIndex();
-    this.done = 0;
-    places = [];
-    for (let index = 0; index < this.measures.length; index++) this.measures[index].forget();
-  }
-
-  private sort(): void {
-    // As in SQL, the whole input is a group even when it has no rows.
-    if (this.keyColumns.length === 0) this.groupFor(Text.from(""), 0);
-    this.sorted = places.map<i32>((_place: i64, group: i32) => group);
-    this.sorted.sort((a: i32, b: i32) => (places[a] < places[b] ? -1 : 1));
+    if (page.length > 0) this.measures.output(page);
+    return !this.groups.ended;
   }
 }

@@ -1,5 +1,8 @@
 import { Reader, Text, TextBuilder, TextColumn, Writer } from "sluiceway/sdk";
+import { KEPT_TEXT_BYTES } from "sluiceway/sdk/std/ranks";
 import { Measure } from "./measure";
+
+const PART_BYTES = 48;
 
 class Part {
   constructor(
@@ -13,6 +16,7 @@ class Part {
 /** A group's values in row order, with a delimiter between them. */
 export class Join extends Measure {
   private latest: Array<Part | null> = [];
+  private held: i64 = 0;
 
   constructor(
     private texts: TextColumn,
@@ -28,6 +32,11 @@ export class Join extends Measure {
 
   forget(): void {
     this.latest = [];
+    this.held = 0;
+  }
+
+  bytes(): i64 {
+    return this.held + 4 * this.latest.length;
   }
 
   add(groups: i32[], place: i64): void {
@@ -67,6 +76,7 @@ export class Join extends Measure {
   }
 
   private append(group: i32, place: i64, text: Text): void {
+    this.held += PART_BYTES + KEPT_TEXT_BYTES + text.length;
     this.latest[group] = new Part(place, text, this.latest[group]);
   }
 }

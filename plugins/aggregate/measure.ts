@@ -1,24 +1,50 @@
 import { Column, Int64Builder, Reader, Writer } from "sluiceway/sdk";
+import { GroupStates } from "sluiceway/sdk/std/groups";
 
-/** One output column, and its state for every group. States are in arrays by group, not an object each. */
-export abstract class Measure {
-  abstract addGroup(): void;
-
-  abstract forget(): void;
-
+/** One output column, and its state for every group. Checkpoints hold what `save` writes, so `merge` must always read it. */
+export abstract class Measure extends GroupStates {
   /** Takes in the batch. Row `i` is in `groups[i]`, and its place in the input is `place + i`. */
   abstract add(groups: i32[], place: i64): void;
 
-  abstract save(group: i32, out: Writer): void;
-
-  /** Takes in what `save` wrote, on this worker or another. */
-  abstract merge(group: i32, saved: Reader): void;
-
-  /** Follows the last `merge` of a piece. */
-  merged(): void {}
-
   /** Sets output row `i` to the result of `groups[i]`. */
   abstract output(groups: i32[]): void;
+}
+
+/** All of a step's measures as one. */
+export class Measures extends Measure {
+  readonly all: Measure[] = [];
+
+  addGroup(): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].addGroup();
+  }
+
+  forget(): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].forget();
+  }
+
+  add(groups: i32[], place: i64): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].add(groups, place);
+  }
+
+  save(group: i32, out: Writer): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].save(group, out);
+  }
+
+  merge(group: i32, saved: Reader): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].merge(group, saved);
+  }
+
+  merged(): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].merged();
+  }
+
+  output(groups: i32[]): void {
+    for (let index = 0; index < this.all.length; index++) this.all[index].output(groups);
+  }
+
+  bytes(): i64 {
+    return this.all.reduce<i64>((sum: i64, measure: Measure) => sum + measure.bytes(), 0);
+  }
 }
 
 /** Counts a column's values, or without one, rows. */
@@ -37,7 +63,11 @@ export class Count extends Measure {
   }
 
   forget(): void {
-    this.counts = [];
+    this.counts.length = 0;
+  }
+
+  bytes(): i64 {
+    return <i64>this.counts.length * 8;
   }
 
   add(groups: i32[], _place: i64): void {

@@ -1,4 +1,6 @@
-import { Builder, Bytes, Cells, Column, compare, Decimal, Reader, Text, Writer } from "sluiceway/sdk";
+import { Builder, Bytes, Cells, Column, compare, fail, Reader, Text, Writer } from "sluiceway/sdk";
+import { mixture, Quantities, Quantity } from "sluiceway/sdk/std/quantities";
+import { KEPT_TEXT_BYTES, rankBytes, readRank, writeRank } from "sluiceway/sdk/std/ranks";
 import { Measure } from "./measure";
 
 /** Ranks rows by their place in the input, for `first` and `last`. */
@@ -15,10 +17,14 @@ export class Pick<Ranks extends Cells<T>, T> extends Measure {
   // Texts and decimals in these arrays outlive their batch, and the SDK keeps them for as long as they do.
   private best: T[] = [];
   private cells: Array<Bytes | null> = [];
+  /** `None` until the group has a value. A column with a declared type has only one other kind. */
+  private kinds: u8[] = [];
+  private held: i64 = 0;
   private cell: Writer = new Writer();
 
   /** `direction` is 1 for the highest rank and -1 for the lowest. */
   constructor(
+    private from: string,
     private ranks: Ranks,
     private direction: i32,
     private column: Column,
@@ -29,20 +35,29 @@ export class Pick<Ranks extends Cells<T>, T> extends Measure {
 
   addGroup(): void {
     this.cells.push(null);
+    this.kinds.push(<u8>Quantity.None);
   }
 
   forget(): void {
     this.best = [];
     this.cells = [];
+    this.kinds.length = 0;
+    this.held = 0;
+  }
+
+  bytes(): i64 {
+    return this.held + 5 * this.cells.length;
   }
 
   add(groups: i32[], place: i64): void {
     const ranks = this.ranks;
     if (ranks instanceof Places) ranks.first = place;
     for (let row = 0; row < groups.length; row++) {
-      if (this.column.isNull(row)) continue;
+      let kind = this.column.isNull(row) ? Quantity.None : Quantity.Number;
+      if (ranks instanceof Quantities) kind = ranks.kind(row);
+      if (kind === Quantity.None) continue;
       const rank = ranks.get(row);
-      const lead = this.lead(groups[row], rank);
+      const lead = this.lead(groups[row], kind, rank);
       if (lead < 0) continue;
       this.column.pack(row, this.cell.clear());
       this.offer(groups[row], rank, lead, this.cell.toText());
@@ -51,15 +66,16 @@ export class Pick<Ranks extends Cells<T>, T> extends Measure {
 
   save(group: i32, out: Writer): void {
     const cell = this.cells[group];
-    out.put<bool>(cell !== null);
+    out.put<u8>(this.kinds[group]);
     if (cell) writeRank<T>(this.best[group], out.sized(cell));
   }
 
   merge(group: i32, saved: Reader): void {
-    if (!saved.get<bool>()) return;
+    const kind = <Quantity>saved.get<u8>();
+    if (kind === Quantity.None) return;
     const cell = saved.sized();
     const rank = readRank<T>(saved);
-    this.offer(group, rank, this.lead(group, rank), cell);
+    this.offer(group, rank, this.lead(group, kind, rank), cell);
   }
 
   output(groups: i32[]): void {
@@ -71,26 +87,21 @@ export class Pick<Ranks extends Cells<T>, T> extends Measure {
   }
 
   /** Positive if the rank beats the group's best. */
-  private lead(group: i32, rank: T): i32 {
-    return this.cells[group] ? this.direction * compare<T>(rank, this.best[group]) : 1;
+  private lead(group: i32, kind: Quantity, rank: T): i32 {
+    const known = <Quantity>this.kinds[group];
+    if (known === kind) return this.direction * compare<T>(rank, this.best[group]);
+    if (known !== Quantity.None) fail("mixed-values", mixture(known, kind, this.from));
+    this.kinds[group] = <u8>kind;
+    return 1;
   }
 
   private offer(group: i32, rank: T, lead: i32, cell: Bytes): void {
+    const old = this.cells[group];
     // Equal numbers may be written differently, and which one stays must not depend on which came first.
-    if (lead < 0 || (lead === 0 && cell.compare(<Bytes>this.cells[group]) >= 0)) return;
+    if (lead < 0 || (lead === 0 && cell.compare(<Bytes>old) >= 0)) return;
+    this.held += cell.length + rankBytes<T>(rank);
+    this.held -= old ? old.length + rankBytes<T>(this.best[group]) : -KEPT_TEXT_BYTES;
     this.best[group] = rank;
     this.cells[group] = cell;
   }
-}
-
-function writeRank<T>(rank: T, out: Writer): void {
-  if (rank instanceof Text) out.sized(rank);
-  else if (rank instanceof Decimal) out.put(rank.low).put(rank.high).put(rank.scale);
-  else out.put<T>(rank);
-}
-
-function readRank<T>(saved: Reader): T {
-  if (!isReference<T>()) return saved.get<T>();
-  else if (idof<T>() === idof<Text>()) return <T>saved.sized();
-  else return <T>Decimal.fromBits(saved.get<u64>(), saved.get<i64>(), saved.get<i32>());
 }

@@ -1,8 +1,11 @@
 import {
   Batch,
   Builder,
+  Bytes,
   Column,
   Field,
+  fail,
+  hasFailed,
   Input,
   Mode,
   packRows,
@@ -13,12 +16,14 @@ import {
   Type,
   transform,
 } from "sluiceway/sdk";
+import { Log } from "sluiceway/sdk/capabilities";
+import { Repeats } from "./repeats";
 import { Store } from "./store";
 
 plugin({
   name: "lookup",
-  version: "1.0.0",
-  description: "Adds columns from the first row of a second input that has the same key.",
+  version: "1.1.0",
+  description: "Adds columns from the row of a second input that has the same key.",
   category: ["Rows"],
 });
 
@@ -32,6 +37,9 @@ const prefix = step.text("prefix", "Put before the name of each added column.");
 const missing = step
   .choice("missing", "What becomes of a row with no match.", ["keep", "drop", "reject"])
   .default("keep");
+const matches = step
+  .choice("matches", "Which rows of the table count when several have the key.", ["first", "last", "all", "refuse"])
+  .default("first");
 
 class Lookup extends Transform {
   private ownKey: Column[] = [];
@@ -39,11 +47,17 @@ class Lookup extends Transform {
   private sources: Column[] = [];
   private targets: Builder[] = [];
   private store: Store = new Store();
+  private repeats: Repeats = new Repeats(this.store);
+  private tableRows: i64 = 0;
+  /** Rows of the table whose key an earlier row has. */
+  private repeated: i64 = 0;
+  private choosesRows: bool = missing.value === "drop" || matches.value === "all";
+  private cells: Reader = new Reader(Text.from(""));
 
   constructor() {
     super();
     table.gatherOnly();
-    if (missing.value === "drop") step.output.chooseRows();
+    if (this.choosesRows) step.output.chooseRows();
     const keyNames = key.or(column.value);
     if (keyNames.length !== column.value.length) key.issue("Name as many columns here as in `column`.");
     for (let index = 0; index < min(keyNames.length, column.value.length); index++) {
@@ -63,25 +77,62 @@ class Lookup extends Transform {
   }
 
   gather(batch: Batch, _input: Input): void {
-    this.store.add(packRows(this.tableKey, batch.rows, true), packRows(this.sources, batch.rows, false));
+    const allKeys = packRows(this.tableKey, batch.rows, true);
+    const allValues = packRows(this.sources, batch.rows, false);
+    const keys: Bytes[] = [];
+    const values: Bytes[] = [];
+    for (let row = 0; row < batch.rows; row++) {
+      if (hasNull(this.tableKey, row)) continue;
+      keys.push(allKeys[row]);
+      values.push(allValues[row]);
+    }
+    const before = this.store.put(keys, values, matches.value === "last");
+    const repeatedKeys: Bytes[] = [];
+    const repeatedValues: Bytes[] = [];
+    for (let index = 0; index < keys.length; index++) {
+      if (!before[index]) continue;
+      repeatedKeys.push(keys[index]);
+      repeatedValues.push(values[index]);
+    }
+    if (matches.value === "all") this.repeats.add(repeatedKeys, repeatedValues);
+    if (matches.value === "refuse" && repeatedKeys.length > 0)
+      refuse(this.tableRows + allKeys.indexOf(repeatedKeys[0]));
+    this.repeated += repeatedKeys.length;
+    this.tableRows += batch.rows;
+  }
+
+  /** Every worker finds the same number, so a counter would multiply it. */
+  gathered(_rows: i64, _input: Input): void {
+    Log.publish("repeated", this.repeated);
   }
 
   process(batch: Batch, _input: Input): void {
-    const matches = this.store.find(packRows(this.ownKey, batch.rows, true));
-    const drops = missing.value === "drop";
+    const keys = packRows(this.ownKey, batch.rows, true).slice<Bytes[]>();
+    const found = this.store.find(keys);
+    const counts = this.repeats.isEmpty ? new Array<i32>(batch.rows) : this.repeats.counts(keys);
+    const others = this.repeats.rows(keys, counts);
     const rejects = missing.value === "reject";
-    const cells = new Reader(Text.from(""));
-    for (let row = 0; row < batch.rows; row++) {
-      const match = matches[row];
-      if (match && !hasNull(this.ownKey, row)) {
-        const at = drops ? step.output.add(row) : row;
-        cells.reset(match);
-        for (let index = 0; index < this.targets.length; index++) this.targets[index].unpack(at, cells);
-      } else if (rejects) {
-        this.reject(row, "no-match", "No row of the table has this key.", column.value[0]);
-      }
+    const addsMissing = this.choosesRows && missing.value === "keep";
+    for (let row = 0, other = 0; row < batch.rows; row++) {
+      const match = found[row];
+      if (match) this.add(row, match);
+      else if (rejects) this.reject(row, "no-match", "No row of the table has this key.", column.value[0]);
+      else if (addsMissing) step.output.add(row);
+      for (let left = counts[row]; left > 0 && !hasFailed(); left--) this.add(row, <Bytes>others[other++]);
     }
   }
+
+  @inline
+  private add(row: i32, match: Bytes): void {
+    const at = this.choosesRows ? step.output.add(row) : row;
+    const cells = this.cells.reset(match);
+    for (let index = 0; index < this.targets.length; index++) this.targets[index].unpack(at, cells);
+  }
+}
+
+function refuse(row: i64): void {
+  const advice = "Mend the table, or set `matches` to first, last or all.";
+  fail("repeated-key", `The key in row ${row + 1} of the table is in another of its rows too. ${advice}`);
 }
 
 /** The type in which the host should give both sides, so that 7 matches 7.00 and a date matches its text. */

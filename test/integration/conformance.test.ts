@@ -35,6 +35,7 @@ test.each([
   ["reverse", transform({ columns: ["city"] })],
   ["select", transform({ columns: ["city"], limit: 20 })],
   ["aggregate", transform({ by: ["city"], values })],
+  ["dedupe", transform({ by: ["city"], keep: "last" })],
   ["lookup", transform({ column: "city" }, { inputs: { table: [{ city: "Oslo", country: "NO" }] } })],
   ["generate", (plugin) => plugin.source({ with: { rows: 2000 } })],
   ["csv", (plugin) => plugin.parse('city,fare\n"Miami\nBeach",12.50\nOslo,\n')],

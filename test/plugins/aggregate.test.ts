@@ -1,8 +1,11 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { SEEDED, sampleTable } from "../batch/arbitraries.ts";
-import { runStep } from "./support.ts";
+import { read, write } from "../pipeline/steps.ts";
+import { folderWith } from "../support/run.ts";
+import { hostWith, runStep } from "./support.ts";
 
 const of = (column: string, ...fns: string[]) => Object.fromEntries(fns.map((fn) => [fn, { fn, column }]));
 const ALL = ["count", "sum", "avg", "min", "max", "first", "last", "join"];
@@ -97,14 +100,78 @@ test("merges many groups from two workers into what one pass gives", async () =>
   expect(cells.filter((row, index) => !(Math.abs(Number(row.at(-1)) / means[index] - 1) < 1e-12))).toEqual([]);
 });
 
-test("names the limit to raise when the groups do not fit", async () => {
-  const input = `k\n${Array.from({ length: 300_000 }, (_, key) => key).join("\n")}\n`;
-  const grants = { plugins: { aggregate: { limits: { memory: "4MiB" } } } };
-  const run = runStep("aggregate", { by: ["k"] }, input, { grants });
-  await expect(run).rejects.toMatchObject({
-    code: "plugin-memory",
-    message: expect.stringMatching(/limits.*memory/s),
-  });
+async function asJson(csv: string, given: object, reading = {}) {
+  const folder = folderWith({ "in.csv": csv });
+  const steps = {
+    rows: read("in.csv", reading),
+    totals: { use: "aggregate", with: given },
+    out: write("out.jsonl"),
+    typed: write("out.arrow", "totals"),
+  };
+  await (await hostWith()).run({ steps }, { cwd: folder.path });
+  return { text: folder.read("out.jsonl"), typed: Batch.fromArrow(readFileSync(folder.at("out.arrow"))) };
+}
+
+test("sums and averages of text are numbers in JSON and in typed files, each with its own digits", async () => {
+  const { text, typed } = await asJson("k,v\na,1.10\na,2\nb,1.9\nc,\n", { by: ["k"], values: of("v", "sum", "avg") });
+  expect(text).toBe(
+    '{"k":"a","sum":3.10,"avg":1.55}\n{"k":"b","sum":1.9,"avg":1.9}\n{"k":"c","sum":null,"avg":null}\n',
+  );
+  expect(typed.schema.map(({ type }) => type.kind)).toEqual(["text", "decimal", "decimal"]);
+});
+
+test.each([
+  ["2023-12-31", "2024-01-05", {}],
+  ["2024-01-01T09:00:00+02:00", "2024-01-01 08:00:00.1234567", {}],
+  ["0001-01-01", "9999-12-31", {}],
+  ["9:30", "10:15", {}],
+  ["30/9/2024", "1/10/2024", { locale: "en-GB" }],
+  ["31.12.2023", "05.01.2024", { pattern: "dd.MM.yyyy" }],
+])("min and max order the text %s and %s as times, and give it as written", async (min, max, reading) => {
+  const csv = `k,v\na,${max}\na,${min}\na,\nb,10\nb,9\n`;
+  const { text } = await asJson(csv, { by: ["k"], values: of("v", "min", "max") }, reading);
+  expect(text).toBe(`${JSON.stringify({ k: "a", min, max })}\n{"k":"b","min":"9","max":"10"}\n`);
+});
+
+test("min and max reject what has no order, and fail on a group of both numbers and dates", async () => {
+  const { lines, errors } = await runStep("aggregate", { values: of("v", "max") }, "v\n9\nNA\n3/4/2024\n100\n");
+  expect(lines).toEqual(["max", "100"]);
+  expect(errors.map(({ _error }) => _error.message)).toEqual([
+    expect.stringMatching(/"NA".*`nulls`/),
+    expect.stringMatching(/"3\/4\/2024".*`locale`/),
+  ]);
+  const mixed = runStep("aggregate", { values: of("v", "max") }, "v\n9\n2024-01-01\n");
+  await expect(mixed).rejects.toMatchObject({ code: "mixed-values" });
+});
+
+test("a row of one group never changes the result of another", async () => {
+  const odd = ["1.2345", "2024-01-01", "NA", "007", "1e3", "3/4/2024", "12:30", ""];
+  const base = "k,v\na,9\na,100.0\nb,0.5\nb,-2\n";
+  const given = { by: ["k"], values: of("v", ...ALL) };
+  const dates = "k,v\na,2024-10-01\na,2024-09-30\nb,2023-01-01\n";
+  for (const [csv, properties] of [
+    [base, given],
+    [dates, { by: ["k"], values: of("v", "min", "max") }],
+  ] as const) {
+    const { lines } = await runStep("aggregate", properties, csv);
+    for (const value of odd) {
+      expect((await runStep("aggregate", properties, `${csv}c,${value}\n`)).lines.slice(0, 3), value).toEqual(lines);
+    }
+  }
+});
+
+test("a sum of floats is the exact sum rounded once, in any order and on any workers", async () => {
+  const term = fc.tuple(fc.integer({ min: -7, max: 7 }), fc.constantFrom(0, 1, 52, 53, 54, 106, 107, 160, 300));
+  const groups = fc.sample(fc.array(term, { minLength: 1, maxLength: 12 }), { ...SEEDED, numRuns: 2000 });
+  const rows = groups
+    .flatMap((terms, k) => terms.map(([m, e], at) => ({ k, at, v: m * 2 ** e })))
+    .sort((a, b) => a.at - b.at);
+  const exact = groups.map((terms) => Number(terms.reduce((sum, [m, e]) => sum + (BigInt(m) << BigInt(e)), 0n)));
+  const input = Batch.fromRows(rows, { v: "float64" });
+  for (const options of [{ workers: 1 }, { workers: 2, batchRows: 500 }]) {
+    const { out } = await runStep("aggregate", { by: ["k"], values: of("v", "sum") }, input, options);
+    expect(out.toColumns().sum).toEqual(exact);
+  }
 });
 
 test("reports every bad entry at once", async () => {

@@ -21,6 +21,7 @@ const CASES: Record<string, [given: object, input?: Record<string, string>][]> =
   ],
   "card-type": [[{ column: "credit_card" }]],
   concat: [[{ columns: ["vendor_id", "credit_card"] }]],
+  dedupe: [[{ by: ["passenger_count", "payment_type"], keep: "highest", column: "fare_amount" }]],
   filter: [[{ column: "fare_amount", op: ">", value: 20 }]],
   generate: [[{ rows: 40, partitions: 3 }, {}]],
   lookup: [
@@ -33,6 +34,9 @@ const CASES: Record<string, [given: object, input?: Record<string, string>][]> =
   reverse: [[{}]],
   select: [[{ first: 3, limit: 17 }]],
   split: [[{ column: "pickup_datetime", delimiter: ":", to: "rows" }]],
+  unnest: [
+    [{ column: "list", position: "at" }, { in: table("id,list", 30, (at) => `${at},"[${Array(at % 4).fill(at)}]"`) }],
+  ],
 };
 
 /** Small chunks give the second worker something to do. */
@@ -81,6 +85,7 @@ const PIPELINES: Record<string, (url: string) => [steps: object, files?: object]
       out,
     },
   ],
+  hash: () => [{ rows, token: { use: "hash", with: { columns: ["key"] } }, out }, { key: "sixteen bytes or more" }],
   "http-lookup": (url) => [{ rows, found: { use: "http-lookup", with: { url: `${url}/{key}` } }, out }],
   json: () => [
     { rows: read("in.jsonl"), out: write("out.csv", undefined, { format: "json" }) },
@@ -114,14 +119,18 @@ test.each(Object.entries(PIPELINES))("%s does the same at any batch size, on one
   const api = await server(({ url }) => JSON.stringify({ url }));
   const [steps, files] = make(api.origin);
   const http = [{ origin: api.origin, methods: ["GET", "POST"] }];
-  const grants = { plugins: { "http-lookup": { http }, "post-csv": { http } } };
+  const grants = { plugins: { "http-lookup": { http }, "post-csv": { http }, hash: { reveal: ["key"] } } };
+  const settings = use === "hash" ? { hash: { key: { file: "key" } } } : {};
   const { written, logged, posted } = await sameAtEveryPace(async (pace) => {
     const folder = folderWith({ "in.csv": NUMBERS, "out.csv": "", ...files });
-    await (await hostWith({ ...pace, onLog })).run({ steps }, { cwd: folder.path, grants, everyWorker: true });
+    await (await hostWith({ ...pace, onLog })).run(
+      { steps, settings },
+      { cwd: folder.path, grants, everyWorker: true },
+    );
     const posted = api.requests.splice(0).flatMap(({ body }) => body.split(/\r?\n/).slice(1, -1));
     return { written: folder.read("out.csv"), logged: log.splice(0), posted };
   });
   const evidence = { log: logged, notify: logged, "post-csv": posted }[use] ?? written.trimEnd().split("\n");
-  const counts = { copybook: 201, csv: 401, functions: 10, "http-lookup": 201, log: 31, notify: 1 };
+  const counts = { copybook: 201, csv: 401, functions: 10, hash: 201, "http-lookup": 201, log: 31, notify: 1 };
   expect(evidence).toHaveLength(counts[use] ?? 200);
 });

@@ -19,7 +19,7 @@ export interface SpillMark {
  * sorting before a spill need several times as much, and more workers must not mean much more in all.
  */
 export function spillBudget(memory: number, instances: number): number {
-  return Math.floor(memory / Math.min(32, Math.max(6, 3 * instances)));
+  return Math.floor(memory / Math.min(32, Math.max(5.5, 5 * instances - 5)));
 }
 
 /** The bytes that the instances of one step have spilled. They are only added to, so a length names a state. */

@@ -150,8 +150,10 @@ export class Stage implements Runner {
     for (const [node, { key, part }] of this.nodes.entries()) {
       await this.mergeInto(node);
       if (part.mode !== "stateless") snapshots[key] = await this.crew.ask(this.crew.leader, { type: "snapshot", node });
+      // An empty snapshot names nothing that was spilled, so a run that resumes starts the file afresh.
+      const file = (snapshots[key] as Uint8Array | undefined)?.length && this.spills.get(`${key} spill`);
+      if (file) snapshots[`${key} spill`] = await file.mark();
     }
-    for (const [key, file] of this.spills) snapshots[key] = await file.mark();
     return snapshots;
   }
 

@@ -3,8 +3,6 @@ import {
   Decimal,
   DecimalBuilder,
   DecimalColumn,
-  Float64Builder,
-  Float64Column,
   fail,
   Int64Builder,
   Reader,
@@ -35,7 +33,11 @@ export class ExactSum extends Measure {
   }
 
   forget(): void {
-    this.states = [];
+    this.states.length = 0;
+  }
+
+  bytes(): i64 {
+    return <i64>this.states.length * 8;
   }
 
   add(groups: i32[], _place: i64): void {
@@ -59,7 +61,8 @@ export class ExactSum extends Measure {
       if (count === 0) continue;
       const sum = this.sum(groups[row]);
       if (this.set(row, this.scale < 0 ? sum : sum.dividedBy(Decimal.of(count), this.scale))) continue;
-      const advice = this.scale > 0 ? "Give it a lower `scale`." : "Cast the column to float64 for a rounded result.";
+      const advice =
+        this.scale > 0 ? "Give it a lower `scale`." : "For a rounded result, make the column float64 with `types`.";
       fail("too-many-digits", `"${this.name}" has more digits than its type can hold. ${advice}`);
     }
   }
@@ -89,63 +92,5 @@ export class ExactSum extends Measure {
     states[at + 1] = sum.high;
     states[at + 2] = sum.scale;
     states[at + 3] += count;
-  }
-}
-
-/** The sum, what its roundings lost, and the count. */
-const FLOAT_SIZE = 3;
-
-/** Keeps what each addition rounds away, so that the order of the rows barely matters. */
-export class FloatSum extends Measure {
-  private states: f64[] = [];
-
-  constructor(
-    private numbers: Float64Column,
-    private results: Float64Builder,
-    private averages: bool,
-  ) {
-    super();
-  }
-
-  addGroup(): void {
-    for (let index = 0; index < FLOAT_SIZE; index++) this.states.push(0);
-  }
-
-  forget(): void {
-    this.states = [];
-  }
-
-  add(groups: i32[], _place: i64): void {
-    for (let row = 0; row < groups.length; row++) {
-      if (!this.numbers.isNull(row)) this.addTo(groups[row], this.numbers.get(row), 0, 1);
-    }
-  }
-
-  save(group: i32, out: Writer): void {
-    for (let index = 0; index < FLOAT_SIZE; index++) out.put(this.states[group * FLOAT_SIZE + index]);
-  }
-
-  merge(group: i32, saved: Reader): void {
-    this.addTo(group, saved.get<f64>(), saved.get<f64>(), saved.get<f64>());
-  }
-
-  output(groups: i32[]): void {
-    for (let row = 0; row < groups.length; row++) {
-      const at = groups[row] * FLOAT_SIZE;
-      const rounded = this.states[at];
-      const sum = isFinite(rounded) ? rounded + this.states[at + 1] : rounded;
-      const count = this.states[at + 2];
-      if (count > 0) this.results.set(row, this.averages ? sum / count : sum);
-    }
-  }
-
-  private addTo(group: i32, number: f64, lost: f64, count: f64): void {
-    const states = this.states;
-    const at = group * FLOAT_SIZE;
-    const old = states[at];
-    const sum = old + number;
-    states[at] = sum;
-    states[at + 1] += lost + (abs(old) >= abs(number) ? old - sum + number : number - sum + old);
-    states[at + 2] += count;
   }
 }
