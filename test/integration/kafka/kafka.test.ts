@@ -199,6 +199,51 @@ test("offsets move only once the rows are visible, and never in a preview", asyn
   expect([await committed("holder"), folder.rows("out-000001.jsonl")]).toEqual([2, [{ n: 1 }, { n: 2 }]]);
 });
 
+test.each([
+  ["a plain run", {}, {}],
+  ["--catch-up", {}, { follow: true, catchUp: true }],
+  ["--catch-up in a group", { group: "nightly" }, { follow: true, catchUp: true }],
+  ["a plain run from the latest", { start: "latest" }, {}],
+])("night after night, %s appends only what is new", async (title, own, options) => {
+  const name = title.replaceAll(" ", "_");
+  const [from, to] = [await topicWith(name, ['{"n":0}']), await kafka.topic(`${name}.copy`)];
+  const folder = folderWith({ "s.jsonl": '{"n":0}' });
+  const steps = {
+    records: { use: "kafka-read", with: { ...from, ...own, sample: "s.jsonl" } },
+    out: { use: "kafka-write", with: to },
+    ...(!options.follow && { all: { use: "write", from: "records", with: { path: "all.jsonl" } } }),
+  };
+  const host = await testHost();
+  const night = () => host.run({ steps }, { cwd: folder.path, state: "state", ...options });
+  await night();
+  await producer().send(messagesOf(name, ['{"n":1}']));
+  await night();
+  await night();
+  await kafka.admin.createPartitions({ topics: [{ name, count: 2, assignments: null }], validateOnly: false });
+  await expect.poll(() => recordCount(name, 2), SOON).toBe(2);
+  await producer().send({ messages: [{ topic: name, partition: 1, value: Buffer.from('{"n":2}') }] });
+  await night();
+  const expected = own.start ? [1, 2] : [0, 1, 2];
+  expect((await read(to)).rows.map(({ n }) => n)).toEqual(expected);
+  if (!options.follow)
+    expect(
+      folder
+        .rows("all.jsonl")
+        .map(({ n }) => n)
+        .sort(),
+    ).toEqual(expected);
+});
+
+test("a topic that was made again is not read from the old one's offsets", async () => {
+  const [from, to] = [await topicWith("remade", ['{"n":0}']), await kafka.topic("remade.copy")];
+  const steps = { records: { use: "kafka-read", with: from }, out: { use: "kafka-write", with: to } };
+  const [host, options] = [await testHost(), { cwd: folderWith().path, state: "state" }];
+  await host.run({ steps }, options);
+  await kafka.admin.deleteTopics({ topics: ["remade"] });
+  await topicWith("remade", ['{"n":1}', '{"n":2}']);
+  expect((await failureOf(host.run({ steps }, options))).code).toBe("kafka-offset");
+});
+
 const idLines = (count) => `id\n${Array.from({ length: count }, (_, id) => `${id}\n`).join("")}`;
 const sortedIds = (rows) => rows.map(({ id }) => Number(id)).sort((a, b) => a - b);
 

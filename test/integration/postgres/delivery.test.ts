@@ -163,6 +163,19 @@ test("a read resumes from the rows that it began with, though the table has chan
   await expectEachRowOnce("copied");
 });
 
+test("rows that wait in the state are not sent to other columns", async () => {
+  const { port, cut } = await relay();
+  await server.sql("create table renamed (id int)");
+  const { steps } = loading("renamed", port);
+  const pipeline = { steps: { ...steps, out: { ...steps.out, with: { ...steps.out.with, "new-columns": "ignore" } } } };
+  const options = { cwd: folderWith({ "in.csv": CSV }).path, state: "state" };
+  const host = await testHost({ ...TUNING, retries: 0 });
+  cut({ text: "commit\0", count: 1, after: false });
+  await failureOf(host.run(pipeline, options));
+  await server.sql("alter table renamed rename id to note; alter table renamed alter note type text");
+  expect((await failureOf(host.run(pipeline, options))).code).toBe("state-mismatch");
+});
+
 test("a database that has lost committed rows is noticed", async () => {
   const { port, cut } = await relay();
   const options = { cwd: folderWith({ "in.csv": CSV }).path, state: "state" };

@@ -126,6 +126,14 @@ describe("foreign keys", () => {
     ]);
   });
 
+  test("an overwrite keeps each row whose referenced key is null", async () => {
+    await server.sql(
+      "create table coded (code text unique, n int); create table coder (code text references coded (code))",
+    );
+    for (const _ of [1, 2]) await write("code,n\n,1\n,2\na,3\n", "coded", overwrite);
+    expect((await server.sql("select n from coded order by n")).flat()).toEqual(["1", "2", "3"]);
+  });
+
   test("a row may refer to a later one, across checkpoints", async () => {
     await server.sql("create table staff (id int primary key, boss int references staff)");
     const content = `id,boss\n${Array.from({ length: 3000 }, (_, id) => `${id},2999\n`).join("")}`;

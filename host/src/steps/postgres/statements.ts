@@ -31,6 +31,8 @@ export interface Load {
   first: string[];
   before: string[];
   copy: string;
+  /** What each line holds. */
+  names: string[];
   after: string[];
   /** The table that records each writer's last checkpoint. */
   marks: string;
@@ -48,6 +50,7 @@ export function loadStatements(options: LoadOptions): Load {
     copy: `copy ${staged ? INCOMING : table} (${names}) from stdin`,
     // A deferred constraint must fail now, while the checkpoint can still be given up.
     after: [...(staged ? unstaging(options) : []), "set constraints all immediate"],
+    names,
     marks: `${prefix}sluiceway_checkpoints`,
     atEnd: mode === "overwrite" || indivisible,
   };
@@ -76,7 +79,7 @@ function unstaging(options: LoadOptions): string[] {
       `insert into ${table} (${names}) overriding system value select ${names} from ${INCOMING} order by ${ORDER}`,
     ];
   const removal = `delete from ${table} as t where not exists (select from ${INCOMING} as i where ${sameKey(key)})`;
-  return [`analyze ${INCOMING} (${key})`, ...(mode === "overwrite" ? [removal] : []), merging(options)];
+  return [`analyze ${INCOMING} (${key}, ${ORDER})`, ...(mode === "overwrite" ? [removal] : []), merging(options)];
 }
 
 /**
@@ -92,16 +95,22 @@ function merging({ table, mode, names, key, updated }: LoadOptions): string {
       : `first_value(${name}) over (partition by ${key} order by ${ORDER}) as ${name}`,
   );
   const set = (from: string): string => `set ${changing.map((name) => `${name} = ${from}.${name}`)}`;
-  const keys = key.map((name) => `t.${name}`);
   const matched =
     changing.length > 0
-      ? `update ${table} as t ${set("i")} from sluiceway_latest as i where ${sameKey(key)} returning ${keys}`
-      : `select ${keys} from ${table} as t join sluiceway_latest as i on ${sameKey(key)}`;
+      ? `update ${table} as t ${set("i")} from sluiceway_latest as i where ${sameKey(key)} returning i.${ORDER}`
+      : `select i.${ORDER} from ${table} as t join sluiceway_latest as i on ${sameKey(key)}`;
   const action = changing.length > 0 ? `update ${set("excluded")}` : "nothing";
-  return `with sluiceway_latest as (select distinct on (${key}) ${values} from ${INCOMING} order by ${key}, ${ORDER} desc),
+  // An overwrite's keys are unique already, but for nulls, which are different rows.
+  const latest =
+    mode === "upsert"
+      ? `select distinct on (${key}) ${values}, ${ORDER} from ${INCOMING} order by ${key}, ${ORDER} desc`
+      : `table ${INCOMING}`;
+  // Unlike an anti-join, EXCEPT stays linear when the planner expects few matches, as it does for a key of two columns.
+  return `with sluiceway_latest as (${latest}),
       sluiceway_matched as (${matched})
     insert into ${table} (${names}) overriding system value
-    select * from sluiceway_latest as i where not exists (select from sluiceway_matched as t where ${sameKey(key)})
+    select ${names} from sluiceway_latest
+    where ${ORDER} in (select ${ORDER} from sluiceway_latest except table sluiceway_matched) order by ${ORDER}
     ${mode === "upsert" ? `on conflict (${key}) do ${action}` : ""}`;
 }
 

@@ -24,6 +24,8 @@ export interface Reading {
 interface Saved {
   /** Bytes of the copy, once it is whole. */
   length?: number;
+  /** What each of its lines holds. */
+  expressions?: string[];
   /** Pieces that have gone on. */
   sent: number;
   /** Only once all have, because it can be large. */
@@ -74,6 +76,12 @@ export class TableReader implements Actor {
       await Connection.use(reading.server, patience, (connection) => this.read(connection, send));
       return;
     }
+    if (saved.length !== undefined && String(saved.expressions ?? reading.expressions) !== String(reading.expressions))
+      throw runError(
+        "state-mismatch",
+        "the pipeline now uses other columns than this run has copied. Undo that until the run is complete, or start over with --reset.",
+      );
+    saved.expressions = reading.expressions;
     const path = join(state.folder, name);
     saved.length ??= await Connection.use(reading.server, context, (connection) => this.copy(connection, path, state));
     this.spool = await Spool.open(`${path}.copy`, saved.length);

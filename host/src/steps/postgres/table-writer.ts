@@ -23,6 +23,8 @@ interface Saved {
   length: number;
   /** The checkpoint that those rows are to be committed with. */
   due?: number;
+  /** The columns of those rows. */
+  names?: string[];
 }
 
 interface Transaction {
@@ -48,6 +50,12 @@ export class TableWriter implements Actor {
 
   static async open(server: Server, load: Load, context: ActorContext): Promise<TableWriter> {
     const writer = new TableWriter(server, load, context);
+    const { length, names = load.names } = writer.saved;
+    if (length > 0 && String(names) !== String(load.names))
+      throw runError(
+        "state-mismatch",
+        `the rows that wait in the state are for the columns ${names.join(", ")}. Write those columns until they are in, or start over with --reset.`,
+      );
     try {
       if (context.state) await writer.prepareMarks();
       await writer.checkpointed();
@@ -76,7 +84,7 @@ export class TableWriter implements Actor {
     const length = (await this.spool?.sync()) ?? this.saved.length;
     const due = this.transaction || (length > 0 && (this.finished || !this.load.atEnd)) ? checkpoint : undefined;
     if (due) await this.transacting((open) => this.endCopy(open));
-    this.saved = { committed: this.saved.committed, length, due };
+    this.saved = { committed: this.saved.committed, length, due, names: this.load.names };
     return this.saved;
   }
 
