@@ -46,7 +46,7 @@ export async function task(): Promise<void> {
       else {
         const job: Job = JSON.parse(frame.toString());
         opened = { job, session: await open(host, job, root) };
-        // The heap is small and batches lie outside it, so marking it bit by bit costs far more than all at once.
+        // The heap is small and batches lie outside it, so marking it bit by bit costs a third more processor time.
         // Any sooner, the worker could not start from recorded bytecode.
         setFlagsFromString("--no-incremental-marking");
       }

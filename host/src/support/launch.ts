@@ -49,7 +49,11 @@ export function compileRecorded(filename: string, source: Buffer): { script: Scr
   const cachedData = readRecord(path, source) ?? readRecord(bytecodePath(filename), source);
   const script = new Script(source.toString(), { filename, cachedData });
   if (cachedData && !script.cachedDataRejected && !BUILDING) return { script };
+  const { cachedDataVersionTag } = process.getBuiltinModule("node:v8");
+  const flags = cachedDataVersionTag();
   const record = (): void => {
+    // Under flags that were changed meanwhile, the record would be of no use to a fresh process.
+    if (cachedDataVersionTag() !== flags) return;
     const draft = `${path}.${process.pid}-${threadId}`;
     try {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

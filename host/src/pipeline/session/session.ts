@@ -5,7 +5,7 @@ import { formatType } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
 import type { StepType } from "../../steps/step.ts";
 import { SluicewayError, throwProblems, usageError } from "../../support/errors.ts";
-import { type Job, openWorkplace } from "../job.ts";
+import { type Job, loadJob, openWorkplace } from "../job.ts";
 import { inputPaths } from "../plan/checks.ts";
 import { type Plan, type PlanOptions, planPipeline } from "../plan/planner.ts";
 import type { RunSummary } from "../results.ts";
@@ -14,6 +14,7 @@ import type { Workplace } from "../run/workplace.ts";
 import { PluginWatch } from "../swap.ts";
 import type { Tally } from "../worker/outlet.ts";
 import { callerSource } from "./memory-source.ts";
+import type { OpenFormat } from "./open-format.ts";
 import { type Cancellation, Cancelled, SessionPlan } from "./session-plan.ts";
 
 /** Batches with this many different schemas stay planned. */
@@ -42,6 +43,8 @@ export interface Session {
   hidden(): string[];
   /** @internal Whether calls with this schema are known to be such that they can be joined, and made again. */
   isRepeatable(schema: Schema): boolean;
+  /** @internal A bundled text format for the caller's documents, which stays open as long as the session. */
+  openFormat(format: string): Promise<OpenFormat>;
 }
 
 export interface SessionSetup {
@@ -63,7 +66,7 @@ interface CachedPlan {
 /** Plans the pipeline for each schema that it is given, since columns decide what a step does. */
 export class OpenSession implements Session {
   private workplace: Workplace;
-  /** The present one, and those that still have calls on plugins that were swapped out. */
+  /** The present one, those of open formats, and those that still have calls on plugins that were swapped out. */
   private readonly workplaces = new Set<Workplace>();
   private readonly plans = new Map<string, CachedPlan>();
   /** Evicted plans, until they have closed. */
@@ -123,6 +126,15 @@ export class OpenSession implements Session {
 
   isRepeatable(schema: Schema): boolean {
     return this.planFor(schema).ready?.repeatable === true;
+  }
+
+  async openFormat(format: string): Promise<OpenFormat> {
+    const { OpenFormat } = await import("./open-format.ts");
+    // The pipeline's grants and settings are about its own steps.
+    const job = loadJob(this.job.site, { steps: {} }, { onLog: this.job.options.onLog });
+    const workplace = openWorkplace(job, false);
+    this.workplaces.add(workplace);
+    return new OpenFormat(format, { ...job.definition, problems: [] }, workplace);
   }
 
   summary(): RunSummary {

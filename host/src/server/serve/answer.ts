@@ -1,9 +1,9 @@
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import { Batch } from "../../batch/batch.ts";
-import type { Host } from "../../host.ts";
 import type { Batcher } from "../../pipeline/session/batcher.ts";
 import { MOST_COLUMNS, tooManyColumns } from "../../pipeline/session/json-body.ts";
+import type { OpenFormat } from "../../pipeline/session/open-format.ts";
 import type { Outputs, Session } from "../../pipeline/session/session.ts";
 import { Cancelled } from "../../pipeline/session/session-plan.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
@@ -17,7 +17,7 @@ const JSON_TYPE = "application/json";
 const MEDIA_TYPES = [...FORMATS.keys()];
 
 export interface Backend {
-  host: Host;
+  csv: OpenFormat;
   session: Session;
   batcher?: Batcher;
   transfers: Transfers;
@@ -25,7 +25,7 @@ export interface Backend {
 
 /** Runs one request's rows through the pipeline. */
 export async function answer(context: Context<ServerEnv>, body: Uint8Array, backend: Backend): Promise<Response> {
-  const { host, session, batcher, transfers } = backend;
+  const { csv, session, batcher, transfers } = backend;
   const { incoming, outgoing } = context.env;
   const { socket } = incoming;
   const signal = {
@@ -48,7 +48,7 @@ export async function answer(context: Context<ServerEnv>, body: Uint8Array, back
     const shared =
       sent === JSON_TYPE && type === JSON_TYPE && port === undefined && (await batcher?.answer(body, signal));
     if (shared) return respond(type, transfers.send(shared.body, outgoing), shared.rejected);
-    batch = await format.read(body, host, signal);
+    batch = await format.read(body, { csv, signal });
     if (batch.schema.length > MOST_COLUMNS) throw tooManyColumns();
   } catch (error) {
     if (!(error instanceof SluicewayError) || signal.aborted) throw error;
@@ -61,7 +61,7 @@ export async function answer(context: Context<ServerEnv>, body: Uint8Array, back
   const outputs: Outputs = isEmpty ? { out: batch, errors: batch } : await session.process(batch, { signal });
   const chosen = port === undefined || isEmpty ? (outputs.out ?? Batch.fromRows([])) : tableOn(port, outputs);
   if (signal.aborted) throw new Cancelled();
-  const written = await (FORMATS.get(type) as Format).write(outputs, chosen, host);
+  const written = await (FORMATS.get(type) as Format).write(outputs, chosen, { csv, signal });
   return respond(type, transfers.send(written, outgoing), outputs.errors.length);
 }
 

@@ -1,21 +1,22 @@
 import { Batch } from "../../batch/batch.ts";
 import { concatBatches, nullColumn } from "../../batch/select.ts";
 import { columnsOf, jsonRows, textsOf } from "../../batch/texts.ts";
-import type { Host } from "../../host.ts";
 import { reasonColumn, writeJson } from "../../pipeline/session/json-answer.ts";
 import { decode, readJson, readJsonLines } from "../../pipeline/session/json-body.ts";
+import type { OpenFormat } from "../../pipeline/session/open-format.ts";
 import type { Outputs } from "../../pipeline/session/session.ts";
-import { type Cancellation, Cancelled } from "../../pipeline/session/session-plan.ts";
+import type { Cancellation } from "../../pipeline/session/session-plan.ts";
 import { ERROR_COLUMN } from "../../pipeline/worker/error-column.ts";
-import { Semaphore } from "../../support/semaphore.ts";
 
-/** Each use of a format plugin takes threads of its own, so a burst of requests must queue. */
-const formatUse = new Semaphore(1);
+export interface FormatContext {
+  csv: OpenFormat;
+  signal: Cancellation;
+}
 
 export interface Format {
-  read(body: Uint8Array, host: Host, signal: Cancellation): Batch | Promise<Batch>;
+  read(body: Uint8Array, context: FormatContext): Batch | Promise<Batch>;
   /** A format that holds one table writes `chosen`. */
-  write(outputs: Outputs, chosen: Batch, host: Host): string | Uint8Array | Promise<Uint8Array>;
+  write(outputs: Outputs, chosen: Batch, context: FormatContext): string | Uint8Array | Promise<Uint8Array>;
 }
 
 const JSON_LINES: Format = {
@@ -25,10 +26,9 @@ const JSON_LINES: Format = {
 };
 
 const CSV: Format = {
-  read: (body, host, signal) =>
-    formatUse.run(() => (signal.aborted ? Promise.reject(new Cancelled()) : host.parse(body, "csv"))),
-  write: ({ errors }, chosen, host) =>
-    chosen.schema.length === 0 ? "" : formatUse.run(() => host.format(withReasons(chosen, errors), "csv")),
+  read: (body, { csv, signal }) => csv.parse(body, signal),
+  write: ({ errors }, chosen, { csv, signal }) =>
+    chosen.schema.length === 0 ? "" : csv.export(withReasons(chosen, errors), signal),
 };
 
 const ARROW: Format = {

@@ -35,7 +35,8 @@ export async function servePipeline(host: Host, pipeline: string, options: Serve
   const { largestBody = LARGEST_BODY } = options;
   const transfers = new Transfers(largestBody, LARGEST_BODIES_HELD * largestBody);
   const batcher = options.batching ? new Batcher(session) : undefined;
-  const endpoint = new Endpoint({ host, session, batcher, transfers }, options);
+  const csv = await session.openFormat("csv");
+  const endpoint = new Endpoint({ csv, session, batcher, transfers }, options);
   const describe = async () => {
     const signal = AbortSignal.timeout(EXPLAIN_TIME);
     const plan = await host.explain(pipeline, { params, grants, signal }).catch(() => ({ steps: [] }));
