@@ -46,6 +46,14 @@ describe("no value changes", () => {
     ]);
   });
 
+  test("a point that parts thousands is not sent as a decimal point", async () => {
+    await server.sql("create table marks (id int, amount numeric)");
+    const host = { batchBytes: 64 };
+    await write(`id;amount\n${"1;1.200\n".repeat(50)}2;104,7\n`, "marks", { host });
+    expect((await server.sql("select distinct amount from marks order by 1")).flat()).toEqual(["104.7", "1200"]);
+    expect(await write("id;amount\n1;1.200\n", "marks")).toEqual([2]);
+  });
+
   const long = `1${"0".repeat(50)}.5`;
   test.each([
     ["numeric(5,1)", { "9.50": "9.5", "0.5": "0.5" }, ["9.99", "09.5", "10000"]],

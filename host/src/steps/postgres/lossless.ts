@@ -22,6 +22,7 @@ export function losslessConversion(conversion: Conversion, sensitive: boolean): 
   const convert = prepareConversion({ ...conversion, options: { ...options, exact: true } }, sensitive);
   if (!isScaled(to) && !isFloat(to)) return convert;
   const isText = from.kind === "text" || from.kind === "json";
+  const hasPoint = !options.locale && (options.decimalMark ?? ".") === ".";
   const serverKeeps = to.kind === "number" ? (text: string) => NUMERIC.test(text) : isFloat(to) && floatSpelling(to);
   return (given, rejections) => {
     for (const row of isText ? codes(given) : [])
@@ -31,7 +32,7 @@ export function losslessConversion(conversion: Conversion, sensitive: boolean): 
         message:
           "the value would lose its leading zero or plus sign as a number. Make the table's column text, or give the input's column a numeric type with `types`.",
       });
-    if (isText && options.locale) return convert(given, rejections);
+    if (isText && !hasPoint) return convert(given, rejections);
     if (arePlainNumbers(given, to)) return given;
     if (!serverKeeps) return convert(given, rejections);
     const failed = new Rejections();

@@ -1,4 +1,5 @@
 // Which column of the table each input column goes to, and as what type.
+import type { Findings } from "../../batch/convert/survey.ts";
 import { findZone } from "../../batch/convert/zone.ts";
 import { findColumn } from "../../batch/schema.ts";
 import type { Type } from "../../batch/types.ts";
@@ -62,7 +63,7 @@ export async function typeTargets(
   const { inputs, inferTypes } = context;
   const added = targets.filter(({ column }) => !column).map(({ index }) => index);
   const inferred = added.length > 0 ? await inferTypes("in", added) : [];
-  const { fields } = inferredTyping(carried("in", inputs.in), inferred);
+  const { fields } = inferredTyping(carried("in", inputs.in), inferred.map(withAnyScale));
   const typed = targets.map(({ index, column }) => {
     const field = inputs.in[index];
     if (column) return { conversion: conversionOf(field, column.type, table?.timeZone), bounds: column.bounds };
@@ -74,6 +75,11 @@ export async function typeTargets(
   const existing = targets.flatMap(({ index, column }, at) => (column ? { index, ...typed[at] } : []));
   await settleMarks(context, "in", existing);
   return typed;
+}
+
+/** `numeric` keeps each value's own scale, so `2.50` beside `13` is no reason for a column to stay text. */
+function withAnyScale(found: Findings | undefined): Findings | undefined {
+  return found && { ...found, ".": { ...found["."], padded: 0 }, ",": { ...found[","], padded: 0 } };
 }
 
 function conversionOf({ name, type: from, spelling }: InputField, type: Type, sessionZone?: string): Conversion {
