@@ -3,6 +3,7 @@ import type { BatchData, Column } from "../batch/types.ts";
 import { type Conversion, type Convert, prepareConversion } from "./conversion.ts";
 import { nullMarker } from "./nulls.ts";
 import { columnAt, Rejections } from "./rejections.ts";
+import { type RetrySpec, rejectUnmended, withoutError } from "./retry.ts";
 import type { Operator, Turn } from "./step.ts";
 
 export interface CastSpec {
@@ -12,6 +13,8 @@ export interface CastSpec {
   live?: boolean[];
   /** Values that become null in every column, before any is converted. */
   nulls?: string[];
+  /** Set for a file that has a column `_error`. `live` then counts the columns that leave. */
+  retry?: RetrySpec;
 }
 
 /** Converts columns in place, for `cast` and for the `types` of a source. */
@@ -38,9 +41,11 @@ export class Caster implements Operator {
   convert(batch: BatchData, rejections: Rejections): BatchData {
     const columns = batch.columns.map((column) => column && (this.markNulls?.(column) ?? column));
     const marked = { ...batch, columns };
+    const { live, retry } = this.spec;
+    if (retry) rejectUnmended(batch, retry, rejections);
     for (const { index, convert } of this.casts) columns[index] = convert(columnAt(marked, [index]), rejections);
-    const { live } = this.spec;
-    const converted = { ...batch, columns: live ? columns.map((column, at) => (live[at] ? column : null)) : columns };
+    const leaving = withoutError(columns, retry);
+    const converted = { ...batch, columns: live ? leaving.map((column, at) => (live[at] ? column : null)) : leaving };
     const kept = rejections.others(batch.rows);
     return kept ? takeBatch(converted, kept) : converted;
   }
