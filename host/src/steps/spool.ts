@@ -38,11 +38,18 @@ export class Spool {
     });
   }
 
+  /** Each reader has a descriptor of its own, since it may come after the writer has closed. */
   async *batches(): AsyncGenerator<BatchData> {
-    for (let position = 0; position < this.length; ) {
-      const size = Buffer.from(await this.read(position, PREFIX)).readUInt32LE();
-      yield unpackBatch(await this.read(position + PREFIX, size));
-      position += PREFIX + size;
+    if (this.length === 0) return;
+    const file = await failingAs("read the rows kept for later", this.path, () => open(this.path));
+    try {
+      for (let position = 0; position < this.length; ) {
+        const size = Buffer.from(await this.read(file, position, PREFIX)).readUInt32LE();
+        yield unpackBatch(await this.read(file, position + PREFIX, size));
+        position += PREFIX + size;
+      }
+    } finally {
+      await file.close();
     }
   }
 
@@ -67,8 +74,8 @@ export class Spool {
     return this.file;
   }
 
-  private async read(position: number, length: number): Promise<Uint8Array> {
-    const { bytesRead, buffer } = await (await this.opened()).read(new Uint8Array(length), 0, length, position);
+  private async read(file: FileHandle, position: number, length: number): Promise<Uint8Array> {
+    const { bytesRead, buffer } = await file.read(new Uint8Array(length), 0, length, position);
     if (bytesRead < length) await this.lost();
     return buffer;
   }
