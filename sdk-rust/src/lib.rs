@@ -26,7 +26,7 @@ pub use batch::{
     markers::*,
     types::{Field, TimeUnit, Type},
 };
-pub use capabilities::{cache, calls, clock, files, http, index, log, random, settings};
+pub use capabilities::{cache, calls, clock, files, http, index, log, random, settings, spill};
 pub use describe::{
     Description, Port, Setting,
     property::{Choice, Property},

@@ -7,6 +7,7 @@ pub mod http;
 pub mod index;
 mod items;
 pub mod log;
+pub mod spill;
 
 /// The plugin's settings, which its steps share, and the host's environment.
 pub mod settings {

@@ -111,7 +111,7 @@ class ScaledTarget implements Target {
   }
 
   private tooFine(): string {
-    if (this.scale < 0) return `has more than ${MOST_DIGITS} digits`;
+    if (this.scale < 0) return `has more than ${MOST_DIGITS} digits; to round it, say float64 under \`types\``;
     return this.scale === 0 ? "is not a whole number" : `has more than ${this.scale} digits after the point`;
   }
 }

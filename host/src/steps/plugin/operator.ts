@@ -1,10 +1,9 @@
 import type { BatchData } from "../../batch/types.ts";
+import { MOST_CROSSING_MIB } from "../../sandbox/gate.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import type { Operator } from "../step.ts";
 import { Feeder, type FeedSpec } from "./feeder.ts";
 import type { Guest, GuestSpec } from "./guest.ts";
-
-const MOST_SNAPSHOT_BYTES = 2 ** 29;
 
 export interface PluginSpec extends FeedSpec {
   guest: GuestSpec;
@@ -66,15 +65,14 @@ export abstract class PluginOperator<Spec extends PluginSpec> implements Operato
 function takeSnapshot(guest: Guest): Uint8Array {
   const { plugin, limits } = guest.spec;
   try {
-    const state = guest.call<Uint8Array>("lifecycle", "snapshot");
-    if (state.length <= MOST_SNAPSHOT_BYTES) return state;
+    return guest.call("lifecycle", "snapshot");
   } catch (error) {
-    if (!(error instanceof SluicewayError) || error.code !== "plugin-memory") throw error;
+    if (!(error instanceof SluicewayError) || !["plugin-memory", "bad-reply"].includes(error.code)) throw error;
+    const room = `${MOST_CROSSING_MIB} MiB, and beside its state in ${Math.round(limits.memory / 2 ** 20)} MiB of memory`;
+    const advice = "Have the plugin spill its state, raise limits.memory in its grant, or run without --state.";
+    const message = `The snapshot of plugin "${plugin}" is too large for a checkpoint: it must fit in ${room}.`;
+    throw runError("snapshot-too-large", `${message} ${advice}`, { detail: error.problems[0].message });
   }
-  const room = `its ${Math.round(limits.memory / 2 ** 20)} MiB of memory, and in ${MOST_SNAPSHOT_BYTES / 2 ** 20} MiB`;
-  const advice = "Raise limits.memory in its grant, run without checkpoints (--state, --follow), or have it spill.";
-  const message = `The snapshot of plugin "${plugin}" is too large for a checkpoint: it must fit beside its state in ${room}.`;
-  throw runError("snapshot-too-large", `${message} ${advice}`);
 }
 
 /** Says which plugin a bad reply came from. */
