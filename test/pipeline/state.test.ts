@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { buildFixture } from "../support/plugin.ts";
@@ -63,50 +63,10 @@ describe("a run with state", () => {
     expect(stepOf(await host.run({ steps }, { ...options, reset: true }), "keeper").rowsIn).toBe(3000);
   });
 
-  test("explains a changed pipeline or input, and starts over on reset", async () => {
-    const folder = folderWith({ "in.csv": CSV });
-    const host = await testHost(TUNING);
-    const steps = { rows: read("in.csv"), out: write("out.csv") };
-    const options = { cwd: folder.path, state: "state" };
-    await interrupt(host, steps, options);
-    const other = { ...steps, out: write("out.csv", undefined, { delimiter: ";" }) };
-    expect((await failureOf(host.run({ steps: other }, options))).message).toMatch(/step "out" changed.*--reset/);
-    folder.write("in.csv", "n\n1\n");
-    expect((await failureOf(host.run({ steps }, options))).message).toMatch(/input .*in.csv changed/);
-    await host.run({ steps }, { ...options, reset: true });
-    expect([folder.list(), folder.read("out.csv")]).toEqual([["in.csv", "out.csv", "state"], "n\n1\n"]);
-  });
-
-  test("that is complete delivers nothing again, but writes its files again", async () => {
-    const folder = folderWith({ "in.csv": "n\n1\n" });
-    const said = [];
-    const host = await testHost({ onLog: ({ step, message }) => said.push(step || message) });
-    const twice = async (out) => {
-      for (let run = 0; run < 2; run++) {
-        folder.write("out.csv", "other");
-        await host.run({ steps: { rows: read("in.csv"), out } }, { cwd: folder.path, state: "state" });
-      }
-    };
-    await twice({ use: "log" });
-    expect(said.slice(-2)).toEqual(["out", expect.stringContaining("already complete")]);
-    await twice(write("out.csv"));
-    expect(folder.read("out.csv")).toBe("n\n1\n");
-  });
-
   test("refuses a format that it does not know", async () => {
-    const folder = folderWith({ "in.csv": "n\n1\n", "state/run.json": '{"format":2}' });
+    const folder = folderWith({ "in.csv": "n\n1\n", "state/run.json": '{"format":99}' });
     const running = (await testHost()).run({ steps: { rows: read("in.csv") } }, { cwd: folder.path, state: "state" });
     expect((await failureOf(running)).code).toBe("state-format");
-  });
-
-  test("that is complete does not miss a file that was taken away", async () => {
-    const folder = folderWith({ "in.csv": "n\n1\n" });
-    const steps = { rows: read("in.csv"), out: write("out.csv"), said: { use: "log", from: "rows" } };
-    const host = await testHost();
-    await host.run({ steps }, { cwd: folder.path, state: "state" });
-    rmSync(folder.at("out.csv"));
-    await host.run({ steps }, { cwd: folder.path, state: "state" });
-    expect(folder.list()).toEqual(["in.csv", "state"]);
   });
 
   test("resumes a file of batches at another batch size", async () => {
@@ -136,14 +96,15 @@ describe("a run with state", () => {
     expect(stepOf(summary, "counted").counters).toEqual({ numbered: 3000 });
   });
 
-  test("notices a new condition", async () => {
+  test("starts again under a new condition", async () => {
     const folder = folderWith({ "in.csv": CSV });
     const host = await testHost(TUNING);
     const steps = { rows: read("in.csv"), out: write("out.csv") };
     const options = { cwd: folder.path, state: "state" };
     await interrupt(host, steps, options);
-    const gated = { ...steps, out: { ...steps.out, if: "1 < 2" } };
-    expect((await failureOf(host.run({ steps: gated }, options))).code).toBe("state-mismatch");
+    const gated = { ...steps, out: { ...steps.out, if: "1 > 2" } };
+    await host.run({ steps: gated }, options);
+    expect(folder.list()).toEqual(["in.csv", "state"]);
   });
 
   test("raises its alarm at every failure", async () => {

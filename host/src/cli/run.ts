@@ -14,15 +14,17 @@ import { print, say, toJson, untilSignal } from "./terminal.ts";
 export interface RunOptions extends PipelineOptions, ListenFlags {
   state?: string;
   reset?: boolean;
+  allowRepeats?: boolean;
   follow?: boolean;
+  catchUp?: boolean;
   quiet?: boolean;
   metricsPort?: number;
 }
 
 export async function run(pipeline: PipelineSource, options: RunOptions): Promise<void> {
   await withHost(options, async (host, call, log) => {
-    const { state, reset, follow, metricsPort: port } = options;
-    const signals = watchSignals(follow || state !== undefined, log);
+    const { state, reset, allowRepeats, follow, catchUp, metricsPort: port } = options;
+    const signals = watchSignals(follow || catchUp || state !== undefined, log);
     const metrics =
       port === undefined ? undefined : await (await import("./metrics.ts")).serveMetrics({ ...options, port }, log);
     const onProgress = (progress: Progress) => {
@@ -30,7 +32,12 @@ export async function run(pipeline: PipelineSource, options: RunOptions): Promis
       if (isForPeople(options) && process.stderr.isTTY) showProgress(progress);
     };
     try {
-      report(await host.run(pipeline, { ...call, ...signals, state, reset, follow, onProgress }), [], options, log);
+      report(
+        await host.run(pipeline, { ...call, ...signals, state, reset, allowRepeats, follow, catchUp, onProgress }),
+        [],
+        options,
+        log,
+      );
     } catch (error) {
       clearProgress();
       if (!(error instanceof SluicewayError)) throw error;
@@ -66,7 +73,11 @@ function report(summary: RunSummary | undefined, problems: readonly Problem[], o
   clearProgress();
   if (options.json) print(toJson({ ok, ...summary, problems }));
   // A failed run has written nothing, unless it keeps checkpoints, so its counts would only bury the reason.
-  else if (summary && isForPeople(options) && (ok || options.follow || options.state !== undefined)) {
+  else if (
+    summary &&
+    isForPeople(options) &&
+    (ok || options.follow || options.catchUp || options.state !== undefined)
+  ) {
     say(formatSummary(summary) + (ok ? `\nDone in ${(summary.milliseconds / 1000).toFixed(2)} s.` : ""));
   }
   if (options.logFormat !== "json") return;

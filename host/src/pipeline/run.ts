@@ -1,4 +1,3 @@
-import { throwProblems } from "../support/errors.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";
 import type { Progress, RunSummary } from "./results.ts";
 import { PipelineRun } from "./run/pipeline-run.ts";
@@ -6,12 +5,16 @@ import { PipelineRun } from "./run/pipeline-run.ts";
 export interface RunOptions extends PipelineOptions {
   /** Called about ten times a second. */
   onProgress?(progress: Progress): void;
-  /** A folder for checkpoints and caches. After a crash, the same call resumes. */
+  /** A folder for checkpoints and caches. After a crash the same call resumes, and after success it delivers what is new. */
   state?: string;
-  /** Forgets the checkpoints in `state` first. */
+  /** Forgets the runs in `state` first. */
   reset?: boolean;
+  /** Goes ahead where a sink that appends may get rows that it already has. */
+  allowRepeats?: boolean;
   /** Goes on as more input arrives, until `stop`. */
   follow?: boolean;
+  /** As `follow`, but ends when nothing new is left. */
+  catchUp?: boolean;
   /** Finishes what is in flight, takes a checkpoint and ends. */
   stop?: AbortSignal;
   /** @internal Opens each stage on every worker before any row, so that a test on a few rows shares them out. */
@@ -19,11 +22,8 @@ export interface RunOptions extends PipelineOptions {
 }
 
 export async function runJob(job: Job, options: RunOptions): Promise<RunSummary> {
-  if (options.state !== undefined || options.follow)
+  if (options.state !== undefined || options.follow || options.catchUp)
     return (await import("./state/resumable.ts")).runResumable(job, options);
   const began = performance.now();
-  return withPlan(job, { purpose: "run" }, (plan, workplace) => {
-    throwProblems(plan.problems);
-    return new PipelineRun(plan, workplace, options, began).run();
-  });
+  return withPlan(job, { purpose: "run" }, (plan, workplace) => new PipelineRun(plan, workplace, options, began).run());
 }

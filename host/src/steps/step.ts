@@ -323,6 +323,8 @@ export interface ActorState {
    * what earlier runs delivered, after saying so: until it says otherwise, its rows stay away from sinks that append.
    */
   resending?(old: boolean): Promise<void>;
+  /** The operator accepts that a sink which appends gets some rows again. */
+  allowRepeats: boolean;
   /** A later process may resume from the checkpoints. */
   lasting: boolean;
   /** Names a file outside the folder, before it is made, that must go when the run is given up. */

@@ -17,6 +17,8 @@ import { unnamedColumns } from "./unnamed.ts";
 import { readWriter } from "./writer.ts";
 
 const MOST_COLUMNS = 100_000;
+/** The pipeline may be right, and its input or server not there. */
+const ABSENT = /^(file-not-found|permission-denied|io-error|.*-connection)$/;
 
 export interface PlanOptions {
   purpose: StepContext["purpose"];
@@ -215,7 +217,8 @@ class StepPlanner {
   private placed(problem: Problem): Problem {
     if (problem.file) return { step: this.step.id, ...problem };
     const key = problem.property ? ["with", problem.property] : this.step.type ? [] : ["use"];
-    const category = problem.category === "run" && !problem.retryable ? "usage" : problem.category;
+    const isAbsent = this.options.purpose === "run" && this.step.type && ABSENT.test(problem.code);
+    const category = isAbsent ? "run" : problem.category === "run" && !problem.retryable ? "usage" : problem.category;
     return { ...problem, category, ...this.locate(key) };
   }
 

@@ -1,4 +1,4 @@
-import { SluicewayError } from "../../support/errors.ts";
+import { SluicewayError, throwProblems } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { buildTracks, type Track } from "../graph/tracks.ts";
 import { inputPaths } from "../plan/checks.ts";
@@ -8,6 +8,7 @@ import type { Progress, RunSummary, StepSummary } from "../results.ts";
 import type { Journal } from "../state/journal.ts";
 import type { Tally } from "../worker/outlet.ts";
 import { Execution, newRunName } from "./execution.ts";
+import { keepOnlyHandlers } from "./handlers.ts";
 import { RunError } from "./run-error.ts";
 import { countsOf, summarize } from "./summary.ts";
 import { TrackRun } from "./track-run.ts";
@@ -19,6 +20,7 @@ export interface RunControls {
   stop?: AbortSignal;
   onProgress?(progress: Progress): void;
   journal?: Journal;
+  catchUp?: boolean;
   everyWorker?: boolean;
 }
 
@@ -34,6 +36,8 @@ export class PipelineRun {
   private readonly name: string;
   private tracks: Track[] = [];
   private failure?: { error: unknown };
+  /** Set when the run failed before it began: the steps that never will. */
+  private unstarted?: Set<PlannedStep>;
 
   constructor(
     private readonly plan: Plan,
@@ -46,25 +50,54 @@ export class PipelineRun {
 
   async run(): Promise<RunSummary> {
     const { onProgress, journal } = this.controls;
+    await this.layOut();
     const ticker = onProgress && setInterval(() => onProgress(this.progress()), PROGRESS_EVERY);
     try {
-      this.tracks = await buildTracks(this.plan.steps);
       this.workplace.hub.shareCounts((step, name) => countsOf(this.summaryOf(step)).get(name));
       await this.runTracks();
-      if (this.failure) throw this.failure.error;
-      this.workplace.signal.throwIfAborted();
-      for (const track of this.tracks) await this.commit(track);
-      await journal?.complete();
+      if (!this.failure) await this.commitAll();
+      if (this.failure) {
+        // A commit can fail after the turn of the step that answers it.
+        for (const track of this.tracks) if (this.status.get(track) === "skipped") await this.runTogether([track]);
+        throw this.failure.error;
+      }
+      await journal?.end();
       onProgress?.({ ...this.progress(), fraction: 1 });
       return this.summary();
     } catch (error) {
-      throw error instanceof SluicewayError
+      throw error instanceof SluicewayError && !this.unstarted
         ? new RunError(this.workplace.explained(error).problems, this.summary())
         : error;
     } finally {
       clearInterval(ticker);
       for (const execution of this.executions) execution.end();
       await Promise.all([...this.runs.values()].map((run) => run.close()));
+    }
+  }
+
+  /** Missing input or a server that is down fails the run here, which its `failed` triggers must hear of too. */
+  private async layOut(): Promise<void> {
+    try {
+      throwProblems(this.plan.problems);
+      this.tracks = await (this.controls.journal?.tracks() ?? buildTracks(this.plan.steps));
+    } catch (error) {
+      if (!(error instanceof SluicewayError)) throw error;
+      const explained = this.plan.problems.length > 0 ? error : this.workplace.explained(error);
+      if (error.problems.some(({ category }) => category !== "run")) throw explained;
+      this.failure = { error: explained };
+      this.unstarted = keepOnlyHandlers(this.plan.steps);
+      this.tracks = await buildTracks(this.plan.steps);
+    }
+  }
+
+  private async commitAll(): Promise<void> {
+    this.workplace.signal.throwIfAborted();
+    try {
+      for (const track of this.tracks) await this.commit(track);
+    } catch (error) {
+      this.failure = { error };
+      for (const track of this.tracks)
+        if (this.status.get(track) === "done" && !this.committed.has(track)) this.status.set(track, "failed");
     }
   }
 
@@ -84,6 +117,7 @@ export class PipelineRun {
     const options = {
       run: this.name,
       stopping: this.controls.stop,
+      catchUp: this.controls.catchUp,
       everyWorker: this.controls.everyWorker,
       inputs: inputPaths(this.plan.definition, this.plan.steps),
     };
@@ -101,7 +135,7 @@ export class PipelineRun {
       const awaited = isEndless ? this.tracks : track.triggers.map(({ step }) => this.trackOf(step));
       if (!aborts(track)) for (const earlier of awaited) await this.commit(earlier);
       // Each failure is answered anew, so no checkpoint may mark its handler as done.
-      const journal = this.handlers.has(track) ? undefined : await this.controls.journal?.track(number);
+      const journal = this.handlers.has(track) ? undefined : this.controls.journal?.track(track);
       const run = new TrackRun(track, number, execution, journal);
       this.runs.set(track, run);
       await run.run();
@@ -150,6 +184,7 @@ export class PipelineRun {
 
   private isBroken(track: Track): boolean {
     const status = this.status.get(track);
+    if (this.unstarted?.has(track.steps[0])) return true;
     return status === "failed" || (status === "skipped" && [...track.reads].some((earlier) => this.isBroken(earlier)));
   }
 
@@ -173,7 +208,12 @@ export class PipelineRun {
     const aborted = this.tracks.some((other) => aborts(other) && this.status.get(other) === "failed");
     if (aborted && !this.handlers.has(track)) return;
     this.committed.add(track);
-    if (!this.controls.journal?.wasComplete) await this.runs.get(track)?.commit();
+    try {
+      await this.runs.get(track)?.commit();
+    } catch (error) {
+      this.status.set(track, "failed");
+      throw error;
+    }
   }
 
   private before(track: Track): Track[] {

@@ -27,11 +27,12 @@ export class TrackRun {
     private readonly journal?: TrackJournal,
   ) {
     const forward = this.forward.bind(this);
+    const drain = this.drain.bind(this);
     this.runners = fuse(track.nodes, execution.options.lazy).map((nodes) => {
       const name = `${execution.run}t${number}n${track.nodes.indexOf(nodes[0])}`;
       return nodes.every(isOperatorNode)
-        ? new Stage(nodes, execution, forward, journal?.state.folder)
-        : new ActorRunner(nodes[0], execution, forward, { name, drain: () => this.drain(), state: journal?.state });
+        ? new Stage(nodes, execution, forward, journal?.folder)
+        : new ActorRunner(nodes[0], execution, forward, { name, drain, ...journal?.actor(nodes[0], drain) });
     });
     for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
   }
@@ -117,6 +118,7 @@ export class TrackRun {
     if (this.journal && (stop || performance.now() - this.lastCheckpoint >= interval)) {
       await this.checkpoint(this.journal, false);
     }
+    if (stop && this.track.steps[0].configured.endless) await this.journal?.markDrained();
     if (stop) throw stopped(this.journal !== undefined);
   }
 

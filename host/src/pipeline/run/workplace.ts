@@ -1,6 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { Hub, type HubOptions, type LogEntry } from "../../capabilities/hub.ts";
 import type { Manifest } from "../../contract/documents.ts";
@@ -11,6 +9,7 @@ import type { PluginScope } from "../../steps/plugin/access.ts";
 import type { StepContext } from "../../steps/step.ts";
 import { type Problem, printable, SluicewayError } from "../../support/errors.ts";
 import { cacheFolder, libraryFolder } from "../../support/paths.ts";
+import { makeScratchFolder, type ScratchFolder } from "../../support/scratch.ts";
 import type { Definition } from "../definition.ts";
 import { cancelled } from "./execution.ts";
 
@@ -58,7 +57,7 @@ export class Workplace {
   private readonly seats: Thread[] = [];
   private readonly taken = new Set<Thread>();
   private readonly kept = new Set<Closable>();
-  private scratchFolder?: string;
+  private scratchFolder?: ScratchFolder;
 
   constructor(
     readonly site: Site,
@@ -147,8 +146,8 @@ export class Workplace {
 
   scratch(): string {
     this.signal.throwIfAborted();
-    this.scratchFolder ??= mkdtempSync(join(tmpdir(), "sluiceway-"));
-    return this.scratchFolder;
+    this.scratchFolder ??= makeScratchFolder();
+    return this.scratchFolder.path;
   }
 
   log(level: LogEntry["level"], message: string, step?: { id: string; use: string }): void {
@@ -186,7 +185,7 @@ export class Workplace {
     this.end();
     await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
     for (const thread of [...this.taken].reverse()) this.give(thread);
-    if (this.scratchFolder) rmSync(this.scratchFolder, { recursive: true, force: true });
+    this.scratchFolder?.remove();
     await this.hub.close();
   }
 }

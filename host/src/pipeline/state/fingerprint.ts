@@ -1,65 +1,80 @@
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
-import { shownPath } from "../../support/files.ts";
+import { readFileSync, statSync } from "node:fs";
+import { strictStamp } from "../../steps/read/ledger.ts";
+import { fieldsOf, type PlannedField, type PlannedStep } from "../plan/planned.ts";
 import type { Plan } from "../plan/planner.ts";
+import { appends } from "./demand.ts";
 
-/** A digest of each thing that a stored position depends on, by a phrase that names the thing. */
-export type Fingerprint = Record<string, string>;
+/** What a stored position depends on, by step. */
+export type Fingerprint = Record<string, StepPrint>;
 
-export function fingerprintOf({ steps, definition: { params, settings } }: Plan): Fingerprint {
-  const entries = steps.flatMap(
-    ({ id, definition, inputs, triggers, outputs, configured, plugins }): [string, unknown][] => {
-      const links = Object.entries(inputs).map(([input, { step, port }]) => [input, step.id, port]);
-      const { use, with: properties, onError, writer, untag, condition } = definition;
-      return [
-        [
-          `step "${id}"`,
-          [
-            use,
-            properties,
-            onError,
-            writer,
-            untag,
-            links,
-            triggers.map(({ step, on }) => [step.id, on]),
-            configured.writes,
-            condition && params,
-          ],
-        ],
-        ...(plugins?.configured ?? []).map(({ loaded }): [string, unknown] => [
-          pluginEntry(loaded.use),
-          loaded.component.digest,
-        ]),
-        ...(configured.reads ?? []).map((path): [string, unknown] => [`input ${path}`, stampOf(path)]),
-        [
-          `the columns of step "${id}"`,
-          Object.values(outputs).map((fields) => fields.map(({ name, type }) => [name, type])),
-        ],
-      ];
-    },
-  );
-  entries.push(["the order of the steps", steps.map(({ id }) => id)], ["`settings`", settings]);
-  return Object.fromEntries(entries.map(([name, value]) => [name, digest(value)]));
+export interface StepPrint {
+  use: string;
+  /** Digests of its own properties, settings, plugins and files; of its links; of its data files; of its columns. */
+  definition: string;
+  links: string;
+  data: string;
+  columns: string;
+  /** A checkpoint holds nothing of it. */
+  stateless: boolean;
+  source: boolean;
+  appends: boolean;
 }
 
-export function pluginEntry(use: string): string {
-  return `plugin "${use}"`;
+export function fingerprintOf(plan: Plan): Fingerprint {
+  return Object.fromEntries(plan.steps.map((step) => [step.id, printOf(step, plan)]));
 }
 
-/** Says what changed first, if anything did. */
-export function difference(stored: Fingerprint, now: Fingerprint): string | undefined {
-  const name = [...Object.keys(now), ...Object.keys(stored)].find((key) => stored[key] !== now[key]);
-  if (name === undefined) return undefined;
-  const shown = name.replace(/^input (.*)/s, (_, path) => `input ${shownPath(path)}`);
-  return `${shown} ${!(name in stored) ? "was added" : name in now ? "changed" : "was removed"}`;
+function printOf(step: PlannedStep, { definition: { params, settings } }: Plan): StepPrint {
+  const { kind, inputs, triggers, outputs, configured } = step;
+  const { use, with: properties, onError, writer, untag, condition } = step.definition;
+  const plugins = step.plugins?.configured ?? [];
+  const tracked = new Set(configured.tracked);
+  // An expression reads its parameters by name.
+  const text = JSON.stringify(properties, plain);
+  const used = Object.entries(params).filter(([name]) => text.includes(`$${name}`));
+  const named = (fields: PlannedField[]): unknown => fields.map(({ name, type }) => [name, type]);
+  return {
+    use,
+    definition: digest([
+      [use, properties, onError, writer, untag, configured.writes, condition ? params : used, settings[use]],
+      // Bundled plugins change with every release, and each restores what an earlier one stored.
+      plugins.map(({ loaded }) => [settings[loaded.use], loaded.bundled || loaded.component.digest]),
+      configured.reads?.filter((path) => !tracked.has(path)).map(contentOf),
+    ]),
+    links: digest([
+      Object.entries(inputs).map(([input, link]) => [input, link.step.id, link.port]),
+      triggers.map(({ step: awaited, on }) => [awaited.id, on]),
+    ]),
+    // Nothing says that a stream brings the same bytes again.
+    data: digest([[...tracked].map(stampOf), configured.consumes && !configured.endless && Math.random()]),
+    columns: digest(
+      kind === "source" ? Object.values(outputs).map(named) : Object.values(inputs).map(fieldsOf).map(named),
+    ),
+    stateless:
+      kind === "transform" &&
+      !configured.blocking &&
+      plugins.every(({ kind, shape }) => kind === "function" || shape.mode === "stateless"),
+    source: kind === "source",
+    appends: appends(step),
+  };
 }
 
 function stampOf(path: string): unknown {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return stats?.isFile() ? [stats.size, stats.mtimeMs] : [];
+  return [path, stats?.isFile() && strictStamp(stats)];
 }
 
-function digest(value: unknown): string {
-  const text = JSON.stringify(value, (_, each) => (typeof each === "bigint" ? `${each}` : each));
+/** A file that is given as a property is small, and a deployment may copy it anew. */
+function contentOf(path: string): unknown {
+  return statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path, "latin1");
+}
+
+export function digest(value: unknown): string {
+  const text = JSON.stringify(value, plain);
   return createHash("sha256").update(text).digest("base64url").slice(0, 22);
+}
+
+function plain(_: string, value: unknown): unknown {
+  return typeof value === "bigint" ? `${value}` : value;
 }

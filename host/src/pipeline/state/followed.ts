@@ -1,39 +1,42 @@
 import { join } from "node:path";
-import { type Listed, stamp } from "../../steps/read/listing.ts";
+import { strictStamp } from "../../steps/read/ledger.ts";
+import type { Listed } from "../../steps/read/listing.ts";
 import type { FirstFile, FollowMemory } from "../../steps/step.ts";
-import { readStored, replaceFile } from "./journal.ts";
-
-interface Stored {
-  /** Files that kept failing. Each is left where it is, and tried again once it changes. */
-  setAside: Record<string, { stamp: string; reason: string }>;
-  /** By step. */
-  firsts: Record<string, FirstFile>;
-}
+import { formatProblem, type Problem } from "../../support/errors.ts";
+import { readStored, replaceFile } from "./store.ts";
 
 /** What a run knows of the folders that it follows, across restarts. */
 export class Followed implements FollowMemory {
   /** The files at each step's last look. */
   private readonly seen = new Map<string, Listed[]>();
-  private readonly proposed: Stored["firsts"] = {};
+  private readonly proposed: Record<string, FirstFile> = {};
+  /** Files that kept failing. Each is left where it is, and tried again once it changes or the run starts anew. */
+  private readonly aside = new Map<string, { stamp: string; problem: Problem }>();
 
   private constructor(
     readonly path: string,
-    private readonly stored: Stored,
+    /** By step. */
+    private firsts: Record<string, FirstFile>,
   ) {}
 
-  static async open(folder: string): Promise<Followed> {
+  static async open(folder: string, afresh: boolean): Promise<Followed> {
     const path = join(folder, "followed.json");
-    const stored = await readStored(path, (bytes) => JSON.parse(bytes.toString()) as Stored);
-    return new Followed(path, stored ?? { setAside: {}, firsts: {} });
+    const firsts = afresh ? undefined : await readStored(path, (bytes) => JSON.parse(bytes.toString()).firsts);
+    return new Followed(path, firsts ?? {});
+  }
+
+  /** Why the files that are still set aside failed. */
+  get problems(): Problem[] {
+    return [...this.seen.values()].flat().flatMap((file) => this.problemOf(file) ?? []);
   }
 
   admit(step: string, files: Listed[]): Listed[] {
     this.seen.set(step, files);
-    return files.filter(({ path, stats }) => this.stored.setAside[path]?.stamp !== stamp(stats));
+    return files.filter((file) => !this.problemOf(file));
   }
 
   recall(step: string): FirstFile | undefined {
-    return Object.hasOwn(this.stored.firsts, step) ? this.stored.firsts[step] : undefined;
+    return Object.hasOwn(this.firsts, step) ? this.firsts[step] : undefined;
   }
 
   propose(step: string, first: FirstFile): void {
@@ -42,7 +45,7 @@ export class Followed implements FollowMemory {
 
   /** The plan has proved right, so its columns hold from now on. */
   async begin(): Promise<void> {
-    this.stored.firsts = { ...this.proposed, ...this.stored.firsts };
+    this.firsts = { ...this.proposed, ...this.firsts };
     await this.save();
   }
 
@@ -51,12 +54,19 @@ export class Followed implements FollowMemory {
     return [...this.seen.values()].flat().find((file) => file.name === name);
   }
 
-  async setAside({ path, stats }: Listed, reason: string): Promise<void> {
-    this.stored.setAside[path] = { stamp: stamp(stats), reason };
+  async setAside({ path, stats }: Listed, problem: Problem): Promise<void> {
+    this.aside.set(path, { stamp: strictStamp(stats), problem });
     await this.save();
   }
 
+  private problemOf({ path, stats }: Listed): Problem | undefined {
+    const known = this.aside.get(path);
+    return known?.stamp === strictStamp(stats) ? known.problem : undefined;
+  }
+
   private save(): Promise<void> {
-    return replaceFile(this.path, Buffer.from(`${JSON.stringify(this.stored, null, 2)}\n`));
+    const reasons = [...this.aside].map(([path, { problem }]) => [path, { reason: formatProblem(problem) }]);
+    const stored = { setAside: Object.fromEntries(reasons), firsts: this.firsts };
+    return replaceFile(this.path, Buffer.from(`${JSON.stringify(stored, null, 2)}\n`));
   }
 }

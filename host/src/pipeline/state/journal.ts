@@ -1,203 +1,217 @@
-// The stored state of a run. Each file is replaced whole, so a crash leaves the old one or the new one.
-//
-//   run.json            the format's version, the run's name and what it was started with
-//   followed.json       with --follow: the first file of each folder, and the files set aside
-//   run/litter          the hidden files that outputs grow in, a JSON string a line
-//   run/N.checkpoint    the last checkpoint of track N, as MessagePack
-//   run/*               rows that wait for a later track or for the end of their file
-import { existsSync } from "node:fs";
-import { appendFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { pack } from "msgpackr/pack";
-import { unpack } from "msgpackr/unpack";
-import type { StepReport } from "../../capabilities/hub/step-facts.ts";
 import type { ActorState } from "../../steps/step.ts";
-import { runError, usageError } from "../../support/errors.ts";
-import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
-import { newRunName } from "../run/execution.ts";
-import type { Snapshots } from "../run/runner.ts";
-import type { Tally } from "../worker/outlet.ts";
-import { difference, type Fingerprint, pluginEntry } from "./fingerprint.ts";
-
-const STATE_FORMAT = 1;
-const BLANK = Buffer.from(JSON.stringify({ format: STATE_FORMAT }));
-
-export interface Checkpoint {
-  number: number;
-  /** Every row has gone through the track. */
-  done: boolean;
-  snapshots: Snapshots;
-  tallies: Record<string, Tally>;
-  reports: Record<string, StepReport>;
-}
-
-interface RunRecord {
-  format: number;
-  run: string;
-  fingerprint: Fingerprint;
-  complete?: boolean;
-}
+import { usageError } from "../../support/errors.ts";
+import { shownPath } from "../../support/files.ts";
+import { isOperatorNode } from "../graph/fusion.ts";
+import type { Node } from "../graph/nodes.ts";
+import { buildTracks, type Track } from "../graph/tracks.ts";
+import { type PlannedStep, withUpstream } from "../plan/planned.ts";
+import type { Plan } from "../plan/planner.ts";
+import { type Demands, wantsEverything } from "./demand.ts";
+import { Gates } from "./gates.ts";
+import type { Checkpoint, History, StateStore, StoredRun } from "./store.ts";
 
 export interface JournalOptions {
   /** A later process may resume from it. */
   lasting: boolean;
-  /** Doing the whole run again would deliver nothing twice. */
-  repeatable: boolean;
-  /** Plugins that were swapped while the run went on. */
-  swapped: readonly string[];
+  allowRepeats: boolean;
 }
 
+/** The stored side of one run while it goes on. */
 export class Journal {
-  private readonly tracks: TrackJournal[] = [];
+  /** It resumed a run that had already read input which has changed since. */
+  isBehind = false;
+  private readonly gates: Gates;
+  private readonly resending: Set<PlannedStep>;
+  private readonly opened: number[] = [];
 
-  private constructor(
-    private readonly folder: string,
-    private readonly record: RunRecord,
-    private readonly lasting: boolean,
-    readonly resumed: boolean,
-  ) {}
-
-  /**
-   * Goes on with the stored run, or begins one. A complete run is begun anew only if something has
-   * changed or it is `repeatable`: else a crash just after its end would deliver every row twice.
-   */
-  static async open(folder: string, fingerprint: Fingerprint, options: JournalOptions): Promise<Journal> {
-    const stored = await readRecord(folder);
-    if (stored && options.swapped.length > 0) {
-      for (const use of options.swapped) stored.fingerprint[pluginEntry(use)] = fingerprint[pluginEntry(use)];
-      await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify(stored)));
-    }
-    const changed = stored && difference(stored.fingerprint, fingerprint);
-    if (stored && !stored.complete && changed) {
-      throw usageError(
-        "state-mismatch",
-        `${changed} since this state was saved. Undo that to resume, or start over with --reset.`,
-        { file: shownPath(folder) },
-      );
-    }
-    if (stored && !changed && !(stored.complete && options.repeatable))
-      return new Journal(folder, stored, options.lasting, true);
-    if (stored) await resetState(folder);
-    const record = { format: STATE_FORMAT, run: newRunName(), fingerprint };
-    await failingAs("keep the run's state", shownPath(folder), () =>
-      mkdir(join(folder, "run"), { recursive: true, mode: 0o700 }),
-    );
-    await replaceFile(join(folder, "run.json"), Buffer.from(JSON.stringify(record)));
-    return new Journal(folder, record, options.lasting, false);
+  constructor(
+    private readonly store: StateStore,
+    private readonly stored: StoredRun,
+    private readonly plan: Plan,
+    private readonly demands: Demands,
+    private readonly options: JournalOptions,
+  ) {
+    const resends = (step: PlannedStep): boolean => {
+      const demand = demands.of(step);
+      const { tracked, endless } = step.configured;
+      return tracked !== undefined && !endless && demand.has("new") && wantsEverything(demand);
+    };
+    const { history } = stored.record;
+    this.resending = new Set(plan.steps.filter((step) => resends(step) && history?.snapshots[`${step.id}/0`]));
+    this.gates = new Gates(plan.steps, demands, this.resending);
   }
 
   get run(): string {
-    return this.record.run;
+    return this.stored.record.run;
   }
 
-  get wasComplete(): boolean {
-    return this.record.complete === true;
+  /** Lays the plan out as tracks, and stores the run. */
+  async tracks(): Promise<Track[]> {
+    const { record, checkpoints } = this.stored;
+    const tracks = await buildTracks(this.gates.steps);
+    const unguarded = this.gates.unguarded(tracks);
+    if (unguarded && !this.options.allowRepeats) {
+      const message = `step "${unguarded.id}" must get only new rows, and a step before it mixes them with those that a sink which replaces gets again. Give the two sinks a \`read\` each.`;
+      throw this.refusal("would-repeat", message);
+    }
+    for (const { nodes } of tracks) {
+      if (!record.tracks.includes(nodes[0].key)) record.tracks.push(nodes[0].key);
+      const number = record.tracks.indexOf(nodes[0].key);
+      this.checkActors(nodes, checkpoints.get(number));
+      const taken = new Set(Object.values(record.actors));
+      for (const [at, node] of nodes.entries()) {
+        if (isOperatorNode(node) || node.key in record.actors) continue;
+        let name = `t${number}n${at}`;
+        while (taken.has(name)) name += "x";
+        record.actors[node.key] = name;
+      }
+    }
+    await this.store.makeRunFolder();
+    await this.store.writeRecord(record);
+    return tracks;
   }
 
-  async track(number: number): Promise<TrackJournal> {
-    const folder = join(this.folder, "run");
-    const path = join(folder, `${number}.checkpoint`);
-    const last = await readStored(path, (bytes) => unpack(bytes) as Checkpoint);
-    const litter = (file: string): Promise<void> =>
-      failingAs("keep the run's state", shownPath(folder), () =>
-        appendFile(join(folder, "litter"), `${JSON.stringify(file)}\n`),
-      );
-    this.tracks[number] = new TrackJournal(
-      path,
-      { folder, checkpoint: last?.number ?? 0, lasting: this.lasting, onlyNew: false, litter },
-      last,
+  track({ nodes }: Track): TrackJournal {
+    const number = this.stored.record.tracks.indexOf(nodes[0].key);
+    this.opened.push(number);
+    return new TrackJournal(this.store, this.stored, number, (node, drain) => this.stateOf(node, drain));
+  }
+
+  /**
+   * Has the tables of steps such as `lookup` made afresh: all if one has `changed`, and in a following run always
+   * those that cost only their reading.
+   */
+  async forgetTables(changed: boolean): Promise<void> {
+    const { record, checkpoints } = this.stored;
+    const holdsTable = ([, { tallies }]: [number, Checkpoint]): boolean =>
+      this.plan.steps.some((step) => Object.hasOwn(tallies, step.id) && this.demands.isTable(step));
+    const tables = [...checkpoints].filter(holdsTable);
+    const delivers = tables.some(([, { tallies }]) =>
+      this.plan.steps.some(({ id, kind }) => kind === "sink" && Object.hasOwn(tallies, id)),
     );
-    return this.tracks[number];
+    if (!changed && (!record.follow || delivers)) return;
+    for (const [number, { snapshots }] of tables) {
+      await this.store.forget(
+        number,
+        Object.keys(snapshots).map((key) => record.run + record.actors[key]),
+      );
+      checkpoints.delete(number);
+    }
   }
 
-  /** An endless run that was stopped is never complete. */
-  async complete(): Promise<void> {
-    if (!this.tracks.every((track) => track.last?.done)) return;
-    await replaceFile(join(this.folder, "run.json"), Buffer.from(JSON.stringify({ ...this.record, complete: true })));
+  /** Every output is in place. An endless run that was stopped is never complete. */
+  async end(): Promise<void> {
+    const { record, checkpoints } = this.stored;
+    if (!this.opened.every((number) => checkpoints.get(number)?.done)) return this.forgetTables(false);
+    await this.store.writeRecord({ ...record, complete: true, history: historyOf(this.stored) });
+    await this.store.clearRun();
+  }
+
+  private stateOf({ key, planned }: Node, drain: () => Promise<void>): Omit<ActorState, "checkpoint" | "saved"> {
+    const previous = this.stored.record.history?.snapshots[key] ?? undefined;
+    const resending = async (old: boolean): Promise<void> => {
+      await drain();
+      this.gates.closed = old;
+    };
+    return {
+      lasting: this.options.lasting,
+      allowRepeats: this.options.allowRepeats,
+      folder: this.store.runFolder,
+      litter: (path) => this.store.litter(path),
+      previous,
+      onlyNew: this.isOnlyNew(planned),
+      resending: this.resending.has(planned) ? resending : undefined,
+    };
+  }
+
+  private isOnlyNew(step: PlannedStep): boolean {
+    const demand = this.demands.of(step);
+    if (step.kind === "source") return demand.has("new") || (!step.configured.tracked && !wantsEverything(demand));
+    const isPartial = (earlier: PlannedStep): boolean => {
+      const wanted = this.demands.of(earlier);
+      return wanted.has("new") && !wantsEverything(wanted);
+    };
+    return this.stored.record.history !== undefined && withUpstream([step]).some(isPartial);
+  }
+
+  /** A step's parts can depend on its data, as when a column is inferred. No actor may lose its snapshot by that. */
+  private checkActors(nodes: Node[], last: Checkpoint | undefined): void {
+    if (!last || last.drained) return;
+    for (const [key, saved] of Object.entries(last.snapshots)) {
+      const [, id] = /^(.*)\/\d+$/s.exec(key) ?? [];
+      const own = nodes.filter(({ step }) => step === id);
+      if (!saved || saved instanceof Uint8Array || own.length === 0) continue;
+      if (!own.some((node) => node.key === key && !isOperatorNode(node)))
+        throw this.refusal(
+          "state-mismatch",
+          `step "${id}" takes its columns as other types since this state was saved. Name their old types under \`types\`, or start over with --reset.`,
+        );
+    }
+  }
+
+  private refusal(code: string, message: string): Error {
+    return usageError(code, message, { file: shownPath(this.store.folder) });
   }
 }
 
 export class TrackJournal {
   constructor(
-    private readonly path: string,
-    readonly state: ActorState,
-    public last?: Checkpoint,
+    private readonly store: StateStore,
+    private readonly stored: StoredRun,
+    private readonly number: number,
+    private readonly shared: Journal["stateOf"],
   ) {}
+
+  get folder(): string {
+    return this.store.runFolder;
+  }
+
+  get last(): Checkpoint | undefined {
+    return this.stored.checkpoints.get(this.number);
+  }
 
   get next(): number {
     return (this.last?.number ?? 0) + 1;
   }
 
-  async record(checkpoint: Omit<Checkpoint, "number">): Promise<void> {
-    const next = { ...checkpoint, number: this.next };
-    // The library reuses its buffer, and another track may pack while this one is being written.
-    await replaceFile(this.path, Buffer.from(pack(next)));
-    this.last = next;
+  /** An actor's name in this run, and its view of the state. */
+  actor(node: Node, drain: () => Promise<void>): { name: string; state: ActorState } {
+    const { run, actors } = this.stored.record;
+    return { name: run + actors[node.key], state: { ...this.shared(node, drain), checkpoint: this.next - 1 } };
+  }
+
+  record(checkpoint: Omit<Checkpoint, "number">): Promise<void> {
+    return this.write({ ...checkpoint, number: this.next });
+  }
+
+  /** Every sink has finished what it held at the last checkpoint. */
+  async markDrained(): Promise<void> {
+    if (this.last) await this.write({ ...this.last, drained: true });
+  }
+
+  private async write(checkpoint: Checkpoint): Promise<void> {
+    await this.store.writeCheckpoint(this.number, checkpoint);
+    this.stored.checkpoints.set(this.number, checkpoint);
   }
 }
 
-/** Marks the folder as a run's own. Its `run` is cleared from time to time, so that must not be someone else's. */
-export async function claimFolder(folder: string): Promise<void> {
-  const path = join(folder, "run.json");
-  const text = await readStored(path, String);
-  if (text === undefined ? existsSync(join(folder, "run")) : !/^\{"format":\d/.test(text)) {
-    const message = "this folder has a `run` or `run.json` that no run made. Give --state a new or empty folder.";
-    throw usageError("state-foreign", message, { file: shownPath(folder) });
-  }
-  if (text === undefined) await replaceFile(path, BLANK);
-}
-
-/** Forgets the run in a claimed folder. Plugins' caches stay. */
-export function resetState(folder: string): Promise<void> {
-  return failingAs("clear the state", shownPath(folder), async () => {
-    await replaceFile(join(folder, "run.json"), BLANK);
-    const litter = await readStored(join(folder, "run", "litter"), (bytes) =>
-      bytes
-        .toString()
-        .split("\n")
-        .slice(0, -1)
-        .map((line): string => JSON.parse(line)),
-    );
-    for (const path of litter ?? []) await rm(path, { force: true });
-    for (const name of ["run", "followed.json"]) await rm(join(folder, name), { recursive: true, force: true });
-  });
-}
-
-async function readRecord(folder: string): Promise<RunRecord | undefined> {
-  const record = await readStored(join(folder, "run.json"), (bytes) => JSON.parse(bytes.toString()) as RunRecord);
-  if (record && record.format !== STATE_FORMAT) {
-    throw usageError(
-      "state-format",
-      `this state has format ${record.format}, and this release reads ${STATE_FORMAT}. Use the release that wrote it, or a later one.`,
-      { file: shownPath(folder) },
-    );
-  }
-  return record?.run ? record : undefined;
-}
-
-export async function readStored<Stored>(path: string, decode: (bytes: Buffer) => Stored): Promise<Stored | undefined> {
-  const bytes = await failingAs("read the run's state", shownPath(path), () =>
-    readFile(path).catch((error: NodeJS.ErrnoException) =>
-      error.code === "ENOENT" ? undefined : Promise.reject(error),
-    ),
-  );
-  try {
-    return bytes && decode(bytes);
-  } catch {
-    throw runError("state-damaged", "this file is damaged. Start over with --reset.", { file: shownPath(path) });
-  }
-}
-
-export function replaceFile(path: string, bytes: Uint8Array): Promise<void> {
-  return failingAs("keep the run's state", shownPath(path), async () => {
-    const file = await open(`${path}.new`, "w", 0o600);
-    try {
-      await writeFully(file, bytes, 0);
-      await file.datasync();
-    } finally {
-      await file.close();
-    }
-    await rename(`${path}.new`, path);
-    await syncFolder(dirname(path));
-  });
+/** What a finished run and those before it leave to the next. */
+export function historyOf({ record, checkpoints }: StoredRun): History {
+  const { snapshots = {}, sources = {}, sinks = [] } = record.history ?? {};
+  // Checkpoints that outlast the end of their run are in its history already.
+  const all = record.complete && record.format !== 1 ? [] : [...checkpoints.values()];
+  const tallies = all.flatMap((checkpoint) => Object.entries(checkpoint.tallies));
+  const appended = tallies
+    .filter(([id, { rowsIn }]) => rowsIn > 0 && record.fingerprint[id]?.appends)
+    .map(([id]) => id);
+  const actors = all.flatMap((checkpoint) => Object.entries(checkpoint.snapshots));
+  const read = appended.length > 0 ? tallies.filter(([id]) => record.fingerprint[id]?.source) : [];
+  return {
+    snapshots: {
+      ...snapshots,
+      ...Object.fromEntries(actors.filter(([key, saved]) => /\/\d+$/.test(key) && !(saved instanceof Uint8Array))),
+    },
+    sources: { ...sources, ...Object.fromEntries(read.map(([id]) => [id, record.fingerprint[id].definition])) },
+    sinks: [...new Set([...sinks, ...appended])],
+  };
 }

@@ -1,20 +1,10 @@
-import type { StoredBatch } from "../formats/index.ts";
-import type { Actor, ActorContext, Parcel, Turn } from "../step.ts";
-import type { Alignment } from "./alignment.ts";
-import { stamp } from "./listing.ts";
-import type { Pass, Reader, Table } from "./reader.ts";
-import type { FolderWatch } from "./watch.ts";
+import type { Actor, ActorContext, Turn } from "../step.ts";
+import { isFinal, type ReadJob, send } from "./reader.ts";
 
 /** Milliseconds between rests while a stream is silent. */
 const IDLE = 100;
 
-export interface ReadJob {
-  tables: Table[];
-  pass: Pass;
-  alignmentOf(table: Table): Alignment;
-}
-
-/** Sends a known list of files on their way, one after another. */
+/** Sends a known list of files on their way, whole and one after another. */
 export class ReadActor implements Actor {
   /** The file in hand, and where in it to go on. */
   private index: number;
@@ -24,19 +14,21 @@ export class ReadActor implements Actor {
     private readonly job: ReadJob & { limit?: number },
     private readonly context: ActorContext,
   ) {
-    const saved = context.state?.saved as { index: number; resume?: unknown } | undefined;
+    // A stream brings new bytes each time, so no earlier position lies in them.
+    const resumes = job.tables.every(({ input }) => !input.isStream);
+    const saved = resumes ? (context.state?.saved as { index: number; resume?: unknown } | undefined) : undefined;
     this.index = saved?.index ?? 0;
     this.resume = () => saved?.resume ?? undefined;
   }
 
   async finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
     const { tables, pass, alignmentOf, limit = Number.POSITIVE_INFINITY } = this.job;
-    const sizes = tables.map(({ input }) => (input.file?.stats.isFile() ? input.file.stats.size : 0));
+    const sizes = tables.map(({ input }) => input.size);
     const sum = (list: number[]): number => list.reduce((total, size) => total + size, 0);
     const total = sum(sizes) || undefined;
     for (let before = sum(sizes.slice(0, this.index)); this.index < tables.length; ) {
       const table = tables[this.index];
-      const parcels = pass.parcels(table, alignmentOf(table), this.context, this.resume());
+      const parcels = pass.parcels(table, alignmentOf(table), this.context, { resume: this.resume() });
       for await (const [parcel, done] of table.input.repeatable ? parcels : resting(parcels, rest)) {
         await send(parcel, turn);
         this.context.progress(before + done, total);
@@ -51,8 +43,9 @@ export class ReadActor implements Actor {
     }
   }
 
+  /** It hands on the ledger of earlier runs, in case a sink that appends comes back. */
   snapshot(): unknown {
-    return { index: this.index, resume: this.resume() };
+    return { ...(this.context.state?.previous as object), index: this.index, resume: this.resume() };
   }
 }
 
@@ -79,60 +72,5 @@ async function* resting<Item>(items: AsyncIterable<Item>, rest: () => Promise<vo
     const { done, value } = await next;
     if (done) return;
     yield value;
-  }
-}
-
-function send(parcel: Parcel, turn: Turn<Promise<void>>): Promise<void> {
-  turn.skip((parcel as StoredBatch).skipped ?? 0);
-  return turn.emit("out", parcel);
-}
-
-/** After a file's last chunk there is no position inside it to resume from. */
-function isFinal(parcel: Parcel): boolean {
-  return "note" in parcel && (parcel.note as { last?: boolean }).last === true;
-}
-
-/** Which file a name stood for when it was read, and how that file was then. */
-interface ReadFile {
-  identity: string;
-  stamp: string;
-}
-
-/** Reads each file that appears. Checkpoints fall between files, so one that fails leaves no rows behind. */
-export class FollowActor implements Actor {
-  private readonly done: Map<string, ReadFile>;
-
-  constructor(
-    private readonly job: ReadJob & { reader: Reader; watch: FolderWatch; warn(message: string): void },
-    private readonly context: ActorContext,
-  ) {
-    this.done = new Map(context.state?.saved as [string, ReadFile][] | undefined);
-  }
-
-  async finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
-    const { reader, pass, alignmentOf, watch, warn } = this.job;
-    for (; ; await watch.pause(this.context.signal)) {
-      const settled = await watch.settled();
-      // A name that is used again after its file was taken away is a new file.
-      for (const path of this.done.keys()) if (!watch.has(path)) this.done.delete(path);
-      for (const file of settled) {
-        const now = { identity: `${file.stats.ino} ${file.stats.birthtimeMs}`, stamp: stamp(file.stats) };
-        const before = this.done.get(file.path);
-        if (before?.stamp === now.stamp) continue;
-        if (before?.identity === now.identity) {
-          warn(`${file.name} changed after it was read, and is not read again. Put new data in a new file.`);
-        } else {
-          const table = await reader.probe(file);
-          for await (const [parcel] of pass.parcels(table, alignmentOf(table), this.context)) await send(parcel, turn);
-        }
-        this.done.set(file.path, now);
-        await rest();
-      }
-      await rest();
-    }
-  }
-
-  snapshot(): unknown {
-    return [...this.done];
   }
 }

@@ -48,7 +48,8 @@ export function alignmentOf(
     const found = new Set([...places, fileColumn]);
     const isSafe = field !== undefined || fields.every((_, place) => found.has(place));
     const difference = field ? `is ${formatType(column.type)}, not ${formatType(field.type)} as` : "is not";
-    const advice = field && isNumber(field.type) ? " Give it a type that holds both, under `types`." : "";
+    const wider = field && isNumber(field.type) ? " Give it a type that holds both, under `types`." : "";
+    const advice = field ? wider : " To take it from now on, name it under `types`.";
     throw runError(
       "columns-differ",
       `column ${isSafe ? `"${column.name}"` : index + 1} ${difference} in the file that the run began with.${advice}`,

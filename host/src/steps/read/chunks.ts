@@ -16,7 +16,14 @@ export interface ChunkFile {
   /** An `Alignment` as JSON. It goes with every chunk, and one text crosses threads far quicker than its objects. */
   alignment: string;
   /** Where to read the chunk, when its block has no bytes. */
-  direct?: { path: string; inode: number };
+  direct?: DirectFile;
+}
+
+export interface DirectFile {
+  path: string;
+  inode: number;
+  /** The file must keep it while it is read. One that may grow has none. */
+  stamp?: string;
 }
 
 export interface Cut {
@@ -60,11 +67,21 @@ export function cuts(
   size: number,
   split: boolean,
   live: boolean,
+  end?: number,
 ): Iterable<Block<Cut>> | AsyncIterable<Block<Cut>> {
   const window = split && !live ? Math.min(WINDOW, size) : 0;
   return input.direct
-    ? directCuts(input.direct.stats.size, from, size, window)
-    : streamCuts(input.bytes(), from, size, window, live);
+    ? directCuts(end ?? input.direct.stats.size, from, size, window)
+    : streamCuts(end === undefined ? input.bytes() : upTo(input.bytes(), end), from, size, window, live);
+}
+
+async function* upTo(stream: AsyncIterable<Uint8Array>, end: number): AsyncIterable<Uint8Array> {
+  let left = end;
+  for await (const part of stream) {
+    yield part.subarray(0, left);
+    left -= part.length;
+    if (left <= 0) return;
+  }
 }
 
 function* directCuts(fileSize: number, from: Resume, size: number, window: number): Iterable<Block<Cut>> {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { runError } from "../../support/errors.ts";
 import { failingAs, fileProblem } from "../../support/files.ts";
 import { splitName } from "../file-names.ts";
-import type { Listed } from "./listing.ts";
+import { type Listed, stamp } from "./listing.ts";
 
 type Bytes = AsyncIterable<Uint8Array>;
 
@@ -22,7 +22,7 @@ export class Input {
   direct?: Listed;
   /** How much of the stored file a stream has read. */
   consumed = 0;
-  private readonly zipped: boolean;
+  readonly zipped: boolean;
   /** Of an input that can be read only once: what has been read to find its columns, and the rest. */
   private once?: { kept: Uint8Array[]; rest: AsyncIterator<Uint8Array>; ended: boolean };
 
@@ -46,6 +46,22 @@ export class Input {
     return this.direct !== undefined || !this.isStream;
   }
 
+  /** The stored bytes, where that is known. */
+  get size(): number {
+    return this.file?.stats.isFile() ? this.file.stats.size : 0;
+  }
+
+  /** Whether the file has been written to, replaced or taken away since it was listed. */
+  hasChanged(): boolean {
+    if (!this.file?.stats.isFile()) return false;
+    const now = statSync(this.file.path, { throwIfNoEntry: false });
+    return now?.ino !== this.file.stats.ino || stamp(now) !== stamp(this.file.stats);
+  }
+
+  assertUnchanged(): void {
+    if (this.hasChanged()) throw inputChanged(this.name);
+  }
+
   /** At least `size` bytes, or all there are. */
   async head(size: number): Promise<{ bytes: Uint8Array; whole: boolean }> {
     if (this.direct) return this.directHead(this.direct.path, this.direct.stats, size);
@@ -66,6 +82,20 @@ export class Input {
     const { kept, rest } = this.once;
     yield* kept.splice(0);
     yield* { [Symbol.asyncIterator]: () => rest };
+  }
+
+  /** The bytes from `start` on, of an input that is `repeatable`. A `direct` one ends where it did when listed. */
+  async *bytesFrom(start: number): Bytes {
+    if (this.direct) {
+      const { path, stats } = this.direct;
+      if (start < stats.size) yield* this.reading(() => readStream(path, { start, end: stats.size - 1 }));
+      return;
+    }
+    let unwanted = start;
+    for await (const part of this.decoded()) {
+      if (part.length > unwanted) yield part.subarray(unwanted);
+      unwanted = Math.max(0, unwanted - part.length);
+    }
   }
 
   /** Makes it `direct`, by a copy if need be, for a format that must seek or read twice. */
@@ -100,15 +130,27 @@ export class Input {
   private async *stored(): Bytes {
     this.consumed = 0;
     if (this.source instanceof Uint8Array) return yield this.source;
+    const { file } = this;
+    for await (const part of this.reading(() => (file ? readStream(file.path) : process.stdin))) {
+      this.consumed += part.length;
+      yield part;
+    }
+  }
+
+  private async *reading(open: () => Bytes): Bytes {
     try {
-      for await (const part of this.file
-        ? createReadStream(this.file.path, { highWaterMark: STREAM_BLOCK })
-        : process.stdin) {
-        this.consumed += part.length;
-        yield part;
-      }
+      yield* open();
     } catch (error) {
       throw runError(...fileProblem(error, "read the file"), { file: this.name });
     }
   }
+}
+
+export function inputChanged(file: string): Error {
+  const advice = "Run again when it is whole. For a file that keeps growing, read its folder with --catch-up.";
+  return runError("input-changed", `the file changed while it was being read. ${advice}`, { file });
+}
+
+function readStream(path: string, range?: { start: number; end: number }): Bytes {
+  return createReadStream(path, { ...range, highWaterMark: STREAM_BLOCK });
 }

@@ -1,5 +1,5 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
+import { basename, dirname, relative, resolve, sep } from "node:path";
 import { usageError } from "../../support/errors.ts";
 import { fileProblem, shownPath } from "../../support/files.ts";
 import { type Reach, resolvePath } from "../../support/reach.ts";
@@ -30,7 +30,9 @@ export async function listFiles(pattern: string, reach: Reach): Promise<{ files:
   if (stats && !stats.isDirectory()) return { files: [{ path, name: shownPath(path, folder), stats }], many: false };
   const { glob } = await import("tinyglobby");
   const options = { cwd: stats ? path : folder, caseSensitiveMatch: false, expandDirectories: false };
-  const names = stats ? (await glob("**", options)).filter(isData) : await glob(pattern, options);
+  const names = stats
+    ? (await glob("**", options)).filter(isData)
+    : matchingData(await glob(pattern, options), pattern);
   const base = stats ? path : resolve(folder, pattern.split(WILDCARD)[0].replace(/[^/]*$/, ""));
   if (names.length > MOST_FILES)
     throw usageError("too-many-files", `"${pattern}" names over ${MOST_FILES} files; read them in parts.`);
@@ -46,6 +48,12 @@ export async function listFiles(pattern: string, reach: Reach): Promise<{ files:
 /** A partition's folder holds data whatever its key and value look like. */
 function isData(name: string): boolean {
   return name.split("/").every((part, at, all) => !NOT_DATA.test(part) || (at < all.length - 1 && parseFolder(part)));
+}
+
+/** A glob takes names that are not data only where it spells that out, as `*.part` does. */
+function matchingData(names: string[], pattern: string): string[] {
+  const asked = pattern.slice(pattern.lastIndexOf("/") + 1);
+  return NOT_DATA.test(asked) ? names : names.filter((name) => isData(basename(name)));
 }
 
 /** A link such as `latest` must not make a file's rows come twice. */

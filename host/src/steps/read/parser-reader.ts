@@ -11,8 +11,9 @@ import type { Alignment } from "./alignment.ts";
 import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { type Chunk, type ChunkFile, cuts, type Pull, type Resume, startOf } from "./chunks.ts";
 import { Input, type Source } from "./input.ts";
+import { stamp } from "./listing.ts";
 import type { ParseSpec } from "./parse.ts";
-import type { Pass, Reader, Table } from "./reader.ts";
+import type { Pass, Range, Reader, Table } from "./reader.ts";
 
 /** Beyond this many files, it pays to start the plugin on every worker. */
 const FEW_PROBES = 100;
@@ -40,8 +41,12 @@ export class ParserReader implements Reader<ParsedTable> {
     private readonly encoding: string | undefined,
   ) {}
 
+  input(source: Source): Input {
+    return new Input(source, this.encoding);
+  }
+
   probe(source: Source): Promise<ParsedTable> {
-    return this.table(new Input(source, this.encoding));
+    return this.table(this.input(source));
   }
 
   pass(tables: PassOptions["tables"], cast: CastSpec, usage: Usage): Pass<ParsedTable> {
@@ -59,7 +64,9 @@ export class ParserReader implements Reader<ParsedTable> {
       }
       if (layout.survey && !live) layout = await this.surveyed(input, layout);
       const found = { ...layout.found, ...(layout.tables && { tables: layout.tables }) };
-      return { input, layout, columns: layout.columns, found, streams: layout.access === "stream" };
+      const streams = layout.access === "stream";
+      const start = streams ? undefined : (layout.start ?? 0);
+      return { input, layout, columns: layout.columns, found, streams, start, text: this.plugin.role.text };
     } catch (error) {
       const blamed = blame(error, this.plugin.loaded.use);
       throw blamed instanceof SluicewayError ? blamed.at({ file: input.name }) : blamed;
@@ -161,9 +168,13 @@ class ParserPass implements Pass<ParsedTable> {
     { input, layout }: ParsedTable,
     alignment: Alignment,
     context: ActorContext,
-    resume?: unknown,
+    { resume, end, open = false }: Range = {},
   ): AsyncIterable<[Parcel, number]> {
-    const direct = input.direct && { path: input.direct.path, inode: input.direct.stats.ino };
+    const direct = input.direct && {
+      path: input.direct.path,
+      inode: input.direct.stats.ino,
+      stamp: open ? undefined : stamp(input.direct.stats),
+    };
     if (this.aligned?.alignment !== alignment) this.aligned = { alignment, json: JSON.stringify(alignment) };
     const file: ChunkFile = {
       id: ++this.files,
@@ -172,8 +183,10 @@ class ParserPass implements Pass<ParsedTable> {
       alignment: this.aligned.json,
       direct,
     };
-    if (layout.access === "stream")
-      return yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
+    if (layout.access === "stream") {
+      yield* this.pulls(file, (resume as { pulls: number } | undefined)?.pulls ?? 0);
+      return input.assertUnchanged();
+    }
     const from = (resume as Resume | undefined) ?? startOf(layout);
     const size = Math.min(
       LARGEST_CHUNK,
@@ -186,9 +199,13 @@ class ParserPass implements Pass<ParsedTable> {
       size,
       layout.access === "split",
       this.options.follow && !input.repeatable,
+      end,
     )) {
-      const ticket = line !== undefined && note.last ? undefined : this.tickets++;
-      const chunk: Chunk = { ...note, file, line, ticket };
+      // Workers check a file that they read themselves.
+      if (!open && input.direct !== input.file) input.assertUnchanged();
+      const last = note.last && !open;
+      const ticket = line !== undefined && last ? undefined : this.tickets++;
+      const chunk: Chunk = { ...note, last, file, line, ticket };
       const offset = note.offset + note.length;
       line = undefined;
       this.sent = { offset };

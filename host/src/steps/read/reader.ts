@@ -1,7 +1,8 @@
 import type { Field } from "../../batch/types.ts";
 import type { Properties } from "../../contract/documents.ts";
 import type { CastSpec } from "../caster.ts";
-import type { ActorContext, OperatorPart, Parcel, Usage } from "../step.ts";
+import type { StoredBatch } from "../formats/index.ts";
+import type { ActorContext, OperatorPart, Parcel, Turn, Usage } from "../step.ts";
 import type { Alignment } from "./alignment.ts";
 import type { Input, Source } from "./input.ts";
 
@@ -14,20 +15,51 @@ export interface Table {
   found?: Properties;
   /** Its parser reads the file itself, so one instance must do it all. */
   streams?: boolean;
+  /** Where its records begin, if reading can go on from the byte after any of them. */
+  start?: number;
+  text?: boolean;
 }
 
 /** One format, as `read` uses it. */
 export interface Reader<Own extends Table = Table> {
+  /** The bytes that the format would be given. */
+  input(source: Source): Input;
   probe(source: Source): Promise<Own>;
   /** Starts one pass over tables like these. */
   pass(tables: readonly Pick<Table, "streams">[], cast: CastSpec, usage: Usage): Pass<Own>;
+}
+
+/** A part of one input. */
+export interface Range {
+  /** A `position` of an earlier pass. */
+  resume?: unknown;
+  /** For a table with a `start`: the byte to end at. */
+  end?: number;
+  /** More may be written after `end`, so a record that has not ended there is left. */
+  open?: boolean;
 }
 
 export interface Pass<Own extends Table = Table> {
   /** What turns the parcels into typed batches. */
   operator: OperatorPart;
   /** Each parcel, with how many of the stored file's bytes have been read by then. */
-  parcels(table: Own, alignment: Alignment, context: ActorContext, resume?: unknown): AsyncIterable<[Parcel, number]>;
+  parcels(table: Own, alignment: Alignment, context: ActorContext, range?: Range): AsyncIterable<[Parcel, number]>;
   /** Once all parcels so far have been worked off: what `resume` must be to go on after them. */
   position(): unknown;
+}
+
+export interface ReadJob {
+  tables: Table[];
+  pass: Pass;
+  alignmentOf(table: Table): Alignment;
+}
+
+export function send(parcel: Parcel, turn: Turn<Promise<void>>): Promise<void> {
+  turn.skip((parcel as StoredBatch).skipped ?? 0);
+  return turn.emit("out", parcel);
+}
+
+/** After a file's last chunk there is no position inside it to resume from. */
+export function isFinal(parcel: Parcel): boolean {
+  return "note" in parcel && (parcel.note as { last?: boolean }).last === true;
 }

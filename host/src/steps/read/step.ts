@@ -18,15 +18,15 @@ import type {
   Usage,
 } from "../step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
-import { FollowActor, ReadActor, type ReadJob } from "./actor.ts";
+import { ReadActor } from "./actor.ts";
 import { alignmentOf, uniteColumns } from "./alignment.ts";
 import { readFormat } from "./format.ts";
 import type { Source } from "./input.ts";
 import { listFiles } from "./listing.ts";
 import { PREVIEW_BYTES } from "./parser-reader.ts";
 import { partitionAligner, partitionColumns } from "./partitions.ts";
-import type { Reader, Table } from "./reader.ts";
-import { FolderWatch } from "./watch.ts";
+import type { Reader, ReadJob, Table } from "./reader.ts";
+import type { FolderWatch } from "./watch.ts";
 import { isNumber } from "./widening.ts";
 
 const PROBES_AT_ONCE = 64;
@@ -65,6 +65,14 @@ const PROPERTIES: Property[] = [
     label: "Settle time",
     help: "With `--follow`: seconds that a file must stay unchanged before it is read.",
   },
+  {
+    name: "stall",
+    kind: "number",
+    min: "0",
+    default: "30",
+    label: "Stall time",
+    help: "With `--follow`: seconds that a file must stay unchanged before a last line with no line end counts as whole.",
+  },
 ];
 
 export const read: StepType = {
@@ -99,6 +107,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const samples = first ? [first] : tables;
   const found = uniteColumns(samples.map((sample) => sample.columns));
   found.push(...partitionColumns(tables, found));
+  if (first) found.push(...addedColumns(found, properties));
   if (watch && !first)
     context.followed?.propose(context.id, { path: paths[0], columns: found, streams: tables[0].streams });
   const columns = watch ? loosened(found, properties) : found;
@@ -130,6 +139,8 @@ async function configure(context: StepContext): Promise<Configured> {
     found: tables[0]?.found,
     // The files that a run follows come and go.
     reads: [...(watch ? [] : paths), ...format.files],
+    tracked: watch ? [] : paths,
+    incremental: true,
     consumes: tables.find(({ input }) => input.isStream)?.input.name,
     watches: watch && ((path) => watch.covers(path)),
     endless: watch !== undefined || (follow && once),
@@ -157,13 +168,20 @@ async function findFiles(context: StepContext): Promise<{ files: Source[]; watch
   }
   const { files, many } = await listFiles(pattern, context);
   if (many && context.follow) {
-    const watch = new FolderWatch(pattern, Number(context.properties.settle) * 1000, context);
+    const watch = new (await import("./watch.ts")).FolderWatch(pattern, context);
     const first = context.followed?.recall(context.id);
     return { files: first ? [] : [await watch.first(context.signal)], watch, first };
   }
   if (files.length === 0)
     throw usageError("file-not-found", `no file matches "${pattern}". Check the path.`, { property: "path" });
   return { files };
+}
+
+/** A following run takes a column that its first file lacked once `types` names it. */
+function addedColumns(columns: Field[], { types = {}, "file-column": fileColumn }: Properties): Field[] {
+  return Object.keys(types as object)
+    .filter((name) => name !== "*" && name !== fileColumn && "error" in findColumn(columns, name))
+    .map((name) => ({ name, type: { kind: "text" }, untyped: true }));
 }
 
 /** A later file may have numbers of another kind than the first. Where `types` settles that, they reach it as they are. */
@@ -189,10 +207,20 @@ function addFileColumn(columns: Field[], name: unknown, issues: StepIssue[]): nu
   return columns.push({ name, type: { kind: "text" } }) - 1;
 }
 
-function feeder(job: ReadJob, reader: Reader, watch: FolderWatch | undefined, { warn }: StepContext): ActorPart {
+function feeder(
+  job: ReadJob,
+  reader: Reader,
+  watch: FolderWatch | undefined,
+  { warn, follow }: StepContext,
+): ActorPart {
   return {
-    actor: (context) =>
-      watch ? new FollowActor({ ...job, reader, watch, warn }, context) : new ReadActor(job, context),
+    async actor(context) {
+      const { state } = context;
+      const live = follow && job.tables.some(({ input }) => !input.repeatable);
+      if (!state || live || !(watch || state.onlyNew)) return new ReadActor(job, context);
+      const { LedgerActor } = await import("./ledger-actor.ts");
+      return new LedgerActor({ ...job, reader, watch, warn }, { ...context, state });
+    },
   };
 }
 

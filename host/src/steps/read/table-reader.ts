@@ -26,6 +26,7 @@ export async function tableReader(
 ): Promise<Reader<Table & { stored: StoredTable }>> {
   const codec = await format.load();
   return {
+    input: (file) => new Input(file),
     async probe(file) {
       const input = new Input(file);
       const stored = await codec.probe(await input.seekable(scratch), properties).catch(blameFile(input));
@@ -53,6 +54,7 @@ const FILE_FACTS: Field[] = [
 
 /** A row for each file: facts about it, and a handle with which a plugin can read it. */
 export const wholeFileReader: Reader = {
+  input: (source) => new Input(source),
   async probe(source) {
     const input = new Input(source);
     if (!input.file?.stats.isFile())
@@ -72,11 +74,12 @@ function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batche
   let sent = 0;
   return {
     operator: { operator: "cast", spec: cast, mode: "stateless" },
-    async *parcels(table, alignment, { batchRows, batchBytes }, resume) {
+    async *parcels(table, alignment, { batchRows, batchBytes }, range) {
       const { name, file } = table.input;
-      const skip = resume as number | undefined;
+      const skip = range?.resume as number | undefined;
       let done = 0;
       for await (const whole of batches(table, alignment.wanted, { batchRows, batchBytes })) {
+        table.input.assertUnchanged();
         const before = done;
         done += whole.rows;
         if (skip !== undefined && done <= skip) continue;

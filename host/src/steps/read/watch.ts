@@ -1,45 +1,67 @@
 import { resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { runError, SluicewayError } from "../../support/errors.ts";
 import type { StepContext } from "../step.ts";
-import { type Listed, listFiles, stamp } from "./listing.ts";
+import { Input } from "./input.ts";
+import { strictStamp } from "./ledger.ts";
+import { type Listed, listFiles } from "./listing.ts";
+import { isFinished } from "./writers.ts";
 
 const POLL = 200;
 /** A large folder is looked at less often: the pause is at least this many times as long as the look. */
 const REST_PER_LOOK = 5;
+/** A file that never stops growing is read whenever this many settle times have passed. */
+const SETTLES_WHILE_GROWING = 5;
+const HEAD_BYTES = 64 * 1024;
+
+export interface Look {
+  present: Listed[];
+  /** Those that are worth reading now, but for any set aside. */
+  ready: Listed[];
+  /** Those that are not yet. */
+  settling: Listed[];
+}
 
 /** Looks for new files. It polls, because change events are lost on network and container file systems. */
 export class FolderWatch {
-  /** When each file was first seen as it is now. */
-  private seen = new Map<string, { stamp: string; since: number }>();
+  /** When each file was first seen as it is now, and when it was last ready. */
+  private seen = new Map<string, { stamp: string; since: number; ready: number }>();
   private lookTime = 0;
+  /** Milliseconds that a file must stay unchanged before it is read, and before its unended last line is. */
+  private readonly settle: number;
+  private readonly stall: number;
 
   constructor(
     private readonly pattern: string,
-    /** How long a file must stay unchanged before it counts as written. */
-    private readonly settle: number,
-    private readonly context: Pick<StepContext, "id" | "folder" | "followed">,
-  ) {}
+    private readonly context: Pick<StepContext, "id" | "folder" | "confine" | "properties" | "followed" | "catchUp">,
+  ) {
+    this.settle = Number(context.properties.settle) * 1000;
+    this.stall = Number(context.properties.stall) * 1000;
+  }
 
-  /** All files that have settled, but for those set aside. */
-  async settled(): Promise<Listed[]> {
-    const began = performance.now();
-    const { files } = await listFiles(this.pattern, this.context);
-    const now = performance.now();
+  async look(): Promise<Look> {
+    const began = Date.now();
+    const present = await this.list();
+    const now = Date.now();
     this.lookTime = now - began;
     const before = this.seen;
     this.seen = new Map();
-    const settled = files.filter(({ path, stats }) => {
-      const known = before.get(path);
-      const entry = known?.stamp === stamp(stats) ? known : { stamp: stamp(stats), since: now };
-      this.seen.set(path, entry);
-      return entry === known && now - entry.since >= this.settle;
-    });
-    return this.context.followed?.admit(this.context.id, settled) ?? settled;
+    const [ready, settling]: Listed[][] = [[], []];
+    for (const file of present) {
+      const stamp = strictStamp(file.stats);
+      const known = before.get(file.path);
+      const since = known?.stamp === stamp ? known.since : Math.min(now, file.stats.ctimeMs);
+      const waited = now - (known?.ready ?? now);
+      const isReady = now - since >= this.settle || waited >= SETTLES_WHILE_GROWING * this.settle;
+      this.seen.set(file.path, { stamp, since, ready: isReady ? now : now - waited });
+      (isReady ? ready : settling).push(file);
+    }
+    return { present, settling, ready: this.context.followed?.admit(this.context.id, ready) ?? ready };
   }
 
-  /** Whether the file was there at the last look, settled or not. */
-  has(path: string): boolean {
-    return this.seen.has(path);
+  /** Whether its last line is whole even without a line end. */
+  isFinished({ stats }: Listed): boolean {
+    return isFinished(stats, this.stall);
   }
 
   /** Whether a file at this path could match. A glob is judged by its folder alone. */
@@ -54,11 +76,30 @@ export class FolderWatch {
     return sleep(Math.max(POLL, REST_PER_LOOK * this.lookTime), undefined, { signal });
   }
 
-  /** The first file gives the run its columns, so planning waits for one that is not empty. */
+  /** The first file gives the run its columns, so planning waits for one whose header is whole. */
   async first(signal: AbortSignal): Promise<Listed> {
     for (; ; await this.pause(signal)) {
-      const file = (await this.settled()).find(({ stats }) => stats.size > 0);
-      if (file) return file;
+      const { ready, settling } = await this.look();
+      const filled = ready.filter(({ stats }) => stats.size > 0);
+      for (const file of filled) if (this.isFinished(file) || (await isPastHeader(file))) return file;
+      if (this.context.catchUp && settling.length + filled.length === 0)
+        throw runError("no-input-yet", `no file matches "${this.pattern}" yet.`);
     }
   }
+
+  /** The folder itself may be away for a moment. */
+  private async list(): Promise<Listed[]> {
+    try {
+      return (await listFiles(this.pattern, this.context)).files;
+    } catch (error) {
+      if (error instanceof SluicewayError && error.code === "file-not-found") return [];
+      throw error;
+    }
+  }
+}
+
+/** It has a whole line or a whole JSON value, or it is not text. */
+async function isPastHeader(file: Listed): Promise<boolean> {
+  const { bytes, whole } = await new Input(file).head(HEAD_BYTES);
+  return !whole || /[\r\n\0]|[\]}]$/.test(Buffer.from(bytes).toString("latin1"));
 }

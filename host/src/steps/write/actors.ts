@@ -37,7 +37,10 @@ export async function exportedFiles(
     else frame[note.role].push(bytes);
     giveBack(bytes);
     // A stateful exporter gives its head only once, so the next checkpoint must hold it.
-    const single = note.role === "head" && isSingle(destination) ? await files.file("") : undefined;
+    const single =
+      note.role === "head" && isSingle(destination) && !(end && context.state?.onlyNew)
+        ? await files.file("")
+        : undefined;
     if (end) await single?.share?.(end);
   });
 }
@@ -112,7 +115,7 @@ function fileActor<Piece>(
     process,
     async finish() {
       // No rows still make a file, with its header.
-      if (isSingle(destination)) await files.file("");
+      if (isSingle(destination) && !context.state?.onlyNew) await files.file("");
       await files.finish();
       await destination?.stale?.check(files.targets(), context);
     },

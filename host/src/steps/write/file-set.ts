@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { runError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
@@ -73,9 +73,9 @@ export class FileSet<Piece> {
 
   async resume(): Promise<this> {
     const saved = this.context.state?.saved as Saved | undefined;
+    this.numbering = new Numbering((saved ?? (this.context.state?.previous as Saved | undefined))?.numbers);
     if (!saved) return this;
     this.made = saved.made;
-    this.numbering = new Numbering(saved.numbers);
     for (const file of saved.growing) this.growing.set(file.key, await this.open(file, file));
     for (const file of saved.finished)
       this.finished.push({ ...file, content: undefined, output: await this.output(file, file.length) });
@@ -200,6 +200,9 @@ export class FileSet<Piece> {
   private nextTarget(key: string): string {
     const target = this.layout.target(key);
     if (this.layout.roll) return this.numbering.next(target);
+    // It gets only new rows, such as those that a table refused, and must not replace an earlier run's.
+    if (this.context.state?.onlyNew && statSync(target, { throwIfNoEntry: false })?.isFile())
+      return this.numbering.next(target);
     // The planner has checked the path as written, but not the files that partitions and copies put under it.
     if (target !== STANDARD && existsSync(target) && this.context.isInput(realpathSync(target))) {
       throw runError("overwrites-input", "this run reads that file. Write somewhere else.", {

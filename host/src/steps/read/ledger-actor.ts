@@ -1,0 +1,138 @@
+import type { Actor, ActorContext, ActorState, Turn } from "../step.ts";
+import { Increments } from "./increments.ts";
+import type { Input } from "./input.ts";
+import { type Entry, Ledger, type Match, strictStamp } from "./ledger.ts";
+import { adopt, type StampedFile } from "./ledger-upgrade.ts";
+import type { Listed } from "./listing.ts";
+import type { Reader, ReadJob } from "./reader.ts";
+import type { FolderWatch, Look } from "./watch.ts";
+import { hasWriter } from "./writers.ts";
+
+export interface LedgerSnapshot {
+  ledger?: Entry[];
+  /** From version 1 of the state, which knew files by their stamps. */
+  stamped?: StampedFile[];
+}
+
+interface LedgerJob extends ReadJob {
+  reader: Reader;
+  /** Set when the run follows a folder, whose files then take the place of `tables`. */
+  watch?: FolderWatch;
+  warn(message: string): void;
+}
+
+/** Reads only what no earlier run, and no earlier look at a followed folder, has delivered. */
+export class LedgerActor implements Actor {
+  private readonly ledger: Ledger;
+  private readonly increments: Increments;
+  private stamped?: StampedFile[];
+  /** Followed files whose last line waits for its end, with their stamps then. */
+  private readonly unended = new Map<string, string>();
+
+  constructor(
+    private readonly job: LedgerJob,
+    private readonly context: ActorContext & { state: ActorState },
+  ) {
+    const { ledger, stamped } = (context.state.saved ?? context.state.previous ?? {}) as LedgerSnapshot;
+    this.ledger = new Ledger(ledger);
+    this.stamped = stamped ?? undefined;
+    this.increments = new Increments(job, this.ledger, context);
+  }
+
+  finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
+    return this.job.watch ? this.follow(this.job.watch, turn, rest) : this.readTables(turn, rest);
+  }
+
+  async snapshot(): Promise<LedgerSnapshot> {
+    await this.increments.checkpoint();
+    return { ledger: this.ledger.snapshot(), stamped: this.stamped };
+  }
+
+  close(): Promise<void> {
+    return this.increments.close();
+  }
+
+  private async readTables(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
+    const { tables, warn } = this.job;
+    const inputs = tables.map(({ input }) => input);
+    // A stream is known by its content too, for which it must be read twice.
+    for (const input of inputs) if (input.isStream) await input.seekable(this.context.scratch);
+    const present = inputs.flatMap(({ file }) => file ?? []);
+    await this.upgrade(present);
+    const unchanged = inputs.map(({ file }) => file && this.ledger.unchanged(file));
+    const matches = await this.match(
+      inputs.filter((_, at) => !unchanged[at]),
+      present,
+    );
+    const total = inputs.reduce((sum, { size }) => sum + size, 0) || undefined;
+    let before = 0;
+    for (const [at, table] of tables.entries()) {
+      const { input } = table;
+      const entry = unchanged[at];
+      if (entry) await this.increments.resend(table, entry, turn);
+      else {
+        const open = input.file !== undefined && !input.zipped && hasWriter(input.file.stats);
+        const progress = (done: number): void => this.context.progress(before + done, total);
+        if (!(await this.increments.send({ table, match: matches.get(input), open, rest, progress }, turn)))
+          warn(`The last line of ${input.name} is still being written, so it is left for the next run.`);
+      }
+      before += input.size;
+      this.context.progress(before, total);
+      await rest();
+    }
+  }
+
+  /** Checkpoints fall between files, so one that fails leaves no rows behind. */
+  private async follow(watch: FolderWatch, turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
+    const { reader, warn } = this.job;
+    /** When catching up: the files that were there at the start, and have not been read since. */
+    let awaited: Set<string> | undefined;
+    for (; ; await watch.pause(this.context.signal)) {
+      const look = await watch.look();
+      await this.upgrade(look.present);
+      const files = look.ready.filter((file) => this.isDue(file, watch));
+      const inputs = files.map((file) => reader.input(file));
+      const matches = await this.match(inputs, look.present);
+      for (const [at, file] of files.entries()) {
+        const open = !inputs[at].zipped && !watch.isFinished(file);
+        const table = await reader.probe(file);
+        if (await this.increments.send({ table, match: matches.get(inputs[at]), open }, turn))
+          this.unended.delete(file.path);
+        else this.unended.set(file.path, strictStamp(file.stats));
+        await rest();
+      }
+      await rest();
+      if (!this.context.catchUp) continue;
+      awaited = new Set(this.unread(look).flatMap(({ path }) => (awaited?.has(path) === false ? [] : path)));
+      if (awaited.size > 0) continue;
+      for (const { name } of look.present.filter(({ path }) => this.unended.has(path)))
+        warn(`The last line of ${name} is still being written, so it is left for the next run.`);
+      return;
+    }
+  }
+
+  private isDue(file: Listed, watch: FolderWatch): boolean {
+    if (this.ledger.unchanged(file)) return false;
+    return this.unended.get(file.path) !== strictStamp(file.stats) || watch.isFinished(file);
+  }
+
+  /** What is worth waiting for. A writer that holds its file open may never end its line. */
+  private unread({ ready, settling }: Look): Listed[] {
+    const stalled = ready.filter(({ path, stats }) => this.unended.has(path) && !hasWriter(stats));
+    return [...settling.filter((file) => !this.ledger.unchanged(file)), ...stalled];
+  }
+
+  private async match(inputs: Input[], present: Listed[]): Promise<Map<Input, Match>> {
+    return inputs.length === 0 ? new Map() : this.ledger.match(inputs, present);
+  }
+
+  private async upgrade(present: Listed[]): Promise<void> {
+    if (!this.stamped) return;
+    const { reader, tables } = this.job;
+    const probed = new Map(tables.map((table) => [table.input.file, table]));
+    const entries = await adopt(this.stamped, present, async (file) => probed.get(file) ?? reader.probe(file));
+    const resumed = this.context.state.saved !== undefined;
+    for (const entry of entries) this.ledger.put({ ...entry, sentBy: resumed ? this.context.name : undefined });
+    this.stamped = undefined;
+  }
+}
