@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Batch } from "../../host/src/batch/batch.ts";
 import { createHost } from "../../host/src/host.ts";
-import { loadComponent } from "../../host/src/sandbox/component.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { loadPlugin } from "../../host/src/toolkit/testing/index.ts";
 import { interrupt } from "../pipeline/interrupt.ts";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CappedCode, Guest } from "../../host/src/sandbox/guest.ts";
+import { CappedCode, CoreInstance } from "../../host/src/sandbox/core-instance.ts";
 import { DEFAULT_LIMITS } from "../../host/src/sandbox/instance.ts";
 import { pluginFolder } from "../support/wat.ts";
 
@@ -20,7 +20,7 @@ test.each(["-Copt-level=0", "-Copt-level=3", "-Csymbol-mangling-version=v0"])(
       cwd: join(import.meta.dirname, "toolchains"),
     });
     const code = new CappedCode(new Map([["main", readFileSync(output)]]), DEFAULT_LIMITS.memory);
-    const guest = new Guest(code, { step: "one", plugin: "clumsy" });
+    const guest = new CoreInstance(code, { step: "one", plugin: "clumsy" });
     const { run } = guest.instantiate("main").exports;
     expect(run(2)).toBe(4);
 

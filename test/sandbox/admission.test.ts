@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { componentEmbed, componentNew, parse, print } from "@bytecodealliance/jco-transpile/wasm-tools";
 import { describe, expect, test, vi } from "vitest";
-import { contractSource, loadComponent, preparedComponent } from "../../host/src/sandbox/component.ts";
+import { contractSource, preparedComponent } from "../../host/src/sandbox/component.ts";
 import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { runJco } from "../../host/src/sandbox/transpiler.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { hostFunction, pluginFolder, watPlugin } from "../support/wat.ts";
@@ -176,7 +177,7 @@ describe("the cache", () => {
   });
 
   test("serves processes that meet a component at the same time", async () => {
-    const script = `import { loadComponent } from "./host/src/sandbox/component.ts";
+    const script = `import { loadComponent } from "./host/src/sandbox/load.ts";
       import { DEFAULT_LIMITS, loadFactory } from "./host/src/sandbox/instance.ts";
       const component = await loadComponent(process.argv[1]);
       (await loadFactory(component, DEFAULT_LIMITS)).create({}, { step: "", plugin: "" }).call("lifecycle", "describe");

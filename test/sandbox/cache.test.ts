@@ -2,8 +2,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync 
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { EDITS, editBindings, JCO_OPTIONS } from "../../host/src/sandbox/bindings.ts";
-import { loadComponent } from "../../host/src/sandbox/component.ts";
 import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { runJco } from "../../host/src/sandbox/transpiler.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { editLibrary } from "../../host/src/toolkit/build-recipe.ts";

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { type Component, loadComponent } from "../../host/src/sandbox/component.ts";
+import type { Component } from "../../host/src/sandbox/component.ts";
 import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { runError } from "../../host/src/support/errors.ts";
 import { byInput, ECHO, hostFunction, pluginFolder, watData, watPlugin } from "../support/wat.ts";
 

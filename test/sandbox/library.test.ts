@@ -4,7 +4,6 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { readManifest } from "../../host/src/contract/read.ts";
-import { loadComponent } from "../../host/src/sandbox/component.ts";
 import { installPlugin } from "../../host/src/sandbox/install.ts";
 import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
 import {
@@ -14,6 +13,7 @@ import {
   removeInstalled,
   resolveInstalled,
 } from "../../host/src/sandbox/library.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { pluginFolder, watPlugin } from "../support/wat.ts";
 
 const { folder, save } = pluginFolder();

@@ -3,10 +3,10 @@ import { SourceMap } from "node:module";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { encodeDocument } from "../../host/src/batch/codec.ts";
-import { loadComponent } from "../../host/src/sandbox/component.ts";
 import { demangle } from "../../host/src/sandbox/debug/demangle.ts";
 import { findLine } from "../../host/src/sandbox/debug/dwarf.ts";
 import { DEFAULT_LIMITS, loadFactory } from "../../host/src/sandbox/instance.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { Inadmissible } from "../../host/src/sandbox/wasm/reader.ts";
 import { buildAssemblyScript } from "../../host/src/toolkit/build.ts";
 

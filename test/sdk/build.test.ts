@@ -1,7 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { loadComponent, preparedComponent } from "../../host/src/sandbox/component.ts";
+import { preparedComponent } from "../../host/src/sandbox/component.ts";
+import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { buildAssemblyScript } from "../../host/src/toolkit/build.ts";
 import { runStep } from "../plugins/support.ts";

@@ -5,9 +5,9 @@ import { compileFunction } from "node:vm";
 import type { WASI } from "@wasmer/wasi";
 import { runError, usageError } from "../support/errors.ts";
 import { checkCounts } from "./admit.ts";
+import { CappedCode, CoreInstance } from "./core-instance.ts";
 import { type Owner, offTheClock, sleep, Timer } from "./deadline.ts";
 import { invalidCode, tooLargeToStart } from "./faults.ts";
-import { CappedCode, Guest } from "./guest.ts";
 import type { Limits } from "./instance.ts";
 import { readModule } from "./wasm/module.ts";
 import { formatOf, Inadmissible } from "./wasm/reader.ts";
@@ -78,24 +78,24 @@ export function runCommand(command: Command): void {
     throw invalidCode(error, owner.plugin);
   }
   if (!code.fits) throw tooLargeToStart(owner, limits.memory);
-  const guest = new Guest(code, owner);
+  const core = new CoreInstance(code, owner);
   const timer = new Timer(owner, limits.callTime);
   try {
     timer.time(() => {
-      guest.watch("wasmer", wasmer.initSync(code.compiled("wasmer")));
+      core.watch("wasmer", wasmer.initSync(code.compiled("wasmer")));
       const wasi = new wasmer.WASI({ args: ["program", ...command.args], env: {}, preopens: { "/": "/" } });
       for (const { name, bytes } of command.files) wasi.fs.open(`/${name}`, { write: true, create: true }).write(bytes);
       const syscalls = (wasi.getImports(code.compiled("program")) as Record<string, Syscalls>)[WASI_MODULE];
-      const piped = withPipes(syscalls, wasi, command, guest, timer);
-      const instance = guest.instantiate("program", { [WASI_MODULE]: piped });
+      const piped = withPipes(syscalls, wasi, command, core, timer);
+      const instance = core.instantiate("program", { [WASI_MODULE]: piped });
       wasi.instantiate(instance);
       (instance.exports._start as () => void)();
     });
   } catch (error) {
-    if (!(error instanceof Exit)) throw guest.fail(error);
+    if (!(error instanceof Exit)) throw core.fail(error);
     if (error.status === 0) return;
-    const said = guest.lastWords?.trim();
-    if (said && /out of memory/i.test(said)) throw guest.fail(error);
+    const said = core.lastWords?.trim();
+    if (said && /out of memory/i.test(said)) throw core.fail(error);
     throw runError("command-failed", `${owner.plugin} ended with status ${error.status}.`, {
       step: owner.step,
       detail: said?.split("\n").slice(-20).join("\n"),
@@ -104,8 +104,8 @@ export function runCommand(command: Command): void {
 }
 
 /** Wasmer's pipes are buffers. Filling and emptying them call by call keeps them small. */
-function withPipes(syscalls: Syscalls, wasi: WASI, command: Command, guest: Guest, timer: Timer): Syscalls {
-  const memory = (): DataView => new DataView(guest.memories()[1].buffer);
+function withPipes(syscalls: Syscalls, wasi: WASI, command: Command, core: CoreInstance, timer: Timer): Syscalls {
+  const memory = (): DataView => new DataView(core.memories()[1].buffer);
   // Wasmer offers an empty "/" before the real one, and some programs take the first that they find.
   const onPaths = Object.entries(syscalls)
     .filter(([name]) => name.startsWith("path_"))
@@ -131,7 +131,7 @@ function withPipes(syscalls: Syscalls, wasi: WASI, command: Command, guest: Gues
     fd_write(descriptor, vectors, count, result) {
       const failure = syscalls.fd_write(descriptor, vectors, count, result);
       if (descriptor === STDOUT) command.write(wasi.getStdoutBuffer());
-      if (descriptor === STDERR) guest.noteOutput(Buffer.from(wasi.getStderrBuffer().subarray(0, 4096)).toString());
+      if (descriptor === STDERR) core.noteOutput(Buffer.from(wasi.getStderrBuffer().subarray(0, 4096)).toString());
       return failure;
     },
     proc_exit(status) {

@@ -1,10 +1,10 @@
-// Finds a component's prepared form. All that a first sight needs is in prepare.ts, loaded only then.
+// A component's prepared form, and how it is checked when it is read.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Kind } from "../contract/documents.ts";
 import { runError, usageError } from "../support/errors.ts";
-import { cacheFolder, packagePath } from "../support/paths.ts";
+import { packagePath } from "../support/paths.ts";
 import { EDITS, JCO_OPTIONS, JCO_VERSION } from "./bindings.ts";
 
 /** Rises whenever admission or the stored files change. */
@@ -39,14 +39,9 @@ export interface Component {
 
 type Facts = Omit<Component, "folder">;
 
-/** Prepares the component at `path`, unless the user's cache already has these very bytes. */
-export async function loadComponent(path: string): Promise<Component> {
-  const bytes = readWasmFile(path);
-  const generation = `${FORMAT}-${sha256(RECIPE + contractSource()).slice(0, 12)}`;
-  const hash = sha256(bytes);
-  const folder = resolve(cacheFolder(), "components", generation, hash);
-  const known = readPrepared(folder);
-  return known?.digest === `sha256:${hash}` ? known : (await import("./prepare.ts")).prepare(bytes, folder, path);
+/** Names the cache's folder for what this recipe makes under this contract. */
+export function generation(): string {
+  return `${FORMAT}-${sha256(RECIPE + contractSource()).slice(0, 12)}`;
 }
 
 /** A component whose prepared form was copied to `folder`, as the build does with the bundled plugins. */
@@ -58,7 +53,7 @@ export function preparedComponent(folder: string): Component {
 }
 
 /** Whatever is missing, damaged or made by another recipe counts as absent, and is made again. */
-function readPrepared(folder: string): Component | undefined {
+export function readPrepared(folder: string): Component | undefined {
   try {
     const { facts, checksum } = JSON.parse(readFileSync(join(folder, FILES.facts), "utf8"));
     if (checksum !== checksumOf(facts)) return undefined;

@@ -1,7 +1,7 @@
 // A worker cannot interrupt its own Wasm, so it posts each call's deadline in shared memory, and the
 // watchdog on the main thread ends the worker if one passes.
 import { workerData } from "node:worker_threads";
-import { BOARD_BYTES } from "./spawn.ts";
+import { DEADLINE_BYTES } from "./spawn.ts";
 
 /** Who is running, for messages. */
 export interface Owner {
@@ -16,14 +16,14 @@ const LONGEST_NAME = 160;
 const CHARGED_WAIT_MS = 0.25;
 
 /** The memory that one worker shares with its watchdog. */
-export class Board {
+export class SharedDeadline {
   readonly buffer: SharedArrayBuffer;
   /** The deadline on `now`'s clock, or 0; then the length of the label. */
   private readonly numbers: Float64Array;
   private readonly label: Uint8Array;
   private shown: Uint8Array | undefined;
 
-  constructor(buffer = new SharedArrayBuffer(BOARD_BYTES)) {
+  constructor(buffer = new SharedArrayBuffer(DEADLINE_BYTES)) {
     this.buffer = buffer;
     this.numbers = new Float64Array(buffer, 0, 2);
     this.label = new Uint8Array(buffer, 16);
@@ -51,8 +51,8 @@ export class Board {
   }
 }
 
-// On the main thread nobody reads the board, and calls have no deadline.
-const board = new Board(workerData?.board);
+// On the main thread nobody reads it, and calls have no deadline.
+const sharedDeadline = new SharedDeadline(workerData?.sharedDeadline);
 let running: Timer | undefined;
 let deadline = 0;
 
@@ -76,7 +76,7 @@ export class Timer {
   /** Gives the running call its whole time again. */
   renew(): void {
     deadline = now() + this.callTime;
-    board.post(deadline);
+    sharedDeadline.post(deadline);
   }
 
   /** A call may come from within another plugin's call, which is then charged for it too. */
@@ -89,14 +89,14 @@ export class Timer {
     const ownDeadline = start + this.callTime;
     running = this;
     deadline = ownDeadline;
-    board.post(deadline, this.label);
+    sharedDeadline.post(deadline, this.label);
     try {
       return call();
     } finally {
       const waited = deadline - ownDeadline;
       running = outer;
       deadline = outer ? outerDeadline + waited : 0;
-      board.post(deadline, outer?.label);
+      sharedDeadline.post(deadline, outer?.label);
     }
   }
 }
@@ -107,13 +107,13 @@ export function offTheClock<T>(work: () => T): T {
   const [paused, pausedDeadline, start] = [running, deadline, now()];
   running = undefined;
   // A deadline that has passed stays up, or a plugin could hide from the watchdog in its waits.
-  board.post(pausedDeadline < start ? pausedDeadline : 0);
+  sharedDeadline.post(pausedDeadline < start ? pausedDeadline : 0);
   try {
     return work();
   } finally {
     running = paused;
     deadline = pausedDeadline + (pausedDeadline < start ? 0 : Math.max(0, now() - start - CHARGED_WAIT_MS));
-    board.post(deadline, paused.label);
+    sharedDeadline.post(deadline, paused.label);
   }
 }
 

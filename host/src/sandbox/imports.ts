@@ -1,6 +1,6 @@
 // What one instance's bindings find when they look for their imports.
 import { runError } from "../support/errors.ts";
-import type { Guest } from "./guest.ts";
+import type { CoreInstance } from "./core-instance.ts";
 import { createWasi, type WasiHost } from "./wasi.ts";
 
 /** The host's functions, by bare interface name. */
@@ -9,7 +9,7 @@ export type Imports = Readonly<Record<string, object | undefined>>;
 export type Callable = (...args: unknown[]) => unknown;
 
 export interface Caller {
-  guest: Guest;
+  core: CoreInstance;
   /** Start-up and `describe` are over, so capabilities may be used. */
   working: boolean;
   afterHostCall(): void;
@@ -21,7 +21,7 @@ export function serveImports(imports: Imports, caller: Caller): object {
     if (functions?.[name]) return functions[name](...args);
     throw runError(
       "plugin-trap",
-      `Plugin "${caller.guest.owner.plugin}" called ${from}.${name}, which is not available.`,
+      `Plugin "${caller.core.owner.plugin}" called ${from}.${name}, which is not available.`,
     );
   };
   const capability =
@@ -34,7 +34,7 @@ export function serveImports(imports: Imports, caller: Caller): object {
       }
     };
   const abort = (message: string): void => {
-    caller.guest.lastWords = message;
+    caller.core.lastWords = message;
   };
   let wasi: ReturnType<typeof createWasi> | undefined;
   return lookUp((interfaceName) =>
@@ -62,6 +62,6 @@ function wasiHost(caller: Caller, callHost: (from: string, name: string, ...args
       caller.working
         ? (callHost("random", "bytes", count) as Uint8Array)
         : crypto.getRandomValues(new Uint8Array(Math.min(count, 65_536))),
-    lastWords: (text) => caller.guest.noteOutput(text),
+    lastWords: (text) => caller.core.noteOutput(text),
   };
 }

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { runError } from "../support/errors.ts";
 import { compileRecorded } from "../support/launch.ts";
 import { type Component, FILES, readCode } from "./component.ts";
+import { CappedCode, CoreInstance } from "./core-instance.ts";
 import { type Owner, Timer } from "./deadline.ts";
 import { invalidCode, returnedFailure, tooLargeToStart } from "./faults.ts";
 import { gate, Loan } from "./gate.ts";
-import { CappedCode, Guest } from "./guest.ts";
 import { type Callable, type Caller, type Imports, serveImports } from "./imports.ts";
 
 export interface Limits {
@@ -69,26 +69,26 @@ function compile(component: Component, limits: Limits): Factory {
   return {
     create(imports: Imports, owner: Owner): Instance {
       if (!code.fits) throw tooLargeToStart(owner, limits.memory);
-      return new Instance(instantiate, new Guest(code, owner), new Timer(owner, limits.callTime), imports);
+      return new Instance(instantiate, new CoreInstance(code, owner), new Timer(owner, limits.callTime), imports);
     },
   };
 }
 
 /** One plugin instance. After any failure but a returned one it is dead, and holds nothing of the guest's. */
 export class Instance {
-  private readonly guest: Guest;
+  private readonly core: CoreInstance;
   private readonly timer: Timer;
   private readonly caller: Caller;
   private readonly loan = new Loan();
   private exports: Exports | undefined;
   private borrowing: Loan | undefined;
 
-  constructor(instantiate: Instantiate, guest: Guest, timer: Timer, imports: Imports) {
-    this.guest = guest;
+  constructor(instantiate: Instantiate, core: CoreInstance, timer: Timer, imports: Imports) {
+    this.core = core;
     this.timer = timer;
-    this.caller = { guest, working: false, afterHostCall: () => gate.expectReply(this.borrowing) };
+    this.caller = { core, working: false, afterHostCall: () => gate.expectReply(this.borrowing) };
     const served = serveImports(imports, this.caller);
-    this.exports = this.enter(() => instantiate(String, served, (name, given) => guest.instantiate(name, given)));
+    this.exports = this.enter(() => instantiate(String, served, (name, given) => core.instantiate(name, given)));
   }
 
   get dead(): boolean {
@@ -106,16 +106,16 @@ export class Instance {
   }
 
   memories(): Uint8Array[] {
-    return this.guest.memories();
+    return this.core.memories();
   }
 
   private invoke(interfaceName: string, name: string, args: unknown[], loan: Loan | undefined): unknown {
-    const { step, plugin } = this.guest.owner;
+    const { step, plugin } = this.core.owner;
     if (!this.exports) throw runError("plugin-dead", `Plugin "${plugin}" has already failed.`, { step });
     const exported = this.exports[interfaceName][name];
     this.borrowing = loan;
     this.caller.working ||= name !== "describe";
-    this.guest.lastWords = undefined;
+    this.core.lastWords = undefined;
     return this.enter(() => {
       this.loan.end();
       return exported(...args);
@@ -127,10 +127,10 @@ export class Instance {
     try {
       return this.timer.time(call);
     } catch (error) {
-      const failure = this.exports && returnedFailure(error, this.guest.owner);
+      const failure = this.exports && returnedFailure(error, this.core.owner);
       if (failure) throw failure;
       this.exports = undefined;
-      throw this.guest.fail(error);
+      throw this.core.fail(error);
     }
   }
 }

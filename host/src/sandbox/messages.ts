@@ -4,7 +4,7 @@ import { type Problem, SluicewayError } from "../support/errors.ts";
 
 export interface Wiring {
   /** See deadline.ts. */
-  board: SharedArrayBuffer;
+  sharedDeadline: SharedArrayBuffer;
   /** Carries all that the worker says. The host posts the answer to a question here, then sets `answered`. */
   answers: MessagePort;
   answered: Int32Array;

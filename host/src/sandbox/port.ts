@@ -1,8 +1,8 @@
 // A worker's side of a Thread.
 import { parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { offTheClock } from "./deadline.ts";
-import { Lookout } from "./lookout.ts";
 import { type FromWorker, failed, unwrap, type Wiring } from "./messages.ts";
+import { SpinWait } from "./spin-wait.ts";
 
 export { offTheClock };
 
@@ -14,7 +14,7 @@ function post(message: FromWorker, transfer?: ArrayBuffer[]): void {
 /** Answers requests strictly one after another. The handler adds to `transfer` the buffers that its result gives away. */
 export function serve<Message>(handler: (message: Message, transfer: ArrayBuffer[]) => unknown): void {
   const waiting: Message[] = [];
-  const lookout = parentPort && new Lookout<Message>(parentPort);
+  const spinWait = parentPort && new SpinWait<Message>(parentPort);
   const answerAll = async (): Promise<void> => {
     while (waiting.length > 0) {
       try {
@@ -25,7 +25,7 @@ export function serve<Message>(handler: (message: Message, transfer: ArrayBuffer
         post({ reply: failed(error) });
       }
       waiting.shift();
-      const next = waiting.length === 0 ? lookout?.next() : undefined;
+      const next = waiting.length === 0 ? spinWait?.next() : undefined;
       if (next !== undefined) waiting.push(next);
     }
   };

@@ -4,7 +4,7 @@ import type { Wiring } from "./messages.ts";
 
 // Batches live outside the heap. A small young generation collects their wrappers, and so frees them, sooner.
 export const HEAP = { maxYoungGenerationSizeMb: 3, maxOldGenerationSizeMb: 2048 };
-export const BOARD_BYTES = 2064;
+export const DEADLINE_BYTES = 2064;
 
 /** A worker, with the main thread's end of its wiring. */
 export interface Spawned extends Wiring {
@@ -25,7 +25,10 @@ export function spawn(entry: string): Spawned {
   const ahead = shelf[AHEAD]?.get(entry);
   if (ahead && shelf[AHEAD].delete(entry)) return ahead;
   const { port1, port2 } = new MessageChannel();
-  const shared = { board: new SharedArrayBuffer(BOARD_BYTES), answered: new Int32Array(new SharedArrayBuffer(4)) };
+  const shared = {
+    sharedDeadline: new SharedArrayBuffer(DEADLINE_BYTES),
+    answered: new Int32Array(new SharedArrayBuffer(4)),
+  };
   const workerData: Wiring = { ...shared, answers: port2 };
   // The program's own flags, such as a loader or --input-type, are not meant for this entry.
   const options = { workerData, transferList: [port2], resourceLimits: HEAP, execArgv: [] };

@@ -1,10 +1,10 @@
 // The main thread's side of a worker: requests, host calls and the watchdog.
 import type { MessagePort, Worker } from "node:worker_threads";
 import { runError, type SluicewayError } from "../support/errors.ts";
-import { Board, type Overrun } from "./deadline.ts";
-import { Lookout } from "./lookout.ts";
+import { type Overrun, SharedDeadline } from "./deadline.ts";
 import { type FromWorker, failed, type Outcome, unwrap } from "./messages.ts";
 import { HEAP, spawn } from "./spawn.ts";
+import { SpinWait } from "./spin-wait.ts";
 
 const WATCH_MS = 50;
 const LONGEST_AWAKE_MS = 2;
@@ -18,9 +18,9 @@ export class Thread {
   /** Gets what the worker passes to `askHost` and `tellHost`. It may return a promise. */
   onHostCall: (message: never) => unknown = () => undefined;
   private readonly worker: Worker;
-  private readonly board: Board;
+  private readonly sharedDeadline: SharedDeadline;
   private readonly answers: MessagePort;
-  private readonly lookout: Lookout<FromWorker>;
+  private readonly spinWait: SpinWait<FromWorker>;
   private readonly answered: Int32Array;
   private readonly waiters: Waiter[] = [];
   private watchdog: NodeJS.Timeout | undefined;
@@ -29,12 +29,12 @@ export class Thread {
   private ended: { error: unknown; exit: Promise<unknown> } | undefined;
 
   constructor(entry: string) {
-    const { worker, board, answers, answered } = spawn(entry);
+    const { worker, sharedDeadline, answers, answered } = spawn(entry);
     this.worker = worker;
-    this.board = new Board(board);
+    this.sharedDeadline = new SharedDeadline(sharedDeadline);
     this.answers = answers;
     this.answered = answered;
-    this.lookout = new Lookout(answers);
+    this.spinWait = new SpinWait(answers);
     answers
       .on("message", (message: FromWorker) => {
         this.lastTurn = performance.now();
@@ -61,7 +61,7 @@ export class Thread {
       // This timer is also what keeps Node alive while a request is pending.
       this.watchdog ??= setInterval(() => this.watch(), WATCH_MS);
       this.watchdog.ref();
-      this.lookOut();
+      this.spinForReply();
     });
   }
 
@@ -71,10 +71,10 @@ export class Thread {
   }
 
   /** Waits awake for the reply to a lone request that follows hard on a quick one. */
-  private lookOut(): void {
+  private spinForReply(): void {
     // A caller that always gets its reply at once would never let the event loop turn.
     if (this.pending > 1 || performance.now() - this.lastTurn > LONGEST_AWAKE_MS) return;
-    const message = this.lookout.next();
+    const message = this.spinWait.next();
     if (message) this.receive(message);
   }
 
@@ -116,15 +116,15 @@ export class Thread {
       return;
     }
     // Seeing the same deadline twice spares a call that merely slept through a suspension of the process.
-    const overdue = this.board.overdue();
-    const call = overdue !== 0 && overdue === this.lastOverdue ? this.board.latest() : undefined;
+    const overdue = this.sharedDeadline.overdue();
+    const call = overdue !== 0 && overdue === this.lastOverdue ? this.sharedDeadline.latest() : undefined;
     this.lastOverdue = overdue;
     if (call) this.end(outOfTime(call));
   }
 
   private explainCrash(error: NodeJS.ErrnoException): unknown {
     if (error.code !== "ERR_WORKER_OUT_OF_MEMORY") return error;
-    const call = this.board.latest();
+    const call = this.sharedDeadline.latest();
     const last = call ? ` The last plugin that it ran was "${call.plugin}".` : "";
     return runError("worker-memory", `A worker used up its ${HEAP.maxOldGenerationSizeMb} MiB of heap.${last}`);
   }

@@ -16,8 +16,8 @@ import { Handles } from "../handles.ts";
 import type { Purpose } from "../hub/paths.ts";
 import type { Link } from "../link.ts";
 import { cut, onDisk, Refused } from "../refusal.ts";
+import { writeAll } from "../storage/append-log.ts";
 import type { DiskQuota } from "../storage/quota.ts";
-import { writeAll } from "../storage/spool.ts";
 
 const MOST_OPEN = 64;
 const MOST_ENTRIES = 100_000;

@@ -1,13 +1,13 @@
+import { AppendLog } from "./append-log.ts";
 import type { DiskQuota } from "./quota.ts";
-import { Spool } from "./spool.ts";
 
 const NO_KEY = new Uint8Array(0);
 const FIRST_ROWS = 256;
 
-/** Numbered rows, some with a key. Keys and values are in a spool; only where they lie stays in memory. */
+/** Numbered rows, some with a key. Keys and values are in a log; only where they lie stays in memory. */
 export class RowIndex {
   rows = 0;
-  private readonly spool: Spool;
+  private readonly log: AppendLog;
   private positions: Float64Array = new Float64Array(FIRST_ROWS);
   /** For each row: the length of its key, the length of its value, and the hash of its key. */
   private facts: Uint32Array = new Uint32Array(3 * FIRST_ROWS);
@@ -18,7 +18,7 @@ export class RowIndex {
   private readonly salt = Math.floor(Math.random() * 2 ** 32);
 
   constructor(quota: DiskQuota) {
-    this.spool = new Spool(quota);
+    this.log = new AppendLog(quota);
   }
 
   append(value: Uint8Array): void {
@@ -46,15 +46,15 @@ export class RowIndex {
   }
 
   destroy(): void {
-    this.spool.destroy();
+    this.log.destroy();
   }
 
   private record(row: number): Uint8Array {
-    return this.spool.read(this.positions[row], this.facts[3 * row] + this.facts[3 * row + 1]);
+    return this.log.read(this.positions[row], this.facts[3 * row] + this.facts[3 * row + 1]);
   }
 
   private store(row: number, key: Uint8Array, value: Uint8Array, hash: number): void {
-    const position = this.spool.add(key, value);
+    const position = this.log.add(key, value);
     if (row === this.positions.length) {
       const { positions, facts } = this;
       this.positions = new Float64Array(2 * positions.length);

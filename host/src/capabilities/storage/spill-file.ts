@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { runError } from "../../support/errors.ts";
 import { failingAs, fileProblem, shownPath, syncFolder, writeFully } from "../../support/files.ts";
 import { Refused } from "../refusal.ts";
-import { charge, type DiskLimit } from "./quota.ts";
+import { charge, type DiskLimit } from "./disk-limit.ts";
 
 const VERSION = 1;
 

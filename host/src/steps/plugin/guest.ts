@@ -28,7 +28,7 @@ export interface GuestSpec {
 }
 
 type Capabilities = ReturnType<typeof createCapabilities>;
-type Patience = Pick<OperatorContext, "retries" | "pause">;
+type RetryPolicy = Pick<OperatorContext, "retries" | "pause">;
 
 /** The instances on this thread that have been configured and nothing more, by `handover`. */
 const justConfigured = new Map<number | undefined, Guest>();
@@ -45,14 +45,14 @@ export class Guest {
     readonly spec: GuestSpec,
     private readonly factory: Factory,
     private readonly callees: Guest[],
-    private readonly patience?: Patience,
+    private readonly retryPolicy?: RetryPolicy,
   ) {
     this.budget = new OutputBudget(spec.plugin, spec.limits.memory);
   }
 
-  static async load(spec: GuestSpec, patience?: Patience): Promise<Guest> {
-    const callees = await Promise.all((spec.functions ?? []).map(({ guest }) => Guest.load(guest, patience)));
-    const guest = new Guest(spec, await loadFactory(spec.component, spec.limits), callees, patience);
+  static async load(spec: GuestSpec, retryPolicy?: RetryPolicy): Promise<Guest> {
+    const callees = await Promise.all((spec.functions ?? []).map(({ guest }) => Guest.load(guest, retryPolicy)));
+    const guest = new Guest(spec, await loadFactory(spec.component, spec.limits), callees, retryPolicy);
     const planned = justConfigured.get(spec.handover);
     if (planned) {
       justConfigured.delete(spec.handover);
@@ -177,8 +177,8 @@ export class Guest {
       try {
         return this.invoke(name, method, args, how);
       } catch (error) {
-        if (!this.patience) throw error;
-        this.patience.pause(backOff(error, attempt, this.patience.retries));
+        if (!this.retryPolicy) throw error;
+        this.retryPolicy.pause(backOff(error, attempt, this.retryPolicy.retries));
       }
     }
   }

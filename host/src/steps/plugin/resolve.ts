@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
-import { type Component, loadComponent, preparedComponent } from "../../sandbox/component.ts";
+import { type Component, preparedComponent } from "../../sandbox/component.ts";
+import { loadComponent } from "../../sandbox/load.ts";
 import { usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { packagePath } from "../../support/paths.ts";

@@ -46,7 +46,7 @@ export class CappedCode {
   }
 }
 
-export class Guest {
+export class CoreInstance {
   readonly owner: Owner;
   /** What the guest has passed to `log.abort` or written to its standard error. */
   lastWords: string | undefined;

@@ -15,7 +15,7 @@ export function writeAll(descriptor: number, bytes: Uint8Array, position: number
 }
 
 /** Records that are only added to. The latest are in memory, and the rest in a file that has no name. */
-export class Spool {
+export class AppendLog {
   private readonly quota: DiskQuota;
   private tail = new Uint8Array(4096);
   private tailLength = 0;
