@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
+import { server } from "../support/server.ts";
 import { cast, read, write } from "./steps.ts";
 
 const CARD = "4024007124352922";
@@ -92,6 +93,23 @@ describe("a hidden column", () => {
     expect((await call(write("b.csv", ["rows.errors", "typed.errors"]))).errors).toHaveLength(1);
     for (const more of [write("b.csv", "typed"), step("log", {}, "typed.errors")])
       expect((await failureOf(call(more))).code).toBe("unprotected-column");
+  });
+
+  test("stays out of the audit log and of stored caches", async () => {
+    const { origin } = await server(() => "{}");
+    const stored = async (last) => {
+      const folder = folderWith({ "in.csv": `card,n\n${CARD},1\n` });
+      const host = await testHost({ workers: 1, audit: folder.at("audit.jsonl") });
+      const steps = { rows: read("in.csv"), found: step("http-lookup", { url: `${origin}/{card}` }), last };
+      const grants = { plugins: { "http-lookup": { http: [{ origin, methods: ["GET"] }] } } };
+      await host.run({ steps }, { cwd: folder.path, grants, state: folder.at("state") });
+      const caches = folder.list("state").includes("caches") ? folder.list("state/caches") : [];
+      return ["audit.jsonl", ...caches.map((name) => `state/caches/${name}`)].filter((name) =>
+        folder.read(name).includes(CARD),
+      );
+    };
+    expect(await stored(drop("n"))).toHaveLength(2);
+    expect(await stored(mask())).toEqual([]);
   });
 
   test("can be masked again among other rejected rows, and dropped once masked", async () => {

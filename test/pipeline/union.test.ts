@@ -38,6 +38,20 @@ describe("union", () => {
     expect(error.message).toMatch(/column "n" spells .* "a" and "b"/);
   });
 
+  test("stops at the limit on columns", async () => {
+    const wide = (prefix) => ({
+      out: [...Array(40_000).keys()].map((at) => ({ name: prefix + at, type: { kind: "text" } })),
+    });
+    const source = (prefix) => ({
+      kind: "source",
+      manifest: { kinds: {} },
+      configure: async () => ({ outputs: wide(prefix), parts: () => [] }),
+    });
+    const steps = { a: { use: "a" }, b: { use: "b" }, all: union("a", "b") };
+    const problems = await (await testHost()).validate({ steps }, { steps: { a: source("a"), b: source("b") } });
+    expect(problems).toMatchObject([{ code: "too-many-columns", step: "all" }]);
+  });
+
   test("goes on without an input that is skipped", async () => {
     for (const from of [
       ["a", "b"],

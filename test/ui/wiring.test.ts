@@ -29,6 +29,13 @@ test("removing a step closes the chain, and leaves the reader of its errors unjo
   expect(codes).toEqual(["unknown-step"]);
 });
 
+test("a list under `from` is a link for each port, and stays a list", () => {
+  const [, , out] = stepsOf({ steps: { a: {}, b: {}, out: { use: "write", from: ["a.errors", "b"] } } }, []);
+  expect(out.links.map(({ step, port }) => `${step}.${port}`)).toEqual(["a.errors", "b.out"]);
+  expect(joining(out, { input: "in", step: "a", port: "out" })[0].value).toEqual(["a.errors", "b", "a"]);
+  expect(parting(out, out.links[0])[0].value).toBe("b");
+});
+
 test("parting a step from the one above does not join it again", async () => {
   const { from } = await after(({ out }) => parting(out, out.links[0]));
   expect(from.out).toBeUndefined();

@@ -77,6 +77,12 @@ export class Hub {
     return { access, problems };
   }
 
+  /** The step's plugins read a hidden column: from now on their URLs' paths and their caches are not stored. */
+  markSeesHidden(step: string): void {
+    const facts = this.shared.steps.get(step);
+    if (facts) facts.seesHidden = true;
+  }
+
   /** Gives a plugin an empty file to spill to, at `path` if checkpoints must keep it. The caller closes it. */
   lendSpill({ id, disk }: Access, budget: number, path?: string): SpillFile {
     const plugin = this.admitted.get(id) as Admitted;

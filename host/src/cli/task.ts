@@ -13,7 +13,7 @@ import type { Column, Type } from "../batch/types.ts";
 import { createHost, type Host } from "../host.ts";
 import type { Session } from "../pipeline/session/session.ts";
 import { functionStep } from "../steps/sql/function-step.ts";
-import { SluicewayError, usageError } from "../support/errors.ts";
+import { runError, SluicewayError, usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import { createLog } from "./log.ts";
 
@@ -98,7 +98,13 @@ function refuseHidden(hidden: string[], unmasked: string[]): void {
 
 function forSpark({ schema, data }: Batch): Uint8Array {
   const fields = schema.map((field) => ({ ...field, type: sparkType(field.type) }));
-  const columns = fields.map(({ type }, at) => converter(schema[at].type, type)(data.columns[at] as Column).column);
+  const columns = fields.map(({ name, type }, at) => {
+    const { column, failures } = converter(schema[at].type, type, { exact: true })(data.columns[at] as Column);
+    if (failures.length === 0) return column;
+    const message =
+      "Spark counts time in microseconds, and a value would change. Cast the column to `timestamp` or `text`.";
+    throw runError("not-convertible", message, { column: name });
+  });
   return new Batch(fields, { rows: data.rows, columns }).toArrow();
 }
 

@@ -99,5 +99,5 @@ function findPort({ steps, problems, definition }: Plan, options: PreviewOptions
 }
 
 function takesRowsOut({ kind, inputs }: PlannedStep): boolean {
-  return kind === "sink" && Object.values(inputs).some(({ port }) => port !== "errors");
+  return kind === "sink" && Object.values(inputs).some((link) => fieldsOf(link).some(({ rejected }) => !rejected));
 }

@@ -36,7 +36,9 @@ export function stepsOf(content: Written | undefined, views: readonly StepView[]
       return { input, step, port };
     };
     const links = [
-      ...Object.entries(inputsOf(keys, view)).map(([input, reference]) => link(input, reference)),
+      ...Object.entries(inputsOf(keys, view)).flatMap(([input, references]) =>
+        listOf(references).map((reference) => link(input, reference)),
+      ),
       ...listOf(keys.after ?? null).map((reference) => link(AFTER, reference)),
     ];
     return { id, use: textOf(keys.use), keys, view, links, usualPort };
@@ -59,8 +61,12 @@ function relinked(step: Step, links: Link[]): Edit[] {
   const text = (link: Link): string =>
     link.port === step.usualPort(link.input, link.step) ? link.step : `${link.step}.${link.port}`;
   const [data, after] = [links.filter(({ input }) => input !== AFTER), links.filter(({ input }) => input === AFTER)];
-  const [only] = data.length === 1 && data[0].input === firstInput(step.view) ? data : [];
-  const from = only ? text(only) : Object.fromEntries(data.map((link) => [link.input, text(link)]));
+  const inputs = [...new Set(data.map(({ input }) => input))].map((name) => {
+    const texts = [...new Set(data.filter(({ input }) => input === name).map(text))];
+    return [name, texts.length > 1 ? texts : texts[0]] as const;
+  });
+  const from =
+    inputs.length === 1 && inputs[0][0] === firstInput(step.view) ? inputs[0][1] : Object.fromEntries(inputs);
   const differs = (kind: Link[], ordering: boolean): boolean =>
     JSON.stringify(kind) !== JSON.stringify(step.links.filter(({ input }) => (input === AFTER) === ordering));
   const waits = after.length > 1 ? after.map(text) : (after.map(text)[0] ?? null);
@@ -73,7 +79,10 @@ function relinked(step: Step, links: Link[]): Edit[] {
 const same = (a: Link, b: Link): boolean => a.input === b.input && a.step === b.step && a.port === b.port;
 
 export function joining(step: Step, link: Link): Edit[] {
-  const kept = step.links.filter((old) => (link.input === AFTER ? !same(old, link) : old.input !== link.input));
+  const isList = step.use === "union" || step.links.filter(({ input }) => input === link.input).length > 1;
+  const kept = step.links.filter((old) =>
+    link.input === AFTER || isList ? !same(old, link) : old.input !== link.input,
+  );
   return relinked(step, [...kept, link]);
 }
 
@@ -95,11 +104,12 @@ export function adding(steps: Step[], use: string, keys: Mapping): { id: string;
 
 /** Steps that read its rows are given the rows that it read, so a chain closes up. */
 export function removing(steps: Step[], gone: Step): Edit[] {
-  const feed = gone.links.find(({ input }) => input !== AFTER);
+  const first = gone.links.find(({ input }) => input !== AFTER);
+  const feeds = gone.links.filter(({ input }) => input === first?.input);
   const bridged = (link: Link): Link[] => {
     if (link.step !== gone.id) return [link];
     const carriesRows = !["errors", "done", "failed"].includes(link.port) && link.input !== AFTER;
-    return feed && carriesRows ? [{ ...feed, input: link.input }] : [];
+    return carriesRows ? feeds.map((feed) => ({ ...feed, input: link.input })) : [];
   };
   const others = steps.filter((step) => step !== gone);
   return [

@@ -43,7 +43,7 @@ export function authorise(plugin: Admitted, request: HttpRequest, readOnly: bool
   const use: Use = {
     capability: "http",
     action: method,
-    target: origin + path,
+    target: plugin.facts.seesHidden ? origin : origin + path,
     ...(secrets.length > 0 && { secrets }),
   };
   const values = new Map(secrets.map((name) => [name, secretOf(plugin, name)]));
@@ -51,7 +51,9 @@ export function authorise(plugin: Admitted, request: HttpRequest, readOnly: bool
   const rule = ruleFor(plugin.grant.http, target);
   if (!rule) {
     // A path often holds a cell's value, so it is named only where the grant already goes by paths.
-    const byPath = plugin.grant.http.some((other) => coversOrigin(other.origin, origin) && other.path !== "/");
+    const byPath =
+      !plugin.facts.seesHidden &&
+      plugin.grant.http.some((other) => coversOrigin(other.origin, origin) && other.path !== "/");
     const shown = byPath ? cut(path) : "/";
     const tried = `send ${method} to ${origin}${byPath ? shown : ""}${secrets.map((name) => ` with "${name}"`).join("")}`;
     throw plugin.deny(use, tried, plugin.remedy({ http: [{ origin, methods: [method], path: shown, secrets }] }));

@@ -86,7 +86,7 @@ export class Caches {
 
   /** Gives up the claims of one instance, or of them all. */
   release(plugin: Admitted, instance?: string): void {
-    const claims = this.shelves.get(plugin.grant.use)?.claims;
+    const claims = this.shelves.get(shelfKey(plugin))?.claims;
     for (const [key, holder] of claims ?? []) {
       if (holder.plugin === plugin && holder.instance === (instance ?? holder.instance)) claims?.delete(key);
     }
@@ -126,14 +126,18 @@ export class Caches {
     this.events.emit("unclaimed");
   }
 
-  private shelfOf({ grant, revealed }: Admitted): Shelf {
+  private shelfOf(plugin: Admitted): Shelf {
+    const { grant, revealed, facts } = plugin;
+    const key = shelfKey(plugin);
     const { stateFolder, clock } = this.setup;
-    const shelf = this.shelves.get(grant.use) ?? {
-      store: new CacheStore(grant, revealed, stateFolder, () => Number(clock ?? Date.now())),
+    const shelf = this.shelves.get(key) ?? {
+      store: new CacheStore(grant, revealed, facts.seesHidden ? undefined : stateFolder, () =>
+        Number(clock ?? Date.now()),
+      ),
       claims: new Map(),
       lastSaveMs: 0,
     };
-    this.shelves.set(grant.use, shelf);
+    this.shelves.set(key, shelf);
     return shelf;
   }
 }
@@ -154,4 +158,9 @@ function keysOf(user: CacheUser, cache: CacheName, items: Items): string[] {
       throw new Refused("limit", `A key has at most ${LONGEST_KEY} bytes.`);
     return prefix + bytes.toString("latin1", offsets[i], offsets[i + 1]);
   });
+}
+
+/** The steps that read a hidden column have caches apart, which are never stored. */
+function shelfKey({ grant, facts }: Admitted): string {
+  return `${facts.seesHidden} ${grant.use}`;
 }

@@ -16,6 +16,8 @@ export class StepFacts {
   /** The first few distinct denials, and the number of them all. */
   readonly denials: Problem[] = [];
   denied = 0;
+  /** Its plugins read a column that the pipeline hides, whose values may be in their URLs and caches. */
+  seesHidden = false;
   readonly published = new Map<string, { bytes: Uint8Array; value: Value }>();
   private readonly counters = new Map<string, BigInt64Array>();
   private disk: BigInt64Array | undefined;

@@ -15,12 +15,13 @@ const MOST_NAMED = 12;
 type Exposed = ReadonlySet<Identity>;
 const NOTHING: Exposed = new Set();
 
-/** Gives each step the columns that no message may quote, and each source those of its own that are hidden. */
+/** Gives each step the columns that no message may quote, and the hidden ones that it reads. */
 export function markSensitive(steps: readonly PlannedStep[], hidden: Hidden): void {
   const grants = steps
     .flatMap(({ plugins }) => plugins?.configured.map(({ grant }) => grant) ?? [])
     .filter(({ columns }) => columns);
   const fromHidden = reaching("parents", (identity) => hidden.has(identity));
+  const holdsHidden = reaching("copies", (identity) => hidden.has(identity));
   const isSensitive = (field: PlannedField): boolean =>
     fromHidden(field.identity) ||
     field.tags?.some((tag) => tag.toLowerCase() === "pii") === true ||
@@ -34,8 +35,8 @@ export function markSensitive(steps: readonly PlannedStep[], hidden: Hidden): vo
     step.sensitive = [...Object.values(inputFields(step)).flat(), ...(step.outputs[ERRORS] ?? [])]
       .filter((field) => isSensitive(field) || holdsMarked(field.identity))
       .map(({ name }) => name);
-    if (step.kind === "source")
-      step.hidden = dataOutputs(step).flatMap(({ identity, name }) => (hidden.has(identity) ? [name] : []));
+    const read = step.kind === "source" ? dataOutputs(step) : takenBy(step);
+    step.hidden = read.filter(({ identity }) => holdsHidden(identity)).map(({ name }) => name);
   }
 }
 

@@ -69,7 +69,7 @@ export interface PlannedStep {
   problems: Problem[];
   /** Columns whose values its messages must not quote. */
   sensitive: string[];
-  /** Of a source: the columns that the pipeline hides. */
+  /** The hidden columns that it reads; of a source, those that it gives. */
   hidden?: string[];
 }
 

@@ -1,4 +1,5 @@
 import type { Property } from "../../contract/documents.ts";
+import { MOST_COLUMNS } from "../../contract/parts.ts";
 import { HOST_STEPS } from "../../steps/catalog.ts";
 import { inputPorts, outputPorts } from "../../steps/outputs.ts";
 import { PluginAccess } from "../../steps/plugin/access.ts";
@@ -16,7 +17,6 @@ import { connect, type Report, requireInputs, withHostPorts } from "./ports.ts";
 import { unnamedColumns } from "./unnamed.ts";
 import { readWriter } from "./writer.ts";
 
-const MOST_COLUMNS = 100_000;
 /** The pipeline may be right, and its input or server not there. */
 const ABSENT = /^(file-not-found|permission-denied|io-error|.*-connection)$/;
 
@@ -52,6 +52,7 @@ export async function planPipeline(definition: Definition, workplace: Workplace,
   const steps = [...planned.values()];
   const follow = options.purpose === "run" ? options.follow === true : undefined;
   const whole = checkWhole(definition, steps, { follow, realTime: options.realTime });
+  for (const { id, hidden } of steps) if (hidden?.length) workplace.hub.markSeesHidden(id);
   const all = [...definition.problems, ...steps.flatMap((step) => step.problems), ...whole];
   const problems = new Map(
     all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]),
