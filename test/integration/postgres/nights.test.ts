@@ -70,7 +70,8 @@ test.each([
   await server.sql(`drop table if exists stored, sluiceway_checkpoints; ${restore(1, job)}`);
   const folder = folderOf(job);
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const random = seeded(seed);
+  const below = seeded(seed);
+  const random = () => below(1e6) / 1e6;
   const producer = new Producer(folder, job === "loaded" ? 200 : 100 + ROWS, random);
   const start = () => {
     const args = [
