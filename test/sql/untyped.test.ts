@@ -32,6 +32,10 @@ test("a query that orders or computes says of untyped text what it says of the d
     "select max(v) from (unpivot (select n, x from input) on n, x into name c value v)",
     "select column_name, min, max from (summarize select n from input)",
     "with recursive r(v) as (select n from input where k = 'b' union all select v - 30 from r where v > 20) from r",
+    "select k from (select n, min(k) k from input group by all order by n desc limit 1)",
+    "select max(s.v), min(s['v']), max((s).v) from (select {v: n} s from input)",
+    "select x, input.k from input join (select 2 as x union all select 2.5) t using (x)",
+    "select a.k, b.k from input a asof join (from input where k = 'a') b using (n) order by a.n",
     "select max(u) from (select unnest([n, x]) as u from input)",
     "select a.k, b.k from input a asof join input b on a.n > b.n order by a.n",
   ];

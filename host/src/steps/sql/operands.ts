@@ -153,6 +153,6 @@ export class Operands {
 /** Undefined unless one of the values is untyped. */
 export function united(values: Value[]): Origin | undefined {
   const columns = [...new Set(values.flatMap(({ untyped }) => untyped?.columns ?? []))];
-  const texts = values.flatMap(({ untyped, literal }) => untyped?.texts ?? literal ?? []);
+  const texts = [...new Set(values.flatMap(({ untyped, literal }) => untyped?.texts ?? literal ?? []))];
   return columns.length > 0 ? { columns, texts } : undefined;
 }

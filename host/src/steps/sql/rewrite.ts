@@ -1,12 +1,11 @@
 // Follows untyped text through a query's tables, subqueries and aliases, and converts it only where its value is
 // needed. Everywhere else, the query sees it as it was written.
-import { usageError } from "../../support/errors.ts";
-import { keyArgument, type Signature, visitCall } from "./calls.ts";
+import type { Signature } from "./calls.ts";
+import { Expressions } from "./expressions.ts";
 import type { Table } from "./messages.ts";
 import { type Operand, Operands, united } from "./operands.ts";
 import {
   findColumn,
-  kindOfSqlType,
   kindOfType,
   named,
   patternOf,
@@ -16,13 +15,23 @@ import {
   UNKNOWN_COLUMNS,
   type Value,
 } from "./scope.ts";
-import { columnRef, descendants, fold, numberLiteral, positionRef, replace, type Syntax, select } from "./syntax.ts";
+import {
+  call,
+  columnRef,
+  descendants,
+  fold,
+  numberLiteral,
+  positionRef,
+  replace,
+  type Syntax,
+  select,
+} from "./syntax.ts";
 
 /** A result column, with an expression that gives it in its query's `order by`. */
 type Result = ScopeColumn & { expression?: Syntax };
 
-const ORDERED = /LESSTHAN|GREATERTHAN/;
-const CLOCKS = /^(current_date|current_timestamp|localtimestamp)$/;
+/** The aggregates that an untyped result may have in it. */
+const AGGREGATE = /^(min|max|arg|first|last|any_value|arbitrary|mode|count|sum|avg|list$|array_agg|median|quantile)/;
 
 export class Rewriter {
   readonly operands = new Operands();
@@ -30,14 +39,18 @@ export class Rewriter {
   readonly unnamed: { item: Syntax; was: Syntax }[] = [];
   /** The query's result. */
   readonly columns: ScopeColumn[];
+  private readonly expressions: Expressions;
 
   /** Changes `root` in place. */
   constructor(
     root: Syntax,
     tables: Table[],
-    private readonly parameters: Record<string, string>,
-    private readonly signatures: ReadonlyMap<string, Signature[]>,
+    parameters: Record<string, string>,
+    signatures: ReadonlyMap<string, Signature[]>,
   ) {
+    this.expressions = new Expressions(this.operands, parameters, signatures, (node, scope) =>
+      this.outputs(node, this.query(node, scope)),
+    );
     const inputs = tables.map(({ name, columns }): [string, ScopeColumn[]] => [
       fold(name),
       columns.map((column) => ({
@@ -122,11 +135,11 @@ export class Rewriter {
     const results = node.select_list.flatMap((item) =>
       item.class === "STAR" ? this.star(item, scope) : this.item(item, scope),
     );
-    this.inside([node.where_clause, node.group_expressions, node.qualify], scope);
+    this.expressions.inside([node.where_clause, node.group_expressions, node.qualify], scope);
     // `having` means the alias unless the column is grouped by.
     const grouped = descendants(node.group_expressions).map(({ column_names }) => fold(column_names?.at(-1)));
     const preferred = scope.aliases.filter(({ name }) => !grouped.includes(fold(name)));
-    this.inside([node.having], { ...scope, preferred });
+    this.expressions.inside([node.having], { ...scope, preferred });
     this.modifiers(node, results, scope);
     return results.map(({ name, given, value, unknown }) => ({ name, given, value, unknown }));
   }
@@ -135,7 +148,7 @@ export class Rewriter {
     const { edits } = this.operands;
     const was = item.alias ? undefined : structuredClone(item);
     const column = item.column_names && !item.alias ? findColumn(scope, item.column_names) : undefined;
-    const value = settledValue(this.expression(item, scope));
+    const value = settledValue(this.expressions.visit(item, scope));
     if (was && !column && edits !== this.operands.edits) this.unnamed.push({ item, was });
     const name = item.alias ?? column?.name ?? item.column_names?.at(-1) ?? "";
     const expands = descendants(item).some((each) => each.class === "STAR" && each.columns);
@@ -154,7 +167,10 @@ export class Rewriter {
     const replaced = new Map(
       star.replace_list?.map((entry) => {
         entry.key = exact(entry.key);
-        return [fold(entry.key), { expression: entry.value, value: settledValue(this.expression(entry.value, scope)) }];
+        return [
+          fold(entry.key),
+          { expression: entry.value, value: settledValue(this.expressions.visit(entry.value, scope)) },
+        ];
       }),
     );
     star.exclude_list &&= star.exclude_list.map(exact);
@@ -169,7 +185,7 @@ export class Rewriter {
   private modifiers(node: Syntax, results: Result[], scope: Scope): void {
     for (const modifier of node.modifiers ?? []) {
       if (!modifier.orders) {
-        this.inside(modifier, scope);
+        this.expressions.inside(modifier, scope);
         continue;
       }
       const [first] = modifier.orders;
@@ -179,15 +195,20 @@ export class Rewriter {
       for (const order of modifier.orders) {
         const result = resultMeant(order.expression, results);
         if (!result?.expression) {
-          this.key(order.expression, scope);
+          this.expressions.key(order.expression, scope);
           continue;
         }
         if (result.given) this.operands.edit(order.expression, () => columnRef(result.name));
-        const node = (): Syntax => {
-          order.expression = { ...structuredClone(result.expression), alias: undefined };
+        const key = (): Syntax => {
+          const copy = { ...structuredClone(result.expression), alias: undefined };
+          const aggregates = (each: Syntax): boolean =>
+            each.class === "WINDOW" || AGGREGATE.test(fold(each.function_name));
+          // `group by all` cannot be ordered by an expression of a grouped column.
+          const isGrouped = node.aggregate_handling === "FORCE_AGGREGATES" && !descendants(copy).some(aggregates);
+          order.expression = isGrouped ? call("any_value", copy) : copy;
           return order.expression;
         };
-        this.operands.order({ value: result.value, node });
+        this.operands.order({ value: result.value, node: key });
       }
     }
   }
@@ -207,7 +228,7 @@ export class Rewriter {
       case "SUBQUERY":
         return this.query(node.subquery?.node ?? {}, scope);
       case "EXPRESSION_LIST": {
-        const rows = (node.values ?? []).map((row) => row.map((each) => this.operand(each, scope)));
+        const rows = (node.values ?? []).map((row) => row.map((each) => this.expressions.operand(each, scope)));
         return rows[0].map((_, at) => ({
           name: `col${at}`,
           value: this.operands.unite(rows.flatMap((row) => row[at] ?? [])),
@@ -215,7 +236,7 @@ export class Rewriter {
       }
       case "TABLE_FUNCTION": {
         const name = fold(node.function?.function_name);
-        const value = this.expression(node.function ?? {}, scope);
+        const value = this.expressions.visit(node.function ?? {}, scope);
         if (name === "unnest") return [{ name, value }];
         return name === "range" || name === "generate_series" ? [{ name, value: {} }] : UNKNOWN_COLUMNS;
       }
@@ -236,18 +257,24 @@ export class Rewriter {
     const left = this.table(node.left ?? {}, scope);
     // The right side may be lateral.
     const right = this.table(node.right ?? {}, { ...scope, columns: left, outer: scope });
-    this.inside([node.condition], { ...scope, columns: [...left, ...right] });
-    if (node.join_type === "SEMI" || node.join_type === "ANTI") return left;
+    this.expressions.inside([node.condition], { ...scope, columns: [...left, ...right] });
     const names = node.ref_type === "NATURAL" ? right.map(({ name }) => name) : (node.using_columns ?? []);
     const twinOf = ({ name, hidden }: ScopeColumn, others: ScopeColumn[]): ScopeColumn | undefined =>
       !hidden && names.map(fold).includes(fold(name))
         ? others.find((other) => !other.hidden && fold(other.name) === fold(name))
         : undefined;
-    if (node.ref_type === "ASOF")
-      this.refuseOrder(
-        [...left, ...right].filter(({ name }) => fold(name) === fold(names.at(-1))),
-        "`asof` with `using`",
-      );
+    for (const column of left) {
+      const twin = twinOf(column, right);
+      if (!twin) continue;
+      const sides = [this.joined(node.left ?? {}, column), this.joined(node.right ?? {}, twin)];
+      const ordered = node.ref_type === "ASOF" && fold(column.name) === fold(names.at(-1));
+      if (ordered && node.left?.type === "JOIN") this.expressions.refuseOrder([column], "`asof` with `using`");
+      if (node.left?.type === "JOIN") sides[0].value = column.value.untyped ? { kind: "text" } : column.value;
+      this.operands.compare(sides, ordered);
+      if (column.value.untyped && sides[0].value.converted) column.value = sides[0].value;
+      twin.value = sides[1].value;
+    }
+    if (node.join_type === "SEMI" || node.join_type === "ANTI") return left;
     const merged = left.flatMap((column) => {
       const twin = twinOf(column, right);
       if (!twin) return [column];
@@ -263,11 +290,26 @@ export class Rewriter {
     return [...merged, ...right.map((column) => (twinOf(column, left) ? { ...column, hidden: true } : column))];
   }
 
+  /** A column of `using` as an operand. To change it puts a `select` around its table. */
+  private joined(table: Syntax, { name, value }: ScopeColumn): Operand {
+    const node = (): Syntax => {
+      const item = columnRef(name);
+      const star = { class: "STAR", type: "STAR", replace_list: [{ key: name, value: item }] };
+      const alias = table.alias ?? table.table_name;
+      replace(table, (old) => ({
+        ...{ type: "SUBQUERY", alias },
+        subquery: { node: { ...select([star]), from_table: { ...old, alias } } },
+      }));
+      return item;
+    };
+    return { value, node };
+  }
+
   private pivot(node: Syntax, scope: Scope): ScopeColumn[] {
     const within = { ...scope, columns: this.table(node.source ?? {}, scope) };
     for (const aggregate of node.aggregates ?? []) {
       // With several, DuckDB names the columns after them.
-      if (node.aggregates?.length === 1) this.expression(aggregate, within);
+      if (node.aggregates?.length === 1) this.expressions.visit(aggregate, within);
       else this.item(aggregate, within);
     }
     const stacked = descendants(node.pivots).flatMap((each) =>
@@ -280,181 +322,6 @@ export class Rewriter {
     // Only their names can be relied on, as the others come first.
     return [...UNKNOWN_COLUMNS, ...made, ...within.columns];
   }
-
-  private operand(node: Syntax, scope: Scope): Operand {
-    return { value: this.expression(node, scope), node: () => node };
-  }
-
-  /** A sort key, which may be a row of several. */
-  private key(node: Syntax, scope: Scope): void {
-    if (node.class === "STAR") this.refuseOrder(starColumns({ ...node, expr: undefined }, scope), "`columns` or `all`");
-    else if (isRow(node)) for (const { expression } of node.arguments ?? []) this.key(expression, scope);
-    else this.operands.order(this.operand(node, scope));
-  }
-
-  /** For the few places where DuckDB would order text that no expression can be put around. */
-  private refuseOrder(columns: ScopeColumn[], place: string): void {
-    const column = columns.find(({ value }) => this.operands.family(value, true));
-    if (!column) return;
-    const message = `"${column.name}" has no type, and ${place} would order it as text. Give it one with \`types\` where it is read.`;
-    throw usageError("bad-query", message, { property: "query" });
-  }
-
-  /** Visits the expressions in parts of a node that need nothing of them, and its sort keys. */
-  private inside(parts: unknown, scope: Scope): void {
-    if (typeof parts !== "object" || parts === null) return;
-    for (const [key, part] of Object.entries(parts)) {
-      if (key === "orders") for (const { expression } of part) this.key(expression, scope);
-      else if (part?.class) this.expression(part, scope);
-      else this.inside(part, scope);
-    }
-  }
-
-  private expression(node: Syntax, scope: Scope): Value {
-    const { operands } = this;
-    const each = (nodes: (Syntax | undefined)[] = []): Operand[] => nodes.map((one) => this.operand(one ?? {}, scope));
-    switch (node.class) {
-      case "COLUMN_REF":
-        return this.reference(node, scope);
-      case "POSITIONAL_REFERENCE":
-        return scope.columns.filter(({ table, hidden }) => table || !hidden)[(node.index ?? 0) - 1]?.value ?? {};
-      case "CONSTANT":
-        return constantValue(node);
-      case "PARAMETER":
-        return Object.hasOwn(this.parameters, node.identifier ?? "")
-          ? { literal: this.parameters[node.identifier ?? ""] }
-          : {};
-      case "FUNCTION":
-      case "WINDOW":
-        return this.call(node, scope);
-      case "CAST":
-        return this.cast(node, scope);
-      case "COMPARISON":
-        this.compare([node.left ?? {}, node.right ?? {}], ORDERED.test(node.type ?? ""), scope);
-        return { kind: "bool" };
-      case "BETWEEN":
-        operands.compare(each([node.input, node.lower, node.upper]), true);
-        return { kind: "bool" };
-      case "CASE":
-        this.inside(
-          node.case_checks?.map(({ when_expr }) => when_expr),
-          scope,
-        );
-        return operands.unite(each([...(node.case_checks ?? []).map(({ then_expr }) => then_expr), node.else_expr]));
-      case "SUBQUERY":
-        return this.subquery(node, scope);
-      case "LAMBDA": {
-        // `->` is also the JSON operator, whose left side is an expression.
-        const columns = descendants(node.lhs).flatMap(({ column_names = [] }) =>
-          column_names.map((name) => ({ name, value: {} })),
-        );
-        this.inside([node.expr], { ...scope, columns, aliases: [], outer: scope });
-        return {};
-      }
-      case "STAR":
-        return {};
-    }
-    switch (node.type) {
-      case "OPERATOR_COALESCE":
-        return operands.unite(each(node.children));
-      case "COMPARE_IN":
-      case "COMPARE_NOT_IN":
-        operands.compare(each(node.children), false);
-        return { kind: "bool" };
-      case "ARRAY_EXTRACT": {
-        const [{ value }] = each(node.children);
-        return value.list ? { ...value, list: false } : value.untyped ? { kind: "text" } : {};
-      }
-      case "OPERATOR_TRY":
-        return operands.leniently(() => each(node.children)[0].value);
-    }
-    this.inside(node, scope);
-    return node.class === "COLLATE" ? { kind: "text" } : node.class === "CONJUNCTION" ? { kind: "bool" } : {};
-  }
-
-  private reference(node: Syntax, scope: Scope): Value {
-    const names = node.column_names ?? [];
-    const column = (names.length === 1 && named(scope.preferred ?? [], names[0])) || findColumn(scope, names);
-    if (column?.given) this.operands.edit(node, () => columnRef(...names.slice(0, -1), column.name));
-    return column?.value ?? (CLOCKS.test(fold(names[0])) ? { kind: "moment" } : {});
-  }
-
-  private compare(sides: Syntax[], ordered: boolean, scope: Scope): void {
-    const [left, right] = sides.map((side) => (isRow(side) ? side.arguments : undefined));
-    if (left && left.length === right?.length)
-      for (const [at, { expression }] of left.entries())
-        this.compare([expression, right[at].expression], ordered, scope);
-    else
-      this.operands.compare(
-        sides.map((side) => this.operand(side, scope)),
-        ordered,
-      );
-  }
-
-  private call(node: Syntax, around: Scope): Value {
-    const { arguments: given = [], qualified_name: { path = [] } = {}, ...rest } = node;
-    // `fare.round()` is `round(fare)`.
-    if (path.length > 1 && findColumn(around, path.slice(0, -1))?.value.untyped) {
-      given.unshift({ expression: columnRef(...path.slice(0, -1)) });
-      Object.assign(node, {
-        arguments: given,
-        schema: undefined,
-        catalog: undefined,
-        qualified_name: { path: path.slice(-1) },
-      });
-    }
-    const scope = { ...around, preferred: undefined };
-    this.inside(rest, scope);
-    const name = fold(node.function_name);
-    if (/^(min|max|greatest|least)$/.test(name) && given.some(({ expression }) => expression.columns))
-      this.refuseOrder(scope.columns, "`columns`");
-    const args = given.map(({ expression }, at): Operand => {
-      const isKey = at === keyArgument(node) || (isRow(expression) && (name === "min" || name === "max"));
-      if (!isKey) return this.operand(expression, /^[-+*/%]/.test(name) ? around : scope);
-      this.key(expression, scope);
-      return { value: {}, node: () => expression };
-    });
-    return visitCall(node, args, this.operands, this.signatures.get(name));
-  }
-
-  /** DuckDB's own cast stays where the text is no spelling of that family, as for `'0x1F'::int`. */
-  private cast(node: Syntax, scope: Scope): Value {
-    const operand = this.operand(node.child ?? {}, scope);
-    const kind = kindOfSqlType(node.type_expr?.type_name);
-    const own = kind && kind !== "text" && !operand.value.list ? this.operands.family(operand.value) : undefined;
-    const convert = (): void => this.operands.convert(operand, own);
-    if (own && (own === kind || (own === "moment" && kind === "time"))) {
-      if (node.try_cast) this.operands.leniently(convert);
-      else convert();
-    }
-    return { kind };
-  }
-
-  private subquery(node: Syntax, scope: Scope): Value {
-    const query = node.subquery?.node ?? {};
-    const outputs = this.outputs(query, this.query(query, scope));
-    if (node.subquery_type === "SCALAR") return outputs[0]?.value ?? {};
-    if (!node.child) return { kind: "bool" };
-    const sides = isRow(node.child) ? (node.child.arguments ?? []).map(({ expression }) => expression) : [node.child];
-    for (const [at, side] of sides.entries())
-      this.operands.compare(
-        [this.operand(side, scope), ...outputs.slice(at, at + 1)],
-        ORDERED.test(node.comparison_type ?? ""),
-      );
-    return { kind: "bool" };
-  }
-}
-
-function isRow(node: Syntax): boolean {
-  return /^(row|struct_pack)$/.test(fold(node.function_name));
-}
-
-function constantValue({ literal }: Syntax): Value {
-  if (literal?.kind === "STRING") return { literal: literal.text ?? "" };
-  if (literal?.kind === "NULL_LITERAL") return { isNull: true };
-  return {
-    kind: literal?.kind === "BOOLEAN" ? "bool" : /INTEGER|NUMERIC/.test(literal?.kind ?? "") ? "number" : undefined,
-  };
 }
 
 /** A string that is a result has become text. */

@@ -14,6 +14,8 @@ export interface Value {
   untyped?: Origin;
   /** It is a list of such values. */
   list?: boolean;
+  /** It is a struct that the query made. */
+  fields?: ReadonlyMap<string, Value>;
   /** A string or a parameter, which takes the type that its place needs. */
   literal?: string;
   isNull?: boolean;

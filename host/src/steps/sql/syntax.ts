@@ -14,7 +14,7 @@ export interface Syntax {
   function_name?: string;
   schema?: string;
   qualified_name?: { path?: string[] };
-  arguments?: { expression: Syntax }[];
+  arguments?: { name?: string; expression: Syntax }[];
   child?: Syntax;
   children?: Syntax[];
   left?: Syntax;
