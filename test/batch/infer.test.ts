@@ -22,6 +22,8 @@ const CASES: [(string | null)[], string, ConvertOptions?][] = [
   [["1", "1.0"], "text"],
   [["2024.1.5"], "text"],
   [["2024.01.05"], "date"],
+  [["20240309T140500Z"], "timestamp(us, UTC)"],
+  [["Sat, 09Mar2024 14:05:00 GMT"], "timestamp(us, UTC)"],
   [["1,200", "104,725", "9,125"], "text"],
   [["104,7", "1,234", "1.234,5"], "decimal(18,3)"],
   [["1,234.50", "7.25"], "decimal(18,2)"],

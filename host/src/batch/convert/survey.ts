@@ -71,7 +71,7 @@ export interface Findings {
   moments: number;
   /** All others, but for those that mark a missing value. */
   words: number;
-  /** The least and the greatest hash of a word, which differ unless all words are one. */
+  /** The hashes of two words, which differ unless all words are one. */
   wordHashes: [number, number];
 }
 
@@ -84,14 +84,17 @@ export const ANY_TIMESTAMP = Seen.DATE | Seen.WALL_CLOCK | Seen.INSTANT;
 const FAMILIES = [Seen.BOOL, Seen.NUMBER, Seen.TIME, ANY_TIMESTAMP];
 const DAYS_IN_NANOS = 106_750;
 const DAYS_IN_MICROS = 106_750_000;
+/** With a sign and a mark. */
+const LONGEST_PLAIN = SAFE_DIGITS + 2;
 const MISSING = /^(#?n[/.]?a\.?|nan|null|none|nil|unknown|missing|\\n|[-?.*]+)$/i;
+const MISSING_STARTS = new Set(Buffer.from("#nNuUmM\\-?.*"));
 const LONGEST_MISSING = 7;
 const AMOUNT = /^[-+(]?(\p{Sc} ?-?\d[\d.,' ]*|\d[\d.,' ]*[%\p{Sc}]|(?<=\()\d[\d.,]*(?=\)))\)?$/u;
 const VERSION = /^\d{4}\.(\d\.\d\d?|\d\d\.\d)$/;
 
 export function noFindings(): Findings {
   const digits = (): Digits => ({ whole: 0, scale: 0, scales: 0, padded: 0 });
-  return { seen: 0, ".": digits(), ",": digits(), numbers: 0, moments: 0, words: 0, wordHashes: [2 ** 30, -1] };
+  return { seen: 0, ".": digits(), ",": digits(), numbers: 0, moments: 0, words: 0, wordHashes: [2 ** 29, -1] };
 }
 
 export function mergeFindings(a: Findings, b: Findings): Findings {
@@ -145,7 +148,15 @@ export class Surveyor {
     const spelling = spellings(column);
     const last = this.options.thorough ? 0 : Seen.WORD | Seen.UNREADABLE | Seen.CODE;
     for (let row = 0; row < length && (found.seen & last) === 0; row++) {
-      if (!isValid(validity, row)) continue;
+      if (validity && !isValid(validity, row)) continue;
+      const next =
+        bytes[offsets[row]] <= 0x39 && offsets[row + 1] - offsets[row] <= LONGEST_PLAIN
+          ? this.takeNumbers(column, row)
+          : row;
+      if (next > row) {
+        row = next - 1;
+        continue;
+      }
       let seen = this.scan(bytes, offsets[row], offsets[row + 1]);
       if (seen === 0) {
         seen = this.read(spelling(row));
@@ -159,38 +170,54 @@ export class Surveyor {
     return found;
   }
 
-  /** The common spellings, from bytes. Returns 0 for the rest. */
+  /** The other common spellings, from bytes. Returns 0 for the rest. */
   private scan(bytes: Uint8Array, start: number, end: number): number {
     if (start === end) return Seen.UNUSUAL;
-    const seen = this.scanNumber(this.mark ?? (this.found.seen & Seen.COMMA ? "," : "."), bytes, start, end);
-    if (seen) return seen;
     if (this.times.scan(bytes, start, end, this.moment)) return this.judgeMoment();
     if (spells(bytes, start, end, "true") || spells(bytes, start, end, "false")) return Seen.BOOL;
     return this.options.pattern === undefined && isPlainlyWord(bytes, start, end) ? Seen.WORD : 0;
   }
 
-  private scanNumber(mark: DecimalMark, bytes: Uint8Array, start: number, end: number): number {
-    const scanner = this.scanners[mark];
-    if (Number.isNaN(scanner.scan(bytes, start, end))) return 0;
+  /** Takes in plain numbers from the row `first` on, and gives the row after them. */
+  private takeNumbers(column: Column, first: number): number {
+    const { length, validity } = column;
+    const offsets = offsetsOf(column);
+    const bytes = valuesOf(column);
     const { found } = this;
-    const { scale } = scanner;
-    const first = bytes[start] === 0x2d ? start + 1 : start;
-    const whole = end - first - (scale > 0 ? scale + 1 : 0);
-    if ((whole > 1 && bytes[first] === 0x30) || bytes[end - 1] < 0x30) return 0;
-    if (scale === 3 && this.options.decimalMark === "unknown" && !(found.seen & proofOf(mark))) return 0;
-    found.numbers++;
-    if (scale > 0) {
-      widen(found[mark], whole, scale, bytes[end - 1] === 0x30);
-      return mark === "." ? Seen.NUMBER | Seen.POINT : Seen.NUMBER | Seen.COMMA | Seen.UNUSUAL;
+    const mark = this.mark ?? (found.seen & Seen.COMMA ? "," : ".");
+    const scanner = mark === "." ? this.scanners["."] : this.scanners[","];
+    const own = mark === "." ? found["."] : found[","];
+    const doubtedScale = this.options.decimalMark === "unknown" && !(found.seen & proofOf(mark)) ? 3 : -1;
+    let numbers = 0;
+    let fractions = 0;
+    let longestInteger = 0;
+    let row = first;
+    for (; row < length; row++) {
+      if (validity && !isValid(validity, row)) continue;
+      const start = offsets[row];
+      const end = offsets[row + 1];
+      if (Number.isNaN(scanner.scan(bytes, start, end))) break;
+      const { scale } = scanner;
+      const lead = bytes[start] === 0x2d ? start + 1 : start;
+      const whole = end - lead - (scale > 0 ? scale + 1 : 0);
+      if ((whole > 1 && bytes[lead] === 0x30) || bytes[end - 1] < 0x30 || scale === doubtedScale) break;
+      numbers++;
+      if (scale > 0) {
+        fractions++;
+        widen(own, whole, scale, bytes[end - 1] === 0x30);
+      } else if (whole > longestInteger) longestInteger = whole;
     }
-    widen(found["."], whole, 0, false);
-    widen(found[","], whole, 0, false);
-    return Seen.NUMBER;
+    if (numbers === 0) return row;
+    found.numbers += numbers;
+    found.seen |= Seen.NUMBER | (fractions === 0 ? 0 : mark === "." ? Seen.POINT : Seen.COMMA | Seen.UNUSUAL);
+    if (longestInteger > 0) for (const digits of [found["."], found[","]]) widen(digits, longestInteger, 0, false);
+    return row;
   }
 
   private read(text: string): number {
     if (text === "") return 0;
     if (/^(true|false)$/i.test(text)) return Seen.BOOL;
+    if (!/\d/.test(text)) return Seen.WORD;
     const seen = this.readNumber(text) || (AMOUNT.test(text) ? Seen.UNREADABLE : 0);
     if (seen) this.found.numbers++;
     return seen || this.readMoment(text);
@@ -266,12 +293,14 @@ export class Surveyor {
   }
 
   private countWord(bytes: Uint8Array, start: number, end: number): void {
-    let [hash, short] = [0, ""];
-    for (let at = start; at < end; at++) hash = (hash * 31 + bytes[at]) & (2 ** 29 - 1);
-    if (end - start <= LONGEST_MISSING) for (let at = start; at < end; at++) short += String.fromCharCode(bytes[at]);
-    if (short && MISSING.test(short)) return;
+    if (end - start <= LONGEST_MISSING && MISSING_STARTS.has(bytes[start])) {
+      if (MISSING.test(String.fromCharCode(...bytes.subarray(start, end)))) return;
+    }
     const { wordHashes } = this.found;
     this.found.words++;
+    if (wordHashes[0] < wordHashes[1]) return;
+    let hash = 0;
+    for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + bytes[at]) & (2 ** 29 - 1);
     if (hash < wordHashes[0]) wordHashes[0] = hash;
     if (hash > wordHashes[1]) wordHashes[1] = hash;
   }
@@ -289,17 +318,24 @@ function widen(digits: Digits, whole: number, scale: number, padded: boolean): v
   if (padded) digits.padded |= bit;
 }
 
-/** Spares names and hashes the patterns: ASCII with letters and no digit, or with a digit after a letter thrice. */
+/**
+ * Spares most names, addresses and hashes the patterns. A number or time with letters in it has two runs of digits
+ * or more, and at most two of them follow a letter.
+ */
 function isPlainlyWord(bytes: Uint8Array, start: number, end: number): boolean {
-  let [digits, turns, afterLetter] = [0, 0, false];
-  for (let at = start; at < end && turns < 3; at++) {
+  let runs = 0;
+  let afterLetters = 0;
+  let hasLetter = false;
+  let before = 0;
+  for (let at = start; at < end && afterLetters < 3; at++) {
     const byte = bytes[at];
     if (byte > 0x7e) return false;
-    if (byte >= 0x30 && byte <= 0x39) {
-      digits++;
-      if (afterLetter) turns++;
+    if (byte > 0x40) hasLetter = true;
+    else if (byte >= 0x30 && byte <= 0x39 && (before < 0x30 || before > 0x39)) {
+      runs++;
+      if (before > 0x40) afterLetters++;
     }
-    afterLetter = byte > 0x40;
+    before = byte;
   }
-  return turns === 3 || (digits === 0 && bytes[start] > 0x20 && bytes[end - 1] > 0x20);
+  return afterLetters === 3 || (hasLetter && runs < 2 && bytes[start] > 0x20 && before > 0x20);
 }
