@@ -53,6 +53,11 @@ takesPipeline(program.command("explain"))
   .option("--json", "print the plan as JSON")
   .action(lazy(() => import("./explain.ts"), "explain"));
 
+takesPipeline(program.command("pin"))
+  .description("write the types that the inputs have today into the pipeline")
+  .option("--dry-run", "print the new text and write nothing")
+  .action(lazy(() => import("./pin.ts"), "pin"));
+
 takesPipeline(program.command("grant"))
   .description("show what the plugins request and lack, and grant it if you agree")
   .option("-y, --yes", "agree without being asked")
