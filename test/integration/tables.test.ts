@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
@@ -6,7 +7,7 @@ import { Batch } from "../../host/src/batch/batch.ts";
 import { textsOf } from "../../host/src/batch/texts.ts";
 import type { Column } from "../../host/src/batch/types.ts";
 import { sampleTable } from "../batch/arbitraries.ts";
-import { folder, readTable, writeTable } from "../tables/files.ts";
+import { folder, readTable, save, writeTable } from "../tables/files.ts";
 
 function python(...args: string[]) {
   const script = join(import.meta.dirname, "tables_peer.py");
@@ -44,6 +45,34 @@ test("INT96 timestamps keep their nanoseconds, or else their far years", async (
     ['{"n":1,"times":["9999-12-31T00:00:00"]}', null],
   ]);
   expect(schema.slice(0, 2).map(({ type }) => type.unit)).toEqual(["ns", "us"]);
+});
+
+test("a batch that is expanded in parts has the rows that pyarrow reads", async () => {
+  const expected = JSON.parse(python("expanding", folder));
+  const short = (_, value) => {
+    if (typeof value === "string") return { 100000: "A", 70000: "B" }[value.length] ?? value;
+    return value instanceof Map ? [...value] : typeof value === "bigint" ? Number(value) : value;
+  };
+  for (const name of ["expanding.parquet", "expanding.arrow"]) {
+    const { rows, schema } = await readTable(join(folder, name));
+    const own = expected.map((row) => Object.fromEntries(schema.map(({ name }) => [name, row[name]])));
+    expect(JSON.parse(JSON.stringify(rows, short))).toEqual(own);
+  }
+});
+
+test("one changed bit in any page with a checksum is noticed", async () => {
+  const path = join(folder, "checksums.parquet");
+  python("checksums", path);
+  expect((await readTable(path)).rows).toHaveLength(5000);
+  const bytes = readFileSync(path);
+  for (const [at, column] of [
+    [500, "n"],
+    [bytes.indexOf(Buffer.from(BigInt64Array.of(4998n).buffer)), "n"],
+    [bytes.indexOf("\x02\0\0\x0042"), "s"],
+  ]) {
+    const damaged = save("damaged.parquet", bytes.with(at, bytes[at] ^ 1));
+    await expect(readTable(damaged)).rejects.toThrow(`column "${column}" does not match its checksum`);
+  }
 });
 
 test("Arrow's other encodings are read", async () => {

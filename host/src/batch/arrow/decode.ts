@@ -4,9 +4,13 @@ import { decompress as decompressZstd } from "fzstd";
 import { decompress as decompressLz4 } from "lz4js";
 import { aligned, LARGEST_BUFFER } from "../layout.ts";
 import type { BatchData, Field } from "../types.ts";
-import { columnFromArrow } from "./columns.ts";
+import { checkLength, columnFromArrow, type Source } from "./columns.ts";
+import { expandedBytes } from "./expansion.ts";
 import { fieldsFromArrow, omittedFromArrow } from "./fields.ts";
 import { checkFraming } from "./framing.ts";
+import { checkRowBytes } from "./row-limit.ts";
+
+const LARGEST_EXPANSION = 8 << 20;
 
 export interface ArrowData {
   schema: Field[];
@@ -32,24 +36,52 @@ arrow.setCompressionCodec(
   decoderOf((bytes, size) => decompressZstd(bytes, new Uint8Array(size))),
 );
 
-/**
- * `ipc` is a file, a stream, or the messages of a stream. Columns that are not `wanted` are null.
- * Damaged input throws a plain error, whose message says what is wrong.
- */
-export function decodeArrow(ipc: Uint8Array | Uint8Array[], wanted?: readonly number[]): ArrowData {
+/** `ipc` is a file, a stream, or the messages of a stream. Damaged input throws a plain error that says what is wrong. */
+export function decodeArrow(ipc: Uint8Array | Uint8Array[]): ArrowData {
+  const table = tableOf(ipc);
+  const schema = fieldsFromArrow(table.schema.fields);
+  const batches = recordBatches(table).map((sources) => ({
+    rows: sources[0].length,
+    columns: sources.map((source, at) => columnFromArrow(source, schema[at].type)),
+  }));
+  return { schema, omitted: omittedFromArrow(table.schema.metadata), batches };
+}
+
+/** The same batches one by one, cut where they would expand too far. Columns that are not `wanted` are null. */
+export function* arrowBatches(ipc: Uint8Array | Uint8Array[], wanted?: readonly number[]): Iterable<BatchData> {
+  const table = tableOf(ipc);
+  const types = fieldsFromArrow(table.schema.fields).map(({ type }) => type);
+  const isWanted = new Set(wanted ?? types.keys());
+  function* cut(sources: Source[], start: number, end: number): Iterable<BatchData> {
+    const bytes = [...isWanted].reduce((sum, at) => sum + expandedBytes(sources[at], types[at], start, end), 0);
+    const step = Math.ceil((end - start) / Math.ceil(bytes / LARGEST_EXPANSION));
+    if (step < end - start) {
+      for (let from = start; from < end; from += step) yield* cut(sources, from, Math.min(end, from + step));
+      return;
+    }
+    checkRowBytes(bytes);
+    const columns = types.map((type, at) => (isWanted.has(at) ? columnFromArrow(sources[at], type, start, end) : null));
+    yield { rows: end - start, columns };
+  }
+  for (const sources of recordBatches(table)) yield* cut(sources, 0, sources[0].length);
+}
+
+function tableOf(ipc: Uint8Array | Uint8Array[]): arrow.Table {
   const source = Array.isArray(ipc) ? ipc.map((message) => aligned(message, 8)) : aligned(ipc, 8);
   for (const part of [source].flat()) checkFraming(part);
   const table = arrow.tableFromIPC(source, { useBigInt: true, useDecimalInt: true, useBigIntTimestamp: true });
   if (table.schema.version === undefined) throw new RangeError("it has no schema");
   if (table.schema.endianness === arrow.Endianness.Big) throw new RangeError("it is big-endian");
-  const schema = fieldsFromArrow(table.schema.fields);
-  const isWanted = new Set(wanted ?? schema.keys());
-  const batches = (table.children[0]?.data ?? []).map(({ length: rows }, index) => ({
-    rows,
-    columns: table.children.map(({ data }, at) => {
-      if (data[index].length !== rows) throw new RangeError("its columns differ in length");
-      return isWanted.has(at) ? columnFromArrow(data[index], schema[at].type) : null;
+  return table;
+}
+
+/** The arrays of each record batch. */
+function recordBatches({ children }: arrow.Table): Source[][] {
+  return (children[0]?.data ?? []).map(({ length }, index) =>
+    children.map(({ data }) => {
+      if (data[index].length !== length) throw new RangeError("its columns differ in length");
+      checkLength(length);
+      return data[index];
     }),
-  }));
-  return { schema, omitted: omittedFromArrow(table.schema.metadata), batches };
+  );
 }

@@ -1,6 +1,6 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { tableFromIPC } from "@uwdata/flechette";
-import { decodeArrow } from "../../../batch/arrow/decode.ts";
+import { arrowBatches, decodeArrow } from "../../../batch/arrow/decode.ts";
 import { tableBytes } from "../../../batch/arrow/encode.ts";
 import {
   Footer,
@@ -44,9 +44,9 @@ async function* batches(path: string, wanted: readonly number[]): AsyncIterable<
   let context: Message[] = [];
   let records: Uint8Array[] = [];
   let owed = GROUP_BYTES;
-  const decode = (): BatchData[] => {
+  const decode = (): Iterable<BatchData> => {
     const group = [...context.map(({ bytes }) => bytes), ...records];
-    const decoded = records.length > 0 ? decodeArrow(group, wanted).batches : [];
+    const decoded = records.length > 0 ? arrowBatches(group, wanted) : [];
     records = [];
     owed = context.reduce((sum, { bytes }) => sum + bytes.length, GROUP_BYTES);
     return decoded;

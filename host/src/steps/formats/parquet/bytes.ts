@@ -23,8 +23,9 @@ export class ParquetBytes {
 
   /** The footer with its trailer, of a file that the library has opened. */
   footer(): ArrayBuffer {
-    const length = new DataView(this.range(this.stored - TRAILER, this.stored)).getUint32(0, true);
-    return this.range(this.stored - TRAILER - length, this.stored);
+    const end = this.stored + this.ending.length;
+    const length = new DataView(this.range(end - TRAILER, end)).getUint32(0, true);
+    return this.range(end - TRAILER - length, end);
   }
 
   /** Changes the footer's Thrift bytes. */
@@ -33,7 +34,7 @@ export class ParquetBytes {
     const thrift = edit(old.subarray(0, -TRAILER));
     const ending = Buffer.concat([thrift, old.subarray(-TRAILER)]);
     ending.writeUInt32LE(thrift.length, thrift.length);
-    this.stored -= old.length;
+    this.stored += this.ending.length - old.length;
     this.ending = ending;
   }
 
@@ -41,7 +42,7 @@ export class ParquetBytes {
     closeSync(this.descriptor);
   }
 
-  private range(start: number, end: number): ArrayBuffer {
+  range(start: number, end: number): ArrayBuffer {
     const bytes = new Uint8Array(end - start);
     const own = Math.max(0, Math.min(end, this.stored) - start);
     const size = readSync(this.descriptor, bytes, 0, own, start);

@@ -1,12 +1,12 @@
 import { type Field as ArrowField, Type as ArrowType, tableFromIPC } from "@uwdata/flechette";
-import { type ArrowData, decodeArrow } from "../../../batch/arrow/decode.ts";
+import { type ArrowData, arrowBatches, decodeArrow } from "../../../batch/arrow/decode.ts";
 import { isValid } from "../../../batch/layout.ts";
 import type { BatchData, Column, Schema } from "../../../batch/types.ts";
 import { runError } from "../../../support/errors.ts";
 import type { BatchSize, StoredTable } from "../format.ts";
 import { resized, unreadable } from "../stored.ts";
+import type { Opened } from "./reader.ts";
 import { ahead, Lease } from "./threads.ts";
-import type { Opened } from "./worker.ts";
 
 /** Each message from the thread repeats the schema, so it should not be small. */
 const FEWEST_ROWS = 256;
@@ -78,13 +78,13 @@ async function* batches(
     const chosen = projection(schema, wanted);
     const columns = chosen.length < schema.length ? chosen.map((index) => schema[index].name) : undefined;
     const fitting = Math.min(size.batchRows, Math.floor((size.batchBytes * rows) / (bytes + 1)));
-    await lease.ask({ start: { columns, batchSize: Math.max(fitting, FEWEST_ROWS) } });
+    await lease.ask({ start: { chosen, columns, batchSize: Math.max(fitting, FEWEST_ROWS) } });
     const next = (): Promise<Uint8Array | undefined> => ahead(lease.ask({ next: true }));
     const coming = [next(), next(), next(), next()];
     let seen = 0;
     for (let ipc = await coming.shift(); ipc; ipc = await coming.shift()) {
       coming.push(next());
-      for (const batch of decodeArrow(ipc).batches) {
+      for (const batch of arrowBatches(ipc)) {
         const placed: BatchData["columns"] = schema.map(() => null);
         for (const [at, index] of chosen.entries()) placed[index] = batch.columns[at];
         seen += batch.rows;

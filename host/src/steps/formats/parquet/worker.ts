@@ -3,35 +3,24 @@
 import {
   Compression,
   EnabledStatistics,
-  ParquetFile,
   type RecordBatch,
   Table,
   transformParquetStream,
   WriterPropertiesBuilder,
 } from "parquet-wasm/node";
 import { serve } from "../../../sandbox/port.ts";
-import { ParquetBytes } from "./bytes.ts";
-import { askForMicroseconds, int96Columns } from "./int96.ts";
+import { type Opened, Reader, type Reading } from "./reader.ts";
 
 export type Codec = "snappy" | "zstd" | "gzip" | "none";
 
 export type Request =
   /** `coarse` lists the columns whose INT96 timestamps are to be read as microseconds. */
   | { open: string; coarse: number[] }
-  | { start: { columns?: string[]; batchSize: number } }
+  | { start: Reading }
   | { next: true }
   | { close: true }
   | { writer: number; codec: Codec; ipc: Uint8Array; last: boolean }
   | { discard: number };
-
-export interface Opened {
-  schema: Uint8Array;
-  rows: number;
-  /** Before compression. */
-  bytes: number;
-  /** The columns that hold INT96 timestamps. */
-  int96: number[];
-}
 
 const CODECS = {
   snappy: Compression.SNAPPY,
@@ -46,54 +35,6 @@ const ROW_GROUP_BYTES = 32 << 20;
  * but double the time, so they go with the codecs that are chosen for size.
  */
 const DICTIONARY_BYTES = { snappy: 8 << 10, none: 8 << 10, zstd: 2 << 20, gzip: 2 << 20 };
-
-/** The thread reads one file at a time. */
-class Reader {
-  private batches: ReadableStreamDefaultReader<RecordBatch> | undefined;
-
-  private constructor(
-    private readonly bytes: ParquetBytes,
-    private readonly file: ParquetFile,
-    private readonly int96: number[],
-  ) {}
-
-  static async open(path: string, coarse: number[]): Promise<Reader> {
-    const bytes = new ParquetBytes(path);
-    const file = await ParquetFile.fromFile(bytes.blob);
-    const schema = file.schema().intoIPCStream();
-    const int96 = int96Columns(bytes, schema);
-    if (coarse.length === 0) return new Reader(bytes, file, int96);
-    file.free();
-    askForMicroseconds(bytes, schema, coarse);
-    return new Reader(bytes, await ParquetFile.fromFile(bytes.blob), int96);
-  }
-
-  describe(): Opened {
-    const metadata = this.file.metadata();
-    const opened = { schema: this.file.schema().intoIPCStream(), rows: 0, bytes: 0, int96: this.int96 };
-    for (const group of metadata.rowGroups()) {
-      opened.rows += group.numRows();
-      opened.bytes += group.totalByteSize();
-      group.free();
-    }
-    metadata.free();
-    return opened;
-  }
-
-  async start(options: { columns?: string[]; batchSize: number }): Promise<void> {
-    this.batches = (await this.file.stream(options)).getReader();
-  }
-
-  async next(): Promise<Uint8Array | undefined> {
-    return (await this.batches?.read())?.value?.intoIPCStream();
-  }
-
-  async close(): Promise<void> {
-    await this.batches?.cancel();
-    this.file.free();
-    this.bytes.close();
-  }
-}
 
 class Writer {
   private readonly input: WritableStreamDefaultWriter<RecordBatch>;
@@ -137,6 +78,7 @@ class Writer {
   }
 }
 
+/** The thread reads one file at a time. */
 let reader: Reader | undefined;
 const writers = new Map<number, Writer>();
 
@@ -152,7 +94,7 @@ async function answer(request: Request): Promise<Opened | Uint8Array | Uint8Arra
     else writers.set(request.writer, writer);
     return writer.add(request.ipc, request.last);
   }
-  if ("start" in request) await reader?.start(request.start);
+  if ("start" in request) reader?.start(request.start);
   else if ("close" in request) await reader?.close();
   else {
     const writer = writers.get(request.discard);
