@@ -23,6 +23,9 @@ test("a path is never taken for something else", async () => {
     }
   }
   const folder = folderWith({ "in.csv": "a\nx\n" });
+  const pipeline = { params: { to: { type: "path" } }, steps: { rows: read("in.csv"), out: write(`\${to}`) } };
+  const byParameter = host.run(pipeline, { cwd: folder.path, params: { to: "s3://lake/x.csv" } });
+  expect((await failureOf(byParameter)).code).toBe("not-a-path");
   expect(await refusal(folder, read("in.csv"), write("out/", undefined, { format: "csv" }))).toBe("property-invalid");
 });
 

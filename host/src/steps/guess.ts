@@ -8,6 +8,7 @@ import {
   staysText,
 } from "../batch/convert/survey.ts";
 import type { BatchData } from "../batch/types.ts";
+import { unquoted } from "./plain-text.ts";
 import { columnAt } from "./rejections.ts";
 import type { Block, Operator, OperatorPart, OutputField, Parcel, Turn } from "./step.ts";
 
@@ -23,7 +24,9 @@ export class GuessOperator implements Operator {
   }
 
   process(batch: BatchData, turn: Turn): void {
-    const note = this.spec.columns.map(({ index }, at) => this.surveyors[at].survey(columnAt(batch, [index])));
+    const note = this.spec.columns.map(({ index }, at) =>
+      this.surveyors[at].survey(unquoted(columnAt(batch, [index]))),
+    );
     turn.emit("out", { bytes: new Uint8Array(), note });
   }
 }

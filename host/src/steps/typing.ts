@@ -10,6 +10,7 @@ import type { Properties, Property } from "../contract/documents.ts";
 import { SluicewayError, usageError } from "../support/errors.ts";
 import type { CastSpec } from "./caster.ts";
 import { type Conversion, prepareConversion } from "./conversion.ts";
+import { asPlainText } from "./plain-text.ts";
 import type { OperatorPart, OutputField, Spelling, StepContext, StepIssue, Usage } from "./step.ts";
 
 export const TYPES: Property = {
@@ -114,6 +115,9 @@ export function inferredTyping(fields: readonly OutputField[], findings: readonl
   findings.forEach((found, index) => {
     // Nobody asked for types here, and `1,200` may be a list, so it stays text.
     if (found) infer(typing, index, found, ["."]);
+  });
+  typing.fields.forEach((field, index) => {
+    if (asPlainText(field) !== field) retype(typing, index, { kind: "text" });
   });
   return typing;
 }

@@ -2,6 +2,7 @@ import { resolve, sep } from "node:path";
 import { readScalar, type ScalarType } from "../../steps/properties/scalars.ts";
 import { suggest } from "../../support/nearest.ts";
 import { isMapping, isScalar } from "../../support/plain.ts";
+import { localPath } from "../../support/reach.ts";
 import type { Path } from "../../support/yaml.ts";
 import { checkName, PARAM_KEYS, type PARAM_TYPES, type Report, readKeys } from "./keys.ts";
 
@@ -132,7 +133,7 @@ export class Params {
 
   private fromWorkingFolder(path: string): string {
     if (path === "-" || path === "") return path;
-    return resolve(this.cwd, path) + (/.[/\\]$/.test(path) ? sep : "");
+    return resolve(this.cwd, localPath(path)) + (/.[/\\]$/.test(path) ? sep : "");
   }
 }
 

@@ -129,7 +129,12 @@ export async function recordExporter(spec: RecordExportSpec, context: OperatorCo
   const spell =
     key &&
     prepareConversion(
-      { name: "", from: key.type, to: key.type.kind === "bytes" ? BYTES : { kind: "text" }, options: {} },
+      {
+        name: "",
+        from: key.type,
+        to: key.type.kind === "bytes" ? BYTES : { kind: "text" },
+        options: { parse: key.type.kind === "json" },
+      },
       true,
     );
 

@@ -29,9 +29,9 @@ import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { type Problem, usageError } from "../../support/errors.ts";
 import type { Reach } from "../../support/reach.ts";
-import { inputPorts, plainField } from "../outputs.ts";
+import { inputPorts } from "../outputs.ts";
 import type { ColumnRef, Configured, InputField, OperatorPart, StepIssue, Usage } from "../step.ts";
-import { bindNeeds } from "./binding.ts";
+import { bindNeeds, shownField } from "./binding.ts";
 import type { GuestSpec } from "./guest.ts";
 import { blame, type PluginSpec } from "./operator.ts";
 import { RemoteGuest } from "./remote.ts";
@@ -150,7 +150,10 @@ export class PluginAccess {
     const functions = callees.map(({ guest, role }) => ({ guest, signatures: role.functions ?? [] }));
     // An exporter that silently lacked a column would write a wrong file, so it sees all or is refused.
     const shown = (field: InputField): boolean => kind === "exporter" || !deniesColumn(grant, columnFacts(field));
-    const visible = Object.entries(inputs).map(([port, fields]) => [port, fields.filter(shown).map(plainField)]);
+    const visible = Object.entries(inputs).map(([port, fields]) => [
+      port,
+      fields.filter(shown).map((field) => shownField(kind, field)),
+    ]);
     const setup: Setup = { kind, step: this.step, properties, inputs: Object.fromEntries(visible), preview, form };
     if (writer) setup.writer = writer;
     if (file !== undefined) setup.file = file;
@@ -176,7 +179,7 @@ export class PluginAccess {
     const shape: Shape = named.length > 0 ? { complete: false } : await configuring();
 
     const issues: StepIssue[] = [...(shape.issues ?? [])];
-    const feeds = bindNeeds(shape, inputPorts(kind, role), inputs, issues);
+    const feeds = bindNeeds(kind, shape, inputPorts(kind, role), inputs, issues);
     const needs = Object.fromEntries(
       feeds.map(({ name, needs }) => [name, [...new Set(needs.map(({ path }) => path[0]))]]),
     );

@@ -1,10 +1,11 @@
 // Turns a plugin's shape, which names columns, into positions that the host can trust.
 import { findColumn } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
-import type { OutputShape, Port, Shape } from "../../contract/documents.ts";
+import type { Kind, OutputShape, Port, Shape } from "../../contract/documents.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import { prepareConversion } from "../conversion.ts";
 import { carried, plainField } from "../outputs.ts";
+import { asPlainText } from "../plain-text.ts";
 import type { ColumnRef, InputField, OutputField, StepIssue } from "../step.ts";
 import type { BoundNeed, FeedSpec } from "./feeder.ts";
 import { badReply, type OutputSpec } from "./replies.ts";
@@ -18,7 +19,18 @@ export interface BoundOutput {
   fields: (OutputField & { made?: number })[];
 }
 
-export function bindNeeds(shape: Shape, ports: Port[], inputs: Inputs, issues: StepIssue[]): FeedSpec["inputs"] {
+/** A field as a plugin is told of it. */
+export function shownField(kind: Kind, field: Field): Field {
+  return plainField(kind === "transform" ? asPlainText(field) : field);
+}
+
+export function bindNeeds(
+  kind: Kind,
+  shape: Shape,
+  ports: Port[],
+  inputs: Inputs,
+  issues: StepIssue[],
+): FeedSpec["inputs"] {
   return ports.map(({ name: port }) => {
     const needs: BoundNeed[] = [];
     const fields = own(inputs, port);
@@ -30,7 +42,7 @@ export function bindNeeds(shape: Shape, ports: Port[], inputs: Inputs, issues: S
         continue;
       }
       const { name, path, field } = found;
-      const to = as ?? field.type;
+      const to = as ?? shownField(kind, field).type;
       // The text of a JSON string is without its quotes.
       const parse = (field.numeric && to.kind === "json") || (field.type.kind === "json" && to.kind === "text");
       const options = { ...fields[path[0]].spelling, exact: true, parse };

@@ -6,6 +6,7 @@ import type { BatchHeader, Reply } from "../../contract/documents.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import type { Pourable } from "../../support/pouring.ts";
 import { type Conversion, type Convert, prepareConversion } from "../conversion.ts";
+import { unquoted } from "../plain-text.ts";
 import { columnAt, Rejections, takeRows } from "../rejections.ts";
 import { convertInTurn } from "./alternatives.ts";
 import type { Guest } from "./guest.ts";
@@ -127,7 +128,9 @@ export class Feeder {
 
   private sensitiveTexts({ input, batch }: Offer, rows: Int32Array | undefined): (string | null)[][] {
     const columns = this.feeds[input].needs.filter((need) => need.sensitive).map(({ path }) => columnAt(batch, path));
-    return columns.map((column) => textsOf(rows ? takeColumn(column, rows) : column));
+    const taken = columns.map((column) => (rows ? takeColumn(column, rows) : column));
+    // A plugin may have a JSON string with its quotes and escapes, or without.
+    return taken.flatMap((column) => [...new Set([column, unquoted(column)])]).map((column) => textsOf(column));
   }
 
   private lendFiles<Result>(columns: Column[], work: (columns: Column[]) => Result): Result {

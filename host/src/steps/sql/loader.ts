@@ -2,8 +2,9 @@
 import type { Appender, LogicalType } from "@duckdb/node-bindings";
 import { type Findings, mergeFindings, noFindings, Surveyor } from "../../batch/convert/survey.ts";
 import { sliceColumn } from "../../batch/select.ts";
-import type { BatchData, Origin } from "../../batch/types.ts";
+import type { BatchData, Column, Origin } from "../../batch/types.ts";
 import { type Place, runError } from "../../support/errors.ts";
+import { unquoted } from "../plain-text.ts";
 import { columnAt } from "../rejections.ts";
 import { duckdb } from "./bindings.ts";
 import type { Table, TableColumn } from "./messages.ts";
@@ -33,13 +34,15 @@ export class Loader {
 
   append(batch: BatchData): void {
     const { origin } = batch;
+    const columnOf = ({ index, untyped }: TableColumn): Column =>
+      untyped ? unquoted(columnAt(batch, [index])) : columnAt(batch, [index]);
+    const columns = this.table.columns.map(columnOf);
     for (const survey of this.surveys)
-      survey.found = mergeFindings(survey.found, survey.surveyor.survey(columnAt(batch, [survey.column.index])));
+      survey.found = mergeFindings(survey.found, survey.surveyor.survey(columnOf(survey.column)));
     // A copy, or the whole batch would be kept.
     if (this.surveys.length > 0)
       this.origins.push({ firstRow: this.rows, origin: origin && { ...origin, lines: origin.lines?.slice() } });
     this.rows += batch.rows;
-    const columns = this.table.columns.map(({ index }) => columnAt(batch, [index]));
     const chunk = duckdb.create_data_chunk(this.types);
     for (let start = 0; start < batch.rows; start += duckdb.vector_size()) {
       const end = Math.min(start + duckdb.vector_size(), batch.rows);

@@ -4,6 +4,7 @@ import type { Findings } from "../../batch/convert/survey.ts";
 import type { Property } from "../../contract/documents.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { hostManifest } from "../host-manifest.ts";
+import { asPlainText } from "../plain-text.ts";
 import type { Actor, ActorContext, ColumnRef, Configured, InputField, StepContext, StepType } from "../step.ts";
 import { copiesOf } from "./copies.ts";
 import { type Callee, Engine, type EngineSpec } from "./engine.ts";
@@ -150,7 +151,7 @@ async function examine(engine: Engine, all: NamedColumn[], context: StepContext)
 function tableOf(input: string, fields: readonly InputField[]): Table {
   const table = input === "in" ? "input" : input;
   const taken = new Set<string>();
-  const columns = fields.map(({ name, type, untyped, numeric, spelling }, index) => {
+  const columns = fields.map(asPlainText).map(({ name, type, untyped, numeric, spelling }, index) => {
     const sqlName = taken.has(fold(name)) ? `${name} (column ${index + 1})` : name;
     taken.add(fold(name));
     return { table, index, name, sqlName, type, untyped, numeric, spelling };

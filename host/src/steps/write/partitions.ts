@@ -2,6 +2,7 @@ import { textsOf } from "../../batch/texts.ts";
 import type { BatchData } from "../../batch/types.ts";
 import { runError } from "../../support/errors.ts";
 import { cutFolderName, folderName } from "../partition-names.ts";
+import { unquoted } from "../plain-text.ts";
 import { columnAt, rowRange } from "../rejections.ts";
 
 /** The `partition-by` columns. One that is `omitted` from the files is held by its folder's name alone. */
@@ -16,7 +17,8 @@ export function partitions(
   if (by.length === 0) return rows?.length === 0 ? [] : [["", rows]];
   const columns = by.map((key) => {
     const folders = new Map<string | null, string>();
-    return textsOf(columnAt(batch, key.path)).map((text) => {
+    const column = columnAt(batch, key.path);
+    return textsOf(key.omitted ? column : unquoted(column)).map((text) => {
       const folder = folders.get(text) ?? folderFor(key, text);
       folders.set(text, folder);
       return folder;
