@@ -27,10 +27,6 @@ export class PluginWatch {
     this.stamps = this.look();
   }
 
-  get watches(): boolean {
-    return this.files.length > 0;
-  }
-
   /** Calls `swap` with the plugins that may be replaced. Nothing awaits this, so a failure is only logged. */
   start(options: PlanOptions, log: Log, swap: (uses: string[]) => void): this {
     const poll = async (): Promise<void> => {
@@ -41,7 +37,7 @@ export class PluginWatch {
         log("warn", `Keeping the running plugins: ${(error as Error).message}`);
       }
     };
-    if (this.watches) this.polling = setInterval(poll, POLL_MS).unref();
+    if (this.files.length > 0) this.polling = setInterval(poll, POLL_MS).unref();
     return this;
   }
 
@@ -51,7 +47,7 @@ export class PluginWatch {
   }
 
   /** The plugins to swap. It plans the pipeline anew, so changed bytes get only what is granted to their digest. */
-  async changed(options: PlanOptions, log: Log): Promise<string[]> {
+  private async changed(options: PlanOptions, log: Log): Promise<string[]> {
     const stamps = this.look();
     if (this.busy || stamps === this.stamps) return [];
     [this.stamps, this.busy] = [stamps, true];
