@@ -10,7 +10,7 @@ import type { PipelineSource } from "./pipeline/load/index.ts";
 import type { Pinned } from "./pipeline/pin.ts";
 import type { PreviewOptions } from "./pipeline/preview.ts";
 import type { Explanation, Form, PluginFacts, RunSummary } from "./pipeline/results.ts";
-import type { Site, Tuning } from "./pipeline/run/workplace.ts";
+import type { HostContext, Tuning } from "./pipeline/run/workplace.ts";
 import type { RunOptions } from "./pipeline/run.ts";
 import type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 import type { Session, SessionSetup } from "./pipeline/session/session.ts";
@@ -38,7 +38,7 @@ export async function createHost(options: HostOptions = {}): Promise<Host> {
 
 /** Plans and runs pipelines on a pool of worker threads. Each call loads only the code that it needs. */
 export class Host {
-  private readonly site: Site;
+  private readonly hostContext: HostContext;
   private readonly closing = new AbortController();
   private readonly calls = new Set<Promise<unknown>>();
   private readonly sessions = new Set<Session>();
@@ -49,7 +49,7 @@ export class Host {
     const pool = new ThreadPool(packagePath("dist/worker.cjs"));
     // A thread takes longer to start than a small pipeline takes to plan, so the first starts now.
     pool.warm(1);
-    this.site = { ...tuning, pool, manifests: new Map(), capabilities: options };
+    this.hostContext = { ...tuning, pool, manifests: new Map(), capabilities: options };
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -121,7 +121,7 @@ export class Host {
   async open(use: string, options: OpenOptions = {}): Promise<Session> {
     const { stepSession } = await import("./pipeline/session/open.ts");
     return this.session(
-      await stepSession(this.site, use, { ...options, grants: options.grants ?? this.options.grants }),
+      await stepSession(this.hostContext, use, { ...options, grants: options.grants ?? this.options.grants }),
     );
   }
 
@@ -137,7 +137,7 @@ export class Host {
   async close(): Promise<void> {
     this.closing.abort();
     await Promise.allSettled([...this.calls, ...[...this.sessions].map((session) => session.close())]);
-    await this.site.pool.close();
+    await this.hostContext.pool.close();
   }
 
   private async session(opening: [Job, SessionSetup]): Promise<Session> {
@@ -164,7 +164,7 @@ export class Host {
     if (options.signal?.aborted) abort();
     setMaxListeners(0, cancel.signal);
     const all = { ...options, grants: options.grants ?? this.options.grants, signal: cancel.signal };
-    const call = import("./pipeline/job.ts").then(({ loadJob }) => work(loadJob(this.site, pipeline, all)));
+    const call = import("./pipeline/job.ts").then(({ loadJob }) => work(loadJob(this.hostContext, pipeline, all)));
     this.calls.add(call);
     return call.finally(() => {
       this.calls.delete(call);

@@ -4,11 +4,11 @@ import type { Manifest, Setting } from "../contract/documents.ts";
 import type { Grant } from "../grants/grant.ts";
 import { type Problem, throwProblems } from "../support/errors.ts";
 import type { HttpClient } from "./http/client.ts";
-import { Admitted } from "./hub/admitted.ts";
 import { Caches } from "./hub/caches.ts";
-import { Journal } from "./hub/journal.ts";
+import { Logger } from "./hub/logger.ts";
 import type { HubOptions, HubSetup, LogEntry } from "./hub/options.ts";
 import { PathGuard } from "./hub/paths.ts";
+import { Principal } from "./hub/principal.ts";
 import { Secrets, secretFiles } from "./hub/secrets.ts";
 import { Service, type Shared } from "./hub/service.ts";
 import { resolveSettings } from "./hub/settings.ts";
@@ -32,7 +32,7 @@ let lastAccess = 0;
 export class Hub {
   private readonly shared: Shared;
   /** By the id of their access. A parent also has those of its children, since it takes their threads' calls. */
-  private readonly admitted = new Map<number, Admitted>();
+  private readonly principals = new Map<number, Principal>();
   private client: Promise<HttpClient> | undefined;
 
   constructor(
@@ -58,15 +58,15 @@ export class Hub {
     problems: Problem[];
   } {
     const { step, use, grant, manifest, settings: given = {} } = plugin;
-    const { setup, journal, steps } = this.shared;
+    const { setup, logger, steps } = this.shared;
     const { settings, problems } = this.resolve(use, manifest.settings ?? [], given);
     const facts = steps.get(step) ?? new StepFacts();
     steps.set(step, facts);
-    const admitted = new Admitted({ step, grant, settings, facts, journal, folder: setup.folder });
+    const principal = new Principal({ step, grant, settings, facts, logger, folder: setup.folder });
     const level = setup.logLevels?.[use] ?? setup.logLevels?.["*"] ?? "info";
     const id = ++lastAccess;
-    this.admitted.set(id, admitted);
-    this.parent?.admitted.set(id, admitted);
+    this.principals.set(id, principal);
+    this.parent?.principals.set(id, principal);
     const access: Access = {
       id,
       logFrom: level === "off" || !setup.onLog ? LEVELS.length : LEVELS.indexOf(level),
@@ -85,7 +85,7 @@ export class Hub {
 
   /** Gives a plugin an empty file to spill to, at `path` if checkpoints must keep it. The caller closes it. */
   lendSpill({ id, disk }: Access, budget: number, path?: string): SpillFile {
-    const plugin = this.admitted.get(id) as Admitted;
+    const plugin = this.principals.get(id) as Principal;
     const file = new SpillFile(budget, { used: plugin.facts.diskMeter(), most: disk }, path);
     this.shared.spills.set(plugin, file);
     return file;
@@ -102,9 +102,9 @@ export class Hub {
   handle(message: unknown): Promise<unknown> {
     const { access, instance, name, args } = message as HostCall;
     return settle(() => {
-      const admitted = this.admitted.get(access);
-      if (!admitted) throw new Refused("failed", "The step has ended.");
-      const service = new Service(this.shared, admitted, instance);
+      const principal = this.principals.get(access);
+      if (!principal) throw new Refused("failed", "The step has ended.");
+      const service = new Service(this.shared, principal, instance);
       return Reflect.apply(service[name], service, args);
     });
   }
@@ -115,7 +115,7 @@ export class Hub {
 
   /** For rows that are shown or served: the batch with stars in place of each secret that a plugin was allowed to see. */
   redactBatch(batch: BatchData): BatchData {
-    const knowing = [...this.admitted.values()].filter(({ grant }) => grant.reveal.length > 0);
+    const knowing = [...this.principals.values()].filter(({ grant }) => grant.reveal.length > 0);
     if (knowing.length === 0) return batch;
     const starred = (column: Column): Column => ({
       ...column,
@@ -139,14 +139,14 @@ export class Hub {
 
   /** Ends the claims and requests of a step whose instances may not have been able to. */
   release(step: string): void {
-    for (const admitted of this.admitted.values()) if (admitted.step === step) this.end(admitted);
+    for (const principal of this.principals.values()) if (principal.step === step) this.end(principal);
   }
 
   async close(): Promise<void> {
-    for (const [id, admitted] of this.admitted) {
-      this.end(admitted);
-      this.shared.spills.delete(admitted);
-      this.parent?.admitted.delete(id);
+    for (const [id, principal] of this.principals) {
+      this.end(principal);
+      this.shared.spills.delete(principal);
+      this.parent?.principals.delete(id);
     }
     if (this.parent) return;
     const client = this.client;
@@ -155,7 +155,7 @@ export class Hub {
     try {
       this.shared.caches.save();
     } finally {
-      this.shared.journal.close();
+      this.shared.logger.close();
     }
   }
 
@@ -167,7 +167,7 @@ export class Hub {
       setup,
       secrets,
       paths,
-      journal: new Journal(setup, secrets),
+      logger: new Logger(setup, secrets),
       steps: new Map(),
       spills: new Map(),
       caches: new Caches(setup),
@@ -187,8 +187,8 @@ export class Hub {
     return resolved;
   }
 
-  private end(admitted: Admitted): void {
-    admitted.cancelWaits();
-    this.shared.caches.release(admitted);
+  private end(principal: Principal): void {
+    principal.cancelWaits();
+    this.shared.caches.release(principal);
   }
 }

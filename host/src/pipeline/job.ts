@@ -10,7 +10,7 @@ import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
 import { type Plan, type PlanOptions, planPipeline } from "./plan/planner.ts";
 import { unlessAborted } from "./run/execution.ts";
-import { type Site, Workplace } from "./run/workplace.ts";
+import { type HostContext, Workplace } from "./run/workplace.ts";
 
 /** A grant file's path, or its content. */
 export type GrantSource = string | GrantFile;
@@ -28,7 +28,7 @@ export interface PipelineOptions extends LoadOptions {
 
 /** One call's pipeline and grants. */
 export interface Job {
-  site: Site;
+  hostContext: HostContext;
   definition: Definition;
   /** Read afresh each time, since a long run may outlive them. */
   grants(): Grants;
@@ -36,15 +36,15 @@ export interface Job {
   options: PipelineOptions;
 }
 
-export function loadJob(site: Site, source: PipelineSource, options: PipelineOptions): Job {
+export function loadJob(hostContext: HostContext, source: PipelineSource, options: PipelineOptions): Job {
   const definition = loadPipeline(source, options);
   const { grants: given } = options;
   if (typeof given === "object")
-    return { site, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
+    return { hostContext, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
   const beside =
     definition.file === undefined
       ? undefined
-      : resolvePath({ ...definition, confine: site.capabilities.confine }, "grants.yaml");
+      : resolvePath({ ...definition, confine: hostContext.capabilities.confine }, "grants.yaml");
   const grantFile = given === undefined ? beside : resolve(options.cwd ?? "", given);
   const grants = (): Grants => {
     if (grantFile === undefined) return NO_GRANTS;
@@ -52,17 +52,17 @@ export function loadJob(site: Site, source: PipelineSource, options: PipelineOpt
     if (given === undefined && !existsSync(grantFile)) return { ...NO_GRANTS, file, folder: definition.folder };
     return parseGrants({ text: readTextFile(file, "grant file"), file }, dirname(grantFile));
   };
-  return { site, definition, options, grants, grantFile };
+  return { hostContext, definition, options, grants, grantFile };
 }
 
 export function openWorkplace(
-  { site, definition, grants, options }: Job,
+  { hostContext, definition, grants, options }: Job,
   readOnly: boolean,
   stateFolder?: string,
 ): Workplace {
-  const { onLog = site.capabilities.onLog } = options;
+  const { onLog = hostContext.capabilities.onLog } = options;
   return new Workplace(
-    { ...site, capabilities: { ...site.capabilities, onLog } },
+    { ...hostContext, capabilities: { ...hostContext.capabilities, onLog } },
     {
       definition,
       grants: grants(),

@@ -56,7 +56,7 @@ export async function pinJob(job: Job, source: string | { text: string; file: st
   });
   if (pinned.text === original) return pinned;
   // A later step may take a column as text and not as a number.
-  const changed = loadJob(job.site, { text: pinned.text, file }, job.options);
+  const changed = loadJob(job.hostContext, { text: pinned.text, file }, job.options);
   const [problem] = await withPlan(changed, { purpose: "validate" }, ({ problems }) => problems);
   if (!problem) return pinned;
   const advice = "Declare the columns that it needs as text with `types`, and pin again.";

@@ -41,7 +41,7 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
       offset + rows <= LAZY_ROWS &&
       link.port !== "errors" &&
       !withUpstream([link.step]).some(({ configured }) => configured.blocking || configured.gather);
-    const batchRows = lazy ? Math.min(Math.max(1, offset + rows), workplace.site.batchRows) : undefined;
+    const batchRows = lazy ? Math.min(Math.max(1, offset + rows), workplace.hostContext.batchRows) : undefined;
     const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows }).catch((error) =>
       Promise.reject(error instanceof SluicewayError ? workplace.explained(error) : error),
     );

@@ -1,7 +1,7 @@
 import type { HttpRule } from "../../grants/grant.ts";
 import { Semaphore } from "../../support/semaphore.ts";
-import type { Admitted } from "../hub/admitted.ts";
 import type { HubSetup } from "../hub/options.ts";
+import type { Principal } from "../hub/principal.ts";
 import { Refused, type Result, settle } from "../refusal.ts";
 import { NotPublic } from "./addresses.ts";
 import { Receiver } from "./incoming.ts";
@@ -18,7 +18,7 @@ const LONGEST_EXCHANGE_MS = 600_000;
 
 /** What the requests of one `send` share. */
 interface Call {
-  plugin: Admitted;
+  plugin: Principal;
   signal: AbortSignal;
   receiver: Receiver;
 }
@@ -35,7 +35,7 @@ export class HttpClient {
     this.transport = new Transport(setup);
   }
 
-  send(plugin: Admitted, requests: HttpRequest[], signal: AbortSignal): Promise<Result<HttpResponse>[]> {
+  send(plugin: Principal, requests: HttpRequest[], signal: AbortSignal): Promise<Result<HttpResponse>[]> {
     const call = { plugin, signal, receiver: new Receiver() };
     const slots = this.slots.get(plugin.grant.use) ?? new Semaphore(MOST_IN_FLIGHT);
     this.slots.set(plugin.grant.use, slots);
@@ -98,7 +98,7 @@ export class HttpClient {
   }
 }
 
-function explain(plugin: Admitted, { method, url, rule, use, secrets }: Outgoing, error: unknown): Refused {
+function explain(plugin: Principal, { method, url, rule, use, secrets }: Outgoing, error: unknown): Refused {
   if (error instanceof Refused) return error;
   if (error instanceof NotPublic) {
     const remedy = plugin.remedy({ http: [rule] });
@@ -112,7 +112,7 @@ function explain(plugin: Admitted, { method, url, rule, use, secrets }: Outgoing
 }
 
 /** Some servers quote a request's credentials, above all when they refuse it. */
-function withoutSecrets(plugin: Admitted, { url, secrets }: Outgoing, response: HttpResponse): HttpResponse {
+function withoutSecrets(plugin: Principal, { url, secrets }: Outgoing, response: HttpResponse): HttpResponse {
   const { status, headers, body } = response;
   const blanked = headers.map(({ name, value }) => ({ name: secrets.redact(name), value: secrets.redact(value) }));
   if (!secrets.foundIn(body)) return { status, headers: blanked, body };

@@ -1,8 +1,8 @@
 // Turns what a plugin queued into what may go on the wire, and a redirect into the next request.
 import { type HttpRule, isSafeMethod } from "../../grants/grant.ts";
 import { canonicalOrigin, canonicalPath, coversOrigin, ruleFor } from "../../grants/urls.ts";
-import type { Admitted } from "../hub/admitted.ts";
-import type { Use } from "../hub/journal.ts";
+import type { Use } from "../hub/logger.ts";
+import type { Principal } from "../hub/principal.ts";
 import { Secrets } from "../hub/secrets.ts";
 import { cut, Refused } from "../refusal.ts";
 import type { HttpOptions, HttpPart, HttpRequest, HttpResponse } from "./messages.ts";
@@ -28,7 +28,7 @@ export interface Outgoing {
   secrets: Secrets;
 }
 
-export function authorise(plugin: Admitted, request: HttpRequest, readOnly: boolean): Outgoing {
+export function authorise(plugin: Principal, request: HttpRequest, readOnly: boolean): Outgoing {
   const { method, parts, body, options } = request;
   const url = URL.canParse(request.url) ? new URL(request.url) : undefined;
   const origin = url && canonicalOrigin(url.origin);
@@ -75,7 +75,7 @@ export function authorise(plugin: Admitted, request: HttpRequest, readOnly: bool
   return { method, url, headers, body, options, rule, allowPrivate, use, secrets: new Secrets(values.values()) };
 }
 
-function secretOf(plugin: Admitted, name: string): string {
+function secretOf(plugin: Principal, name: string): string {
   const setting = plugin.settings.get(name);
   if (!setting?.secret) throw new Refused("invalid", `The manifest declares no secret "${cut(name)}".`);
   if (setting.value === undefined) throw new Refused("invalid", `The secret "${name}" is not set.`);
@@ -97,7 +97,7 @@ function addHeader(headers: Record<string, string>, given: string, value: string
  * GET, since it says that the body was taken. After a 301 or 302, the GET's answer would only look as if it had been.
  */
 export function redirected(
-  plugin: Admitted,
+  plugin: Principal,
   request: HttpRequest,
   sent: Outgoing,
   response: HttpResponse,

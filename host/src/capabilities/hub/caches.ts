@@ -2,8 +2,8 @@ import { EventEmitter, once } from "node:events";
 import { collect, countItems, countPairs, type Found, type Items, itemAt } from "../items.ts";
 import { Refused } from "../refusal.ts";
 import { CacheStore } from "../storage/cache-store.ts";
-import type { Admitted } from "./admitted.ts";
 import type { HubSetup } from "./options.ts";
+import type { Principal } from "./principal.ts";
 
 const LONGEST_KEY = 4096;
 const MOST_CLAIMS = 100_000;
@@ -18,7 +18,7 @@ export interface CacheName {
 }
 
 export interface CacheUser {
-  plugin: Admitted;
+  plugin: Principal;
   instance: string;
 }
 
@@ -47,8 +47,8 @@ export class Caches {
     const { signal } = user.plugin;
     const deadline = performance.now() + LONGEST_WAIT_MS;
     while (keys.some((key) => claims.has(key))) {
-      const patience = AbortSignal.timeout(Math.max(0, Math.ceil(deadline - performance.now())));
-      await once(this.events, "unclaimed", { signal: patience }).catch(() => {
+      const timeout = AbortSignal.timeout(Math.max(0, Math.ceil(deadline - performance.now())));
+      await once(this.events, "unclaimed", { signal: timeout }).catch(() => {
         throw new Refused("unavailable", "Another instance has held its claim on a key for 15 minutes.");
       });
       signal.throwIfAborted();
@@ -85,7 +85,7 @@ export class Caches {
   }
 
   /** Gives up the claims of one instance, or of them all. */
-  release(plugin: Admitted, instance?: string): void {
+  release(plugin: Principal, instance?: string): void {
     const claims = this.shelves.get(shelfKey(plugin))?.claims;
     for (const [key, holder] of claims ?? []) {
       if (holder.plugin === plugin && holder.instance === (instance ?? holder.instance)) claims?.delete(key);
@@ -99,7 +99,7 @@ export class Caches {
   }
 
   /** A run may never end, or be killed. */
-  private saveSoon(plugin: Admitted): void {
+  private saveSoon(plugin: Principal): void {
     const shelf = this.shelfOf(plugin);
     if (shelf.saving || this.setup.readOnly || !this.setup.stateFolder) return;
     const save = (): void => {
@@ -126,7 +126,7 @@ export class Caches {
     this.events.emit("unclaimed");
   }
 
-  private shelfOf(plugin: Admitted): Shelf {
+  private shelfOf(plugin: Principal): Shelf {
     const { grant, revealed, facts } = plugin;
     const key = shelfKey(plugin);
     const { stateFolder, clock } = this.setup;
@@ -161,6 +161,6 @@ function keysOf(user: CacheUser, cache: CacheName, items: Items): string[] {
 }
 
 /** The steps that read a hidden column have caches apart, which are never stored. */
-function shelfKey({ grant, facts }: Admitted): string {
+function shelfKey({ grant, facts }: Principal): string {
   return `${facts.seesHidden} ${grant.use}`;
 }

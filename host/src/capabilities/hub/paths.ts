@@ -3,8 +3,8 @@ import { basename, dirname, resolve } from "node:path";
 import { cacheFolder, libraryFolder, packagePath } from "../../support/paths.ts";
 import { isWithin, realPath, staysIn } from "../../support/reach.ts";
 import { cut, onDisk, Refused } from "../refusal.ts";
-import type { Admitted } from "./admitted.ts";
 import type { HubSetup } from "./options.ts";
+import type { Principal } from "./principal.ts";
 
 export type Purpose = "list" | "read" | "write";
 
@@ -24,7 +24,7 @@ export class PathGuard {
   }
 
   /** The path with every link resolved, if the plugin may use it. */
-  resolve(plugin: Admitted, path: string, purpose: Purpose): string {
+  resolve(plugin: Principal, path: string, purpose: Purpose): string {
     const mode = purpose === "write" ? "write" : "read";
     const { grant } = plugin;
     const wanted = resolve(this.setup.folder, path);
@@ -59,7 +59,7 @@ export class PathGuard {
     return real;
   }
 
-  private isOffLimits({ grant }: Admitted, real: string, mode: "read" | "write"): boolean {
+  private isOffLimits({ grant }: Principal, real: string, mode: "read" | "write"): boolean {
     const paths = [...this.hidden];
     if (mode === "write") {
       if (isGrantFile(real)) return true;

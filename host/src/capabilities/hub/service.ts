@@ -5,11 +5,11 @@ import type { Found, Items } from "../items.ts";
 import type { Level } from "../levels.ts";
 import { Refused, type Result } from "../refusal.ts";
 import type { SpillFile } from "../storage/spill-file.ts";
-import type { Admitted } from "./admitted.ts";
 import type { CacheName, Caches, CacheUser } from "./caches.ts";
-import type { Journal } from "./journal.ts";
+import type { Logger } from "./logger.ts";
 import type { HubSetup } from "./options.ts";
 import type { PathGuard, Purpose } from "./paths.ts";
+import type { Principal } from "./principal.ts";
 import type { Secrets } from "./secrets.ts";
 import { environmentValue } from "./settings.ts";
 import type { StepFacts } from "./step-facts.ts";
@@ -18,10 +18,10 @@ import type { StepFacts } from "./step-facts.ts";
 export interface Shared {
   setup: HubSetup;
   secrets: Secrets;
-  journal: Journal;
+  logger: Logger;
   steps: Map<string, StepFacts>;
   /** By plugin and not by step: the functions that a step calls must not read what it spilled. */
-  spills: Map<Admitted, SpillFile>;
+  spills: Map<Principal, SpillFile>;
   caches: Caches;
   paths: PathGuard;
   http(): Promise<HttpClient>;
@@ -32,10 +32,10 @@ export interface Shared {
 /** Every call that an instance's imports can make of the hub. */
 export class Service {
   private readonly shared: Shared;
-  private readonly plugin: Admitted;
+  private readonly plugin: Principal;
   private readonly user: CacheUser;
 
-  constructor(shared: Shared, plugin: Admitted, instance: string) {
+  constructor(shared: Shared, plugin: Principal, instance: string) {
     this.shared = shared;
     this.plugin = plugin;
     this.user = { plugin, instance };
@@ -46,11 +46,11 @@ export class Service {
   }
 
   progress(message: string): void {
-    this.shared.message = this.shared.journal.clean(message);
+    this.shared.message = this.shared.logger.clean(message);
   }
 
   counter(name: string): BigInt64Array | undefined {
-    return this.plugin.facts.counter(this.shared.journal.clean(name));
+    return this.plugin.facts.counter(this.shared.logger.clean(name));
   }
 
   publish(name: string, value: Uint8Array): void {

@@ -122,7 +122,7 @@ class StepPlanner {
   ): Promise<void> {
     const { step, workplace, options } = this;
     const { folder } = this.definition;
-    const { confine } = workplace.site.capabilities;
+    const { confine } = workplace.hostContext.capabilities;
     const inputs = connected ? inputFields(step) : {};
     const form = options.formOf === step.id;
     // Without its input a step cannot be configured, but what is wrong with its other properties can be said now.

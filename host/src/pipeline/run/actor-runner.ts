@@ -38,8 +38,8 @@ export class ActorRunner implements Runner {
 
   open(saved: Snapshots | undefined): Promise<void> {
     const { workplace, signal, stopping, batchRows, progress, options } = this.execution;
-    const { workers, retries } = workplace.site;
-    const { batchBytes = workplace.site.batchBytes } = options;
+    const { workers, retries } = workplace.hostContext;
+    const { batchBytes = workplace.hostContext.batchBytes } = options;
     const context: ActorContext = {
       ...{ signal, stopping, workers, batchBytes, batchRows, retries, ...this.own },
       catchUp: options.catchUp === true,

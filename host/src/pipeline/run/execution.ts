@@ -36,7 +36,7 @@ export class Execution {
     readonly tallies = new Map<string, Tally>(),
   ) {
     this.run = options.run ?? newRunName();
-    this.batchRows = options.batchRows ?? workplace.site.batchRows;
+    this.batchRows = options.batchRows ?? workplace.hostContext.batchRows;
     this.stopping = options.stopping ? AbortSignal.any([options.stopping, this.stopper.signal]) : this.stopper.signal;
     setMaxListeners(0, this.signal);
     if (workplace.signal.aborted) this.cancel();

@@ -81,6 +81,6 @@ export async function inferInput(
 }
 
 /** A pass that only looks makes no output, so a larger chunk still fits the processor's cache. */
-function looking({ site }: Workplace): GraphOptions & ExecutionOptions {
-  return { onError: "discard", batchBytes: 2 * site.batchBytes };
+function looking({ hostContext }: Workplace): GraphOptions & ExecutionOptions {
+  return { onError: "discard", batchBytes: 2 * hostContext.batchBytes };
 }

@@ -51,11 +51,11 @@ export class Stage implements Runner {
     const { own } = this;
     const offset = execution.nextSeat(mode === "serial");
     const threadAt = (index: number): Thread => {
-      if (!waits) return workplace.seat((offset + index) % workplace.site.workers);
+      if (!waits) return workplace.seat((offset + index) % workplace.hostContext.workers);
       if (!own[index]?.alive) own[index] = workplace.take();
       return own[index];
     };
-    const size = mode === "serial" || options.lazy ? 1 : workplace.site.workers;
+    const size = mode === "serial" || options.lazy ? 1 : workplace.hostContext.workers;
     this.crew = new Crew(specOf(nodes, execution), execution, size, threadAt);
     for (const { key, step, part } of nodes) {
       const file = part.spill?.(size, stateFolder && join(stateFolder, `${encodeURIComponent(step)}.spill`));
@@ -242,7 +242,7 @@ function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplac
     }),
     run,
     batchRows,
-    retries: workplace.site.retries,
+    retries: workplace.hostContext.retries,
     halt,
     turnstile: nodes.some(({ part }) => part.takesTurns) ? new Turnstile().next : undefined,
   };

@@ -113,7 +113,7 @@ export class TrackRun {
     const { signal, stopping, workplace } = this.execution;
     signal.throwIfAborted();
     const stop = stopping.aborted;
-    const { checkpointInterval } = workplace.site;
+    const { checkpointInterval } = workplace.hostContext;
     const interval = checkpointInterval && Math.max(checkpointInterval, (SNAPSHOT_SHARE - 1) * this.snapshotTime);
     if (this.journal && (stop || performance.now() - this.lastCheckpoint >= interval)) {
       await this.checkpoint(this.journal, false);

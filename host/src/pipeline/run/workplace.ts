@@ -33,7 +33,7 @@ export interface Tuning {
 }
 
 /** What all the pipelines of one host share. */
-export interface Site extends Tuning {
+export interface HostContext extends Tuning {
   pool: ThreadPool;
   manifests: Map<string, Manifest>;
   capabilities: HubOptions;
@@ -60,7 +60,7 @@ export class Workplace {
   private scratchFolder?: ScratchFolder;
 
   constructor(
-    readonly site: Site,
+    readonly hostContext: HostContext,
     readonly setup: WorkplaceSetup,
     private readonly parent?: Workplace,
   ) {
@@ -73,7 +73,10 @@ export class Workplace {
       libraryFolder(),
       cacheFolder(),
     ].filter((path) => path !== undefined);
-    this.hub = new Hub({ ...site.capabilities, readOnly, folder, settings, protectedPaths, stateFolder }, parent?.hub);
+    this.hub = new Hub(
+      { ...hostContext.capabilities, readOnly, folder, settings, protectedPaths, stateFolder },
+      parent?.hub,
+    );
     setMaxListeners(0, this.signal);
     if (setup.signal.aborted) this.end();
     setup.signal.addEventListener("abort", this.end);
@@ -81,7 +84,7 @@ export class Workplace {
 
   /** For one plan of a session: it has capabilities and a scratch folder of its own, and shares the seats. */
   child(): Workplace {
-    return new Workplace(this.site, { ...this.setup, signal: this.signal }, this);
+    return new Workplace(this.hostContext, { ...this.setup, signal: this.signal }, this);
   }
 
   /** One of the threads that the pipeline's stages share. */
@@ -94,14 +97,14 @@ export class Workplace {
   }
 
   fillSeats(): void {
-    for (let index = 0; index < this.site.workers; index++) this.seat(index);
+    for (let index = 0; index < this.hostContext.workers; index++) this.seat(index);
   }
 
   /** A thread for a stage that blocks it while waiting. */
   take(): Thread {
     this.signal.throwIfAborted();
     for (const earlier of this.taken) if (!earlier.alive) this.taken.delete(earlier);
-    const thread = this.site.pool.take();
+    const thread = this.hostContext.pool.take();
     thread.onHostCall = (message) => this.hub.handle(message);
     this.taken.add(thread);
     return thread;
@@ -109,7 +112,7 @@ export class Workplace {
 
   /** Takes back a thread from `take`. */
   give(thread: Thread): void {
-    if (this.taken.delete(thread)) this.site.pool.give(thread);
+    if (this.taken.delete(thread)) this.hostContext.pool.give(thread);
   }
 
   pluginScope(purpose: StepContext["purpose"], form: boolean): PluginScope {
@@ -119,16 +122,16 @@ export class Workplace {
     const hostSteps = Object.keys(HOST_STEPS);
     return {
       folder,
-      confine: this.site.capabilities.confine,
+      confine: this.hostContext.capabilities.confine,
       settings,
       grants,
       hub: this.hub,
       preview,
       form,
       hostSteps,
-      manifests: this.site.manifests,
+      manifests: this.hostContext.manifests,
       signal: this.signal,
-      workers: this.site.workers,
+      workers: this.hostContext.workers,
       thread: (seat) => this.seat(seat),
     };
   }
@@ -152,7 +155,7 @@ export class Workplace {
 
   log(level: LogEntry["level"], message: string, step?: { id: string; use: string }): void {
     const text = printable(this.hub.redact(message));
-    this.site.capabilities.onLog?.({
+    this.hostContext.capabilities.onLog?.({
       time: new Date().toISOString(),
       level,
       step: step?.id ?? "",

@@ -131,7 +131,7 @@ export class OpenFormat {
       frame.filter(({ note }) => note.role === role).map(({ bytes }) => bytes),
     );
     const convert = async (batch: BatchData): Promise<Uint8Array> => {
-      await track.send(bounded({ ...batch, origin: { firstLine: 1 } }, this.workplace.site.batchRows));
+      await track.send(bounded({ ...batch, origin: { firstLine: 1 } }, this.workplace.hostContext.batchRows));
       const rows = (blocks.splice(0) as Block[]).flatMap(({ bytes }, at) => (at > 0 ? [...separator, bytes] : [bytes]));
       return Buffer.concat([...head, ...rows, ...foot]);
     };

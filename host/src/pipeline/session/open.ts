@@ -4,7 +4,7 @@ import type { Definition, StepDefinition } from "../definition.ts";
 import { type Job, loadJob, type PipelineOptions, withPlan } from "../job.ts";
 import { literal } from "../load/params.ts";
 import { defineStep } from "../plan/planned.ts";
-import type { Site } from "../run/workplace.ts";
+import type { HostContext } from "../run/workplace.ts";
 import { batchSource } from "./memory-source.ts";
 import { OpenSession, type SessionSetup } from "./session.ts";
 
@@ -19,10 +19,14 @@ export interface OpenOptions extends Omit<PipelineOptions, "params" | "signal"> 
 }
 
 /** One step between the caller's rows and the caller. */
-export async function stepSession(site: Site, use: string, options: OpenOptions): Promise<[Job, SessionSetup]> {
+export async function stepSession(
+  hostContext: HostContext,
+  use: string,
+  options: OpenOptions,
+): Promise<[Job, SessionSetup]> {
   const { settings, inputs = {}, writer } = options;
   const id = /([\w-]+)(?:\.wasm|@\d+)?$/.exec(use)?.[1].replace(/^input$/, "step") ?? "step";
-  const job = loadJob(site, { steps: { step: { use: literal(use) } } }, options);
+  const job = loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options);
   const others = Object.keys(inputs).map((port) => [port, { step: `${CALLER} ${port}` }] as const);
   const first = others.length > 0 ? await firstInput(job, inputs) : undefined;
   const from = first ? { inputs: Object.fromEntries([[first, { step: CALLER }], ...others]) } : { step: CALLER };

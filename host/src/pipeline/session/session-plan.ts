@@ -133,7 +133,7 @@ export class SessionPlan {
     }
     this.stages = this.main.runners.filter((runner) => runner instanceof Stage);
     this.parallel = this.stages.every((stage) => stage.stateless);
-    const threads = this.workplace.site.workers * Math.max(1, this.stages.length);
+    const threads = this.workplace.hostContext.workers * Math.max(1, this.stages.length);
     if (this.parallel) this.calls = new Semaphore(CALLS_PER_THREAD * threads);
   }
 
@@ -144,7 +144,7 @@ export class SessionPlan {
       columns: batch.columns.map((column, index) => (wanted[index] ? column : null)),
       origin: { firstLine: 1 },
     };
-    const { batchRows, batchBytes, workers } = this.workplace.site;
+    const { batchRows, batchBytes, workers } = this.workplace.hostContext;
     const pieces = bounded(sent, batchRows, batchBytes);
     const [root] = this.main.track.nodes;
     const { parallel } = this;

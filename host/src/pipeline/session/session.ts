@@ -131,7 +131,7 @@ export class OpenSession implements Session {
   async openFormat(format: string): Promise<OpenFormat> {
     const { OpenFormat } = await import("./open-format.ts");
     // The pipeline's grants and settings are about its own steps.
-    const job = loadJob(this.job.site, { steps: {} }, { onLog: this.job.options.onLog });
+    const job = loadJob(this.job.hostContext, { steps: {} }, { onLog: this.job.options.onLog });
     const workplace = openWorkplace(job, false);
     this.workplaces.add(workplace);
     return new OpenFormat(format, { ...job.definition, problems: [] }, workplace);

@@ -5,7 +5,7 @@ import { type Additions, additionsFor, denialProblem } from "../../grants/lines.
 import { runError } from "../../support/errors.ts";
 import type { Level } from "../levels.ts";
 import { Refused } from "../refusal.ts";
-import type { Journal, Use } from "./journal.ts";
+import type { Logger, Use } from "./logger.ts";
 import { Secrets } from "./secrets.ts";
 import type { Settings } from "./settings.ts";
 import type { StepFacts } from "./step-facts.ts";
@@ -19,30 +19,30 @@ interface Parts {
   grant: Grant;
   settings: Settings;
   facts: StepFacts;
-  journal: Journal;
+  logger: Logger;
   folder: string;
 }
 
 /** A plugin as one step uses it. Every use of its grant, and every denial, is recorded here. */
-export class Admitted {
+export class Principal {
   readonly step: string;
   readonly grant: Grant;
   readonly settings: Settings;
   readonly facts: StepFacts;
   /** The secrets that it is allowed to see. */
   readonly revealed: Secrets;
-  private readonly journal: Journal;
+  private readonly logger: Logger;
   private readonly folder: string;
   private readonly warned = new Set<string>();
   private waits: AbortController | undefined;
   private lately = { since: Number.NEGATIVE_INFINITY, denials: 0 };
 
-  constructor({ step, grant, settings, facts, journal, folder }: Parts) {
+  constructor({ step, grant, settings, facts, logger, folder }: Parts) {
     this.step = step;
     this.grant = grant;
     this.settings = settings;
     this.facts = facts;
-    this.journal = journal;
+    this.logger = logger;
     this.folder = folder;
     const revealed = grant.reveal.map((name) => settings.get(name));
     this.revealed = new Secrets(revealed.flatMap((setting) => (setting?.secret && setting.value) || []));
@@ -63,7 +63,7 @@ export class Admitted {
   }
 
   log(level: Level, message: string, detail?: string): void {
-    this.journal.log({ step: this.step, plugin: this.grant.use }, level, message, detail);
+    this.logger.log({ step: this.step, plugin: this.grant.use }, level, message, detail);
   }
 
   /** Says a thing once, whatever the log level. Returns whether it was news. */
@@ -95,7 +95,7 @@ export class Admitted {
     this.audit("denied", use);
     const problem = denialProblem(this.grant, tried, remedy);
     if (this.warn(problem.message, problem.detail)) {
-      const clean = (text: string): string => this.journal.clean(text);
+      const clean = (text: string): string => this.logger.clean(text);
       const detail = problem.detail?.split("\n").map(clean).join("\n");
       this.facts.denials.push({ ...problem, step: this.step, message: clean(problem.message), detail });
     }
@@ -104,6 +104,6 @@ export class Admitted {
   }
 
   private audit(outcome: "allowed" | "denied", use: Use): void {
-    this.journal.audit({ step: this.step, plugin: this.grant.use, digest: this.grant.digest }, outcome, use);
+    this.logger.audit({ step: this.step, plugin: this.grant.use, digest: this.grant.digest }, outcome, use);
   }
 }

@@ -24,7 +24,7 @@ export interface Use {
 }
 
 /** The log and the audit log. All text passes through `clean` on its way out. */
-export class Journal {
+export class Logger {
   private readonly setup: HubSetup;
   private readonly secrets: Secrets;
   private descriptor: number | undefined;
