@@ -1,6 +1,6 @@
 import { Builder, Bytes, Column, Int32Builder, Reader, TextBuilder, TextColumn, Writer } from "sluiceway/sdk";
 import { Caller, Phase, Signature } from "sluiceway/sdk/calls";
-import { KEPT_TEXT_BYTES } from "sluiceway/sdk/std/ranks";
+import { keptBytes } from "sluiceway/sdk/std/ranks";
 import { Measure } from "./measure";
 
 /** Another plugin's aggregate function. That plugin keeps nothing: the state of each group is held here. */
@@ -38,7 +38,7 @@ export class Called extends Measure {
   }
 
   bytes(): i64 {
-    return this.held + <i64>this.states.length * (8 + KEPT_TEXT_BYTES);
+    return this.held + <i64>this.states.length * 8;
   }
 
   add(groups: i32[], _place: i64): void {
@@ -68,7 +68,7 @@ export class Called extends Measure {
     for (let number = 0; number < this.touched.length; number++) {
       const old = this.states[this.touched[number]];
       const state = (<TextColumn>this.combine.result).get(number);
-      this.held += state.length - (old ? old.length : 0);
+      this.held += keptBytes(state) - keptBytes(old);
       this.states[this.touched[number]] = state;
       this.numbers[this.touched[number]] = -1;
     }

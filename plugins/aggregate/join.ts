@@ -1,5 +1,5 @@
 import { Reader, Text, TextBuilder, TextColumn, Writer } from "sluiceway/sdk";
-import { KEPT_TEXT_BYTES } from "sluiceway/sdk/std/ranks";
+import { keptBytes } from "sluiceway/sdk/std/ranks";
 import { Measure } from "./measure";
 
 const PART_BYTES = 48;
@@ -76,7 +76,7 @@ export class Join extends Measure {
   }
 
   private append(group: i32, place: i64, text: Text): void {
-    this.held += PART_BYTES + KEPT_TEXT_BYTES + text.length;
+    this.held += PART_BYTES + keptBytes(text);
     this.latest[group] = new Part(place, text, this.latest[group]);
   }
 }

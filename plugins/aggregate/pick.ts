@@ -1,6 +1,6 @@
 import { Builder, Bytes, Cells, Column, compare, fail, Reader, Text, Writer } from "sluiceway/sdk";
 import { mixture, Quantities, Quantity } from "sluiceway/sdk/std/quantities";
-import { KEPT_TEXT_BYTES, rankBytes, readRank, writeRank } from "sluiceway/sdk/std/ranks";
+import { keptBytes, rankBytes, readRank, writeRank } from "sluiceway/sdk/std/ranks";
 import { Measure } from "./measure";
 
 /** Ranks rows by their place in the input, for `first` and `last`. */
@@ -99,8 +99,8 @@ export class Pick<Ranks extends Cells<T>, T> extends Measure {
     const old = this.cells[group];
     // Equal numbers may be written differently, and which one stays must not depend on which came first.
     if (lead < 0 || (lead === 0 && cell.compare(<Bytes>old) >= 0)) return;
-    this.held += cell.length + rankBytes<T>(rank);
-    this.held -= old ? old.length + rankBytes<T>(this.best[group]) : -KEPT_TEXT_BYTES;
+    this.held += keptBytes(cell) + rankBytes<T>(rank);
+    if (old) this.held -= keptBytes(old) + rankBytes<T>(this.best[group]);
     this.best[group] = rank;
     this.cells[group] = cell;
   }

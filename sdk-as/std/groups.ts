@@ -103,6 +103,8 @@ export class Groups {
   /** For `Transform.snapshot`. It is never much larger than the budget. */
   snapshot(state: Writer): void {
     this.saveRuns(state);
+    // Doubling its way there would take up to four times the memory.
+    state.reserve(<i32>this.bytes());
     for (let group = 0; group < this.keys.size; group++) this.save(group, state);
   }
 

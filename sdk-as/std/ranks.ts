@@ -17,11 +17,13 @@ export function readRank<T>(saved: Reader): T {
   else return <T>Decimal.fromBits(saved.get<u64>(), saved.get<i64>(), saved.get<i32>());
 }
 
-/** What the heap spends on a text that outlives its call, besides the text's bytes. */
-export const KEPT_TEXT_BYTES = 72;
+/** About what the heap spends on a text that outlives its call. Dead ones linger, so its bytes count half as much again. */
+export function keptBytes(text: Text | null): i32 {
+  return text ? 80 + text.length + (text.length >> 1) : 0;
+}
 
 /** About the memory that keeping a rank in an array takes. */
 export function rankBytes<T>(rank: T): i32 {
-  if (rank instanceof Text) return KEPT_TEXT_BYTES + rank.length;
+  if (rank instanceof Text) return keptBytes(rank);
   else return isReference<T>() ? 28 : <i32>sizeof<T>();
 }
