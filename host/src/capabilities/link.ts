@@ -62,7 +62,12 @@ export class Link {
   }
 
   ask<Name extends keyof Service>(name: Name, ...args: Args<Name>): Answer<Name> {
-    const result = askHost(this.call(name, args)) as Result<Answer<Name>>;
+    return this.handOver([], name, ...args);
+  }
+
+  /** Like `ask`, and gives these buffers away, so that they do not wait here for the garbage collector. */
+  handOver<Name extends keyof Service>(buffers: ArrayBuffer[], name: Name, ...args: Args<Name>): Answer<Name> {
+    const result = askHost(this.call(name, args), buffers) as Result<Answer<Name>>;
     if (result.tag === "err") throw new Refused(result.val.reason, result.val.message);
     return result.val;
   }

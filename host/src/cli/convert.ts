@@ -14,7 +14,7 @@ interface ConvertOptions extends RunOptions {
 
 export async function convert(input: string, output: string, options: ConvertOptions): Promise<void> {
   const steps: PipelineObject["steps"] = {
-    read: { use: "read", with: properties(input, options.in) },
+    read: { use: "read", with: { rejects: "keep", ...properties(input, options.in) } },
     write: { use: "write", with: properties(output, options.out) },
   };
   if (options.rejects) steps.rejects = { use: "write", from: "read.errors", with: properties(options.rejects) };

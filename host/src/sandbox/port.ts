@@ -35,11 +35,11 @@ export function serve<Message>(handler: (message: Message, transfer: ArrayBuffer
 }
 
 /** Blocks until `Thread.onHostCall` has answered, and returns or throws as it did. The wait is not the plugin's time. */
-export function askHost(message: unknown): unknown {
+export function askHost(message: unknown, transfer?: ArrayBuffer[]): unknown {
   const { answers, answered }: Wiring = workerData;
   return offTheClock(() => {
     Atomics.store(answered, 0, 0);
-    post({ ask: message });
+    post({ ask: message }, transfer);
     // A wake-up meant for the previous question can arrive late.
     while (Atomics.load(answered, 0) === 0) Atomics.wait(answered, 0, 0);
     return unwrap(receiveMessageOnPort(answers)?.message);

@@ -9,7 +9,7 @@ export function spillImport(link: Link, onRead?: (end: number) => void): object 
     budget: (): number => link.ask("spillBudget"),
     append(bytes: Uint8Array): bigint {
       checkLength(bytes.length);
-      return BigInt(link.ask("spillAppend", bytes));
+      return BigInt(link.handOver([bytes.buffer as ArrayBuffer], "spillAppend", bytes));
     },
     read(position: bigint, length: number): Uint8Array {
       checkLength(length);

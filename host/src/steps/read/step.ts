@@ -6,6 +6,7 @@ import { usageError } from "../../support/errors.ts";
 import type { CastSpec } from "../caster.ts";
 import { isStandard } from "../file-names.ts";
 import { hostManifest } from "../host-manifest.ts";
+import { planRetry, REJECTS, withoutError } from "../retry.ts";
 import type {
   ActorPart,
   Configured,
@@ -53,6 +54,7 @@ const PROPERTIES: Property[] = [
     label: "Missing values",
     help: "What the file has in place of a missing value, such as `NA`. Each is read as null, in every column.",
   },
+  REJECTS,
   TYPES,
   TAGS,
   ...SPELLING,
@@ -128,11 +130,12 @@ async function configure(context: StepContext): Promise<Configured> {
     };
   };
   const typing = await applyTypes(fields, properties, () => infer(fields, tables, job, context));
+  const retry = planRetry(fields, context, fileColumn);
   const once = tables.some(({ input }) => !input.repeatable);
   return {
     ...facts,
     issues: [...issues, ...typing.issues],
-    outputs: { out: typing.fields },
+    outputs: { out: withoutError(typing.fields, retry) },
     rejects: fields,
     files: tables.map(({ input, columns }) => ({ name: input.name, columns })),
     parses: plugin !== undefined,
@@ -151,8 +154,9 @@ async function configure(context: StepContext): Promise<Configured> {
       // Rejected rows have every column but the file's own `_error`, if it has one.
       const shifted = fields.findIndex(({ name }) => name === "_error");
       const rejected = shifted < 0 ? usage.live.errors : usage.live.errors?.toSpliced(shifted, 0, false);
-      const live = fields.map((_, index) => out[index] || rejected?.[index] || converted.has(index));
-      const reading = job({ casts: typing.casts, sensitive: usage.sensitive, live: out }, live, usage);
+      const checked = (index: number): boolean => retry?.values !== undefined || index === retry?.error;
+      const live = fields.map((_, index) => checked(index) || out[index] || rejected?.[index] || converted.has(index));
+      const reading = job({ casts: typing.casts, sensitive: usage.sensitive, live: out, retry }, live, usage);
       return [feeder(reading, reader, watch, context), reading.pass.operator];
     },
   };

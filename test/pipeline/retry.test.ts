@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { duckdbLines } from "../plugins/duckdb.ts";
+import { project } from "../support/cli.ts";
+import { failureOf, folderWith, testHost } from "../support/run.ts";
+import { read, write } from "./steps.ts";
+
+const CSV = "id,fare\n1,2.50\n2,free\n3,4.00,extra\n4,1.25\n";
+const stepsFor = (path: string, rejects: string, more = {}) => ({
+  rows: read(path, { types: { fare: "decimal(5,2)" }, ...more }),
+  out: write("out.csv"),
+  rejects: write(rejects, "rows.errors"),
+});
+
+test.each(["jsonl", "csv"])(
+  "mended rows in a %s file go through, and the others are rejected again",
+  async (format) => {
+    const folder = folderWith({ "in.csv": CSV });
+    const host = await testHost();
+    const run = (path: string, rejects: string, more = { rejects: "retry" }) =>
+      host.run({ steps: stepsFor(path, rejects, more) }, { cwd: folder.path });
+    await run("in.csv", `rejects.${format}`);
+    const first = folder.read("out.csv");
+    folder.write(`mended.${format}`, folder.read(`rejects.${format}`).replace("free", "0"));
+
+    const asked = await failureOf(run(`mended.${format}`, "again.jsonl", {} as never));
+    expect(asked).toMatchObject({ code: "rejected-rows", message: expect.stringContaining("`rejects: retry`") });
+    await run(`mended.${format}`, "again.jsonl");
+    expect(folder.rows("again.jsonl")).toMatchObject([
+      { id: null, _error: { code: "not-mended", record: "3,4.00,extra" } },
+    ]);
+    const second = folder.read("out.csv");
+    folder.write("last.jsonl", folder.read("again.jsonl").replace('"id":null,"fare":null', '"id":3,"fare":4'));
+    await run("last.jsonl", "none.jsonl");
+
+    const loads = { "a.csv": first, "b.csv": second, "c.csv": folder.read("out.csv") };
+    const clean = { "t.csv": CSV.replace("free", "0").replace(",extra", "") };
+    expect(await duckdbLines("from a union all by name from b union all by name from c order by id", loads)).toEqual(
+      await duckdbLines("select id, fare::decimal(5,2) as fare from t", clean),
+    );
+  },
+);
+
+test("`keep`, `convert` and another program's `_error` leave the column alone", async () => {
+  const line = '{"id":"2","_error":{"step":"rows","code":"odd","message":"no"}}\n';
+  const folder = folderWith({ "rejects.jsonl": line, "other.csv": "id,_error\n1,timeout\n" });
+  const host = await testHost();
+  const copy = async (path: string, more = {}) => {
+    await host.run({ steps: { rows: read(path, more), out: write("out.jsonl") } }, { cwd: folder.path });
+    return folder.read("out.jsonl");
+  };
+  expect(await copy("rejects.jsonl", { rejects: "keep" })).toBe(line);
+  expect(await copy("other.csv")).toBe('{"id":"1","_error":"timeout"}\n');
+  const here = project({ "rejects.jsonl": line });
+  await here.sluiceway("convert", "rejects.jsonl", "out.jsonl");
+  expect(here.read("out.jsonl")).toBe(line);
+});
