@@ -130,7 +130,7 @@ test("a sink that replaces gets every row in order, beside one that appends", as
     await night();
     await expectSame();
   }
-  expect(night.folder.read("all.csv")).toBe("1\n3\n2\n4\n");
+  expect(night.folder.read("all.csv")).toBe("2\n4\n1\n3\n");
 });
 
 test("an upsert is sent only the rows that have changed", async () => {
@@ -144,6 +144,20 @@ test("an upsert is sent only the rows that have changed", async () => {
   await server.sql("update source set version = default where id = 2");
   expect((await night())[0].rowsOut.out).toBe(1);
   await expectSame();
+});
+
+test("what was delivered from one table says nothing of another", async () => {
+  const night = await nightly("id int", { since: "id" });
+  await server.sql("insert into source values (1); create table other as table source");
+  await night();
+  const steps = {
+    rows: { use: "postgres-read", with: { ...server.login(), table: "other", since: "id" } },
+    out: { use: "postgres-write", with: { ...server.login(), table: "sink" } },
+  };
+  const [host, options] = [await testHost(), { cwd: night.folder.path, state: "state" }];
+  expect((await failureOf(host.run({ steps }, options))).code).toBe("state-mismatch");
+  await host.run({ steps }, { ...options, allowRepeats: true });
+  expect(await server.sql("select count(*) from sink")).toEqual([["2"]]);
 });
 
 test("a column that is not there, or does not rise, is refused", async () => {

@@ -33,8 +33,8 @@ export class Journal {
   ) {
     const resends = (step: PlannedStep): boolean => {
       const demand = demands.of(step);
-      const { tracked, endless } = step.configured;
-      return tracked !== undefined && !endless && demand.has("new") && wantsEverything(demand);
+      const { incremental, endless } = step.configured;
+      return incremental === true && !endless && demand.has("new") && wantsEverything(demand);
     };
     const { history } = stored.record;
     this.resending = new Set(plan.steps.filter((step) => resends(step) && history?.snapshots[`${step.id}/0`]));

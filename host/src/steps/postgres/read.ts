@@ -68,7 +68,7 @@ async function configure(context: StepContext): Promise<Configured> {
   const columns = described.map((column, at) => ({ ...column, name: names[at] }));
   const from = `(${query}\n) as q (${columns.map((_, at) => `c${at}`)})`;
   const ordered = table === undefined && /\border\s+by\b/i.test(query);
-  const since = sinceOf(context, from, columns, primaryKey);
+  const since = sinceOf(context, { from, table, columns }, primaryKey);
   // Every value arrives as text, so `types` can ask for any type in place of the server's.
   const asText = columns.map(({ type }, at) => ({ name: names[at], type: TEXT, untyped: type.kind === "number" }));
   const fields = labelFields(asText, properties, issues);
@@ -118,8 +118,7 @@ function queryOf({ properties }: StepContext): { query: string; table?: string }
 
 function sinceOf(
   { properties }: StepContext,
-  from: string,
-  columns: TableColumn[],
+  { from, table, columns }: Pick<Since, "from" | "table" | "columns">,
   primaryKey: string[] = [],
 ): Since | undefined {
   const { since, key = primaryKey } = properties as { since?: string; key?: string[] };
@@ -139,7 +138,7 @@ function sinceOf(
       { property: "since" },
     );
   const identity = key.map((name) => columns[find(name, "key")].name);
-  return { from, columns, index, key: identity.length > 0 ? identity : undefined };
+  return { from, table, columns, index, key: identity.length > 0 ? identity : undefined };
 }
 
 function readAs(type: Type): Type {

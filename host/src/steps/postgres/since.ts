@@ -19,6 +19,8 @@ const [KEEP, CHECK, OLD] = Buffer.from("+-<");
 export interface Since {
   /** Ends with the alias `q`, whose columns are `c0`, `c1` and so on. */
   from: string;
+  /** Absent for a query. */
+  table?: string;
   columns: TableColumn[];
   index: number;
   /** The names of the columns that identify a row, if any do. */
@@ -37,6 +39,7 @@ interface Horizon {
 /** What a run hands to its successor. */
 export interface Watermark extends Hashes {
   version: 1;
+  table?: string;
   column: string;
   /** The columns in `rows`. */
   identity: string[];
@@ -144,7 +147,15 @@ export class Increment {
     this.delivered?.confirm();
     const { identity, floor, pending, since } = this;
     const hashes = { values: this.values.stored(), rows: this.rows.stored() };
-    return { version: 1, column: since.columns[since.index].name, identity, floor, pending, ...hashes };
+    return {
+      version: 1,
+      table: since.table,
+      column: since.columns[since.index].name,
+      identity,
+      floor,
+      pending,
+      ...hashes,
+    };
   }
 
   private remember(value: bigint, row: bigint): void {

@@ -151,12 +151,17 @@ function gathered(stretches: Stretch[]): Stretch[] {
   }));
 }
 
-function lastWatermark({ columns, index }: Since, { previous, onlyNew }: ActorState): Watermark | undefined {
+function lastWatermark(
+  { table, columns, index }: Since,
+  { previous, onlyNew, allowRepeats }: ActorState,
+): Watermark | undefined {
   if (!onlyNew || previous === undefined) return undefined;
   const { watermark } = previous as Saved;
-  if (watermark?.column === columns[index].name) return watermark;
+  const otherTable = table && watermark?.table && watermark.table !== table;
+  if (watermark?.column === columns[index].name && !otherTable) return watermark;
+  if (allowRepeats) return undefined;
   throw runError(
     "state-mismatch",
-    "the last run did not read by this `since` column, so what it delivered is not known. Start over with --reset.",
+    "the last run did not read this table by this `since` column, so which rows are new is not known. To read all of them, add --allow-repeats.",
   );
 }
