@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 
-const PATH = "plugins/reverse/cluster-table.ts";
+const PATH = "sdk-as/std/cluster-table.ts";
 /** The Hangul kinds come last. The table never holds `OpenSyllable`, which the plugin works out. */
 const KINDS = `Other Control Extend Linker Unlinker Joiner SpacingMark Prepend Regional Picture Consonant
   Lead Vowel Tail Syllable OpenSyllable`.split(/\s+/);

@@ -1,4 +1,6 @@
 import { writeFileSync } from "node:fs";
+import { functionsPage } from "./functions-page.ts";
 import { stepsPage } from "./steps-page.ts";
 
 writeFileSync("docs/steps.md", await stepsPage());
+writeFileSync("docs/functions.md", functionsPage());

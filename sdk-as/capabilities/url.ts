@@ -1,7 +1,6 @@
+import { writeUrlEncoded } from "../std/url";
 import { Text } from "../values/text";
 import { Writer } from "../values/writer";
-
-const HEX = "0123456789ABCDEF";
 
 /** Enough of a URL to check a property and to request its origin. The host parses it in full. */
 @final
@@ -27,17 +26,7 @@ export class Url {
 
   /** Writes `value` so that it is one path segment or one query value, whatever it holds. */
   static escape(value: Text, out: Writer): void {
-    for (let index = 0; index < value.length; index++) {
-      const byte = <u32>value.byteAt(index);
-      const isPlain =
-        (byte | 0x20) - 0x61 < 26 || byte - 0x30 < 10 || byte - 0x2d < 2 || byte === 0x5f || byte === 0x7e;
-      if (isPlain) out.byte(byte);
-      else
-        out
-          .byte(0x25)
-          .byte(HEX.charCodeAt(byte >> 4))
-          .byte(HEX.charCodeAt(byte & 15));
-    }
+    writeUrlEncoded(value, out);
   }
 }
 

@@ -64,7 +64,8 @@ export function readBase64(text: Text, out: Writer): bool {
 }
 
 /** Negative for what is no digit. */
-function hexValue(byte: u32): i32 {
+/** The value of a hexadecimal digit, or -1. */
+export function hexValue(byte: u32): i32 {
   if (byte - 0x30 < 10) return byte - 0x30;
   return (byte | 0x20) - 0x61 < 6 ? (byte | 0x20) - 0x57 : -1;
 }

@@ -144,7 +144,7 @@ export function settled(spelling: Spelling | undefined, found: Findings | undefi
 export async function settleMarks(
   { inputs, inferTypes }: Pick<StepContext, "inputs" | "inferTypes">,
   input: string,
-  conversions: { index: number; conversion: Conversion }[],
+  conversions: { index: number; conversion: Pick<Conversion, "to" | "options"> }[],
 ): Promise<void> {
   const doubted = conversions.filter(
     ({ index, conversion }) => markInDoubt(inputs[input][index]) && NUMERIC.test(conversion.to.kind),

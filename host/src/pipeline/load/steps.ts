@@ -12,6 +12,9 @@ const MOST_STEPS = 1000;
 const QUERIES = new Map([
   ["sql", ["query"]],
   ["postgres-read", ["query"]],
+  ["compute", ["set"]],
+  ["check", ["rules"]],
+  ["filter", ["where"]],
 ]);
 
 /** The steps that can be read, as written. A step whose values are in doubt is left out, to spare false alarms. */

@@ -17,8 +17,11 @@ const OTHER_KINDS = {
   function: "under the `functions` of a `sql` or `aggregate` step",
 };
 
+/** The bundled plugins that take expressions, and the property that holds them. */
+const EXPRESSIONS: Record<string, string> = { compute: "set", check: "rules", filter: "where" };
+
 /** A plugin as a step of its own. One with several kinds is a source where nothing feeds it. */
-export function pluginStep({ use, manifest }: LoadedPlugin, fed: boolean): StepType {
+export function pluginStep({ use, manifest, bundled }: LoadedPlugin, fed: boolean): StepType {
   const order: Kind[] = fed ? ["transform", "sink", "source"] : ["source", "transform", "sink"];
   const kind = order.find((one) => manifest.kinds[one]);
   if (!kind) {
@@ -27,7 +30,13 @@ export function pluginStep({ use, manifest }: LoadedPlugin, fed: boolean): StepT
   }
   const configure = (context: StepContext): Promise<Configured> =>
     configurePlugin(use, kind, context).catch((error) => Promise.reject(blame(error, use)));
-  return { manifest, kind, configure };
+  const property = bundled ? EXPRESSIONS[use] : undefined;
+  if (!property) return { manifest, kind, configure };
+  const compile = async (context: StepContext): Promise<Configured> =>
+    context.properties[property] === undefined
+      ? configure(context)
+      : (await import("../expression/step.ts")).configureExpressions(property, context, configure);
+  return { manifest, kind, configure: compile };
 }
 
 async function configurePlugin(use: string, kind: Kind, context: StepContext): Promise<Configured> {

@@ -1,8 +1,21 @@
 // Extended grapheme clusters, by the rules of Unicode Standard Annex 29.
-import { Text } from "sluiceway/sdk";
+import { Text } from "../values/text";
+import { Writer } from "../values/writer";
 import { Kind, RANGES } from "./cluster-table";
 
 const FIRST_SYLLABLE = 0xac00;
+
+/** A letter with its accents, a flag or an emoji family moves as one. */
+export function writeReversed(text: Text, out: Writer): Writer {
+  const length = text.length;
+  const end = out.extend(length) + length;
+  const isPlain = text.characters === length && !text.includes("\r\n");
+  for (let at = 0; at < length; ) {
+    const next = isPlain ? at + 1 : clusterEnd(text, at);
+    for (let to = end - next; at < next; at++) store<u8>(to++, load<u8>(text.start + at));
+  }
+  return out;
+}
 
 /** Where the cluster that starts at byte `start` ends. */
 export function clusterEnd(text: Text, start: i32): i32 {

@@ -1,0 +1,129 @@
+// Damaged expressions and patterns must end in a mistake with a place, or run. FUZZ=long tries many more.
+import { expect, test } from "vitest";
+import { Batch, SluicewayError } from "../../host/src/index.ts";
+import { Mistake } from "../../host/src/steps/expression/mistake.ts";
+import { parse } from "../../host/src/steps/expression/syntax/parser.ts";
+import { Binder } from "../../host/src/steps/expression/typing/binder.ts";
+import { COLUMNS, pattern, quoted, randomExpression, randomness } from "../expressions/random.ts";
+import { valuesOf } from "../expressions/support.ts";
+import { failureOf } from "../support/run.ts";
+
+const SCALE = process.env.FUZZ === "long" ? 50 : 1;
+const PIECES = [
+  ..."()[]{},.:'\"$-*/<|",
+  ...Object.keys(COLUMNS),
+  ..."null not case end as :: -> 1e999 0 -1 true '' [] interval json constructor".split(" "),
+];
+
+function damaged(r, parts, pieces) {
+  for (let edits = 1 + r.below(2); edits > 0; edits--)
+    parts.splice(r.below(parts.length), r.below(2), ...(r.below(4) ? [r.pick(r.below(2) ? pieces : parts)] : []));
+  return parts;
+}
+
+function table(r) {
+  const columns = Object.entries(COLUMNS);
+  const values = ([, , value]) => Array.from({ length: 12 }, () => (r.below(8) ? value(r) : null));
+  return Batch.fromColumns(
+    Object.fromEntries(columns.map(([name, column]) => [name, values(column)])),
+    Object.fromEntries(columns.map(([name, [type]]) => [name, type])),
+  );
+}
+
+/** Runs the expressions, less those that planning refuses. Anything but a refusal fails the test. */
+async function runSound(expressions, input) {
+  try {
+    await valuesOf(expressions, input);
+    return expressions.length;
+  } catch (error) {
+    if (!(error instanceof SluicewayError) || error.category !== "usage" || error.code.startsWith("plugin")) {
+      if (expressions.length === 1) throw new Error(`${expressions[0]}: ${error.message}`);
+    } else if (expressions.length === 1) return 0;
+    const half = expressions.length >> 1;
+    return (await runSound(expressions.slice(0, half), input)) + (await runSound(expressions.slice(half), input));
+  }
+}
+
+test("a damaged expression is a mistake with a place, or else runs", { timeout: 120_000 * SCALE }, async () => {
+  let ran = 0;
+  for (let round = 0; round < 4 * SCALE; round++) {
+    const r = randomness(round);
+    const input = table(r);
+    // Every other round has the texts untyped, as a CSV file's are.
+    const fields = input.schema.map((field) => ({ ...field, untyped: round % 2 === 1 && field.type.kind === "text" }));
+    const sound = [];
+    for (let count = 0; count < 1500; count++) {
+      const tokens = randomExpression(r).ours.match(/'(?:[^']|'')*'|[\w.]+|[<>=|:/-]+|\S/gu);
+      const swapped = tokens.map((token) =>
+        Object.hasOwn(COLUMNS, token) && r.below(3) === 0 ? r.pick([...Object.keys(COLUMNS), "null"]) : token,
+      );
+      const source = `try(${(r.below(4) ? damaged(r, tokens, PIECES) : swapped).join(" ")}) is null`;
+      try {
+        const node = new Binder(fields, {}, []).bind(parse(source));
+        if (round % 2 === 0 && node.op === "is null" && node.args[0].op === "try") sound.push(source);
+      } catch (error) {
+        if (!(error instanceof Mistake)) throw new Error(`${source}: ${error.stack}`);
+        expect(error.at).toBeLessThanOrEqual(source.length);
+      }
+    }
+    if (sound.length > 0) ran += await runSound(sound, input);
+  }
+  expect(ran).toBeGreaterThan(300);
+});
+
+test("a damaged pattern is a mistake, or else runs", { timeout: 120_000 * SCALE }, async () => {
+  for (let round = 0; round < SCALE; round++) {
+    const r = randomness(round);
+    const pieces = [..."()[]{}|*+?\\^$-,", "(?", "(?P<", "[:", ":]", "\\p", "\\x", "\\Q", "{1000}", "\\0"];
+    const calls = Array.from(
+      { length: 300 },
+      () => `try(regexp_replace(long, ${quoted(damaged(r, [...pattern(r)], pieces).join(""))}, '-', 'g'))`,
+    );
+    const input = table(r);
+    const { problems } = await failureOf(valuesOf(calls, input));
+    for (const { message } of problems) expect(message).toMatch(/^this is not a regular expression: /);
+    expect(problems.length).toBeLessThan(250);
+  }
+});
+
+test("patterns that make other matchers take exponential or quadratic time end at once", async () => {
+  const input = Batch.fromColumns({ s: ["a".repeat(200_000)] });
+  const calls = ["(a+)+b", "(a|aa)*c", "(a*)*(a*)*b", "a*a*a*a*a*b"].map((hard) => `regexp_matches(s, '${hard}')`);
+  // The plugin's deadline of ten seconds would end any of these that were not linear.
+  expect(await valuesOf([...calls, "length(regexp_replace(s, 'a*b|a', '', 'g'))"], input)).toEqual([
+    [false],
+    [false],
+    [false],
+    [false],
+    [0n],
+  ]);
+});
+
+test.each(
+  [
+    [`${"(".repeat(401)}1${")".repeat(401)}`, /nest 400 deep/],
+    [`1${" + 1".repeat(100_000)}`, /nest 400 deep/],
+    [`'${"a".repeat(1_000_000)}'`, /1000000 characters/],
+    [`concat(${Array.from({ length: 20_000 }, (_, at) => `s || '${at}'`)})`, /20000 parts/],
+    [`regexp_matches(s, '${"(".repeat(201)}${")".repeat(201)}')`, /200 deep/],
+    ["regexp_matches(s, '((a{1000}){1000}){1000}')", /too large/],
+    ["regexp_matches(s, 'a{1001}')", /1000 at most/],
+    ["regexp_matches(repeat(s, 3000000), '^(a|b)*c')", /too long for this regular expression/],
+    ["repeat(s, 20000000)", /longer than 16 MiB/],
+  ].map(([source, message]) => ({ source, message })),
+)("past a limit it says $message", async ({ source, message }) => {
+  await expect(valuesOf([source], Batch.fromColumns({ s: ["a"] }))).rejects.toThrow(message);
+});
+
+test("what is just within the limits runs", async () => {
+  const ids = Array.from({ length: 50_000 }, (_, at) => `'id${at}'`);
+  const sources = [
+    `${"lower(".repeat(398)}s${")".repeat(398)}`,
+    `s in (${ids})`,
+    ids
+      .slice(0, 5000)
+      .map((id) => `s = ${id}`)
+      .join(" or "),
+  ];
+  expect(await valuesOf(sources, Batch.fromColumns({ s: ["id4999"] }))).toEqual([["id4999"], [true], [true]]);
+});
