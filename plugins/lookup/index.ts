@@ -67,10 +67,12 @@ class Lookup extends Transform {
     }
 
     const names = columns.isSet ? columns.value : table.fields.map<string>((field: Field) => field.name);
+    const own = new Set<string>();
+    for (let index = 0; index < step.input.fields.length; index++) own.add(step.input.fields[index].name);
     for (let index = 0; index < names.length; index++) {
       if (!columns.isSet && keyNames.includes(names[index])) continue;
       const name = prefix.value + names[index];
-      if (step.input.find(name)) prefix.issue(`Both inputs have "${name}". Give a \`prefix\`, or choose \`columns\`.`);
+      if (own.has(name)) prefix.issue(`Both inputs have "${name}". Give a \`prefix\`, or choose \`columns\`.`);
       this.sources.push(table.read(names[index]));
       this.targets.push(step.output.make(table.field(names[index]).renamed(name)));
     }

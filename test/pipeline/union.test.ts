@@ -179,6 +179,12 @@ describe("fail", () => {
     expect(new Set(logged)).toEqual(new Set(["shown", "told"]));
   });
 
+  test("does not let a misspelt count pass", async () => {
+    const { rows, typed, out, gate } = steps(0);
+    const misspelt = { rows, typed, out, gate: { ...gate, if: "typed.rejectd > 0" } };
+    expect((await failureOf(run({ "in.csv": "n\nx\n" }, misspelt))).message).toContain('Did you mean "rejected"');
+  });
+
   test("cannot judge a part of the rows", async () => {
     const { rows, typed, out, gate } = steps(0);
     const session = await (await testHost()).openPipeline({ steps: { rows, typed, out, gate } }, { partial: true });

@@ -1,4 +1,4 @@
-import { SluicewayError, throwProblems } from "../../support/errors.ts";
+import { SluicewayError, throwProblems, usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { buildTracks, type Track } from "../graph/tracks.ts";
 import { inputPaths } from "../plan/checks.ts";
@@ -193,7 +193,11 @@ export class PipelineRun {
     const step = this.summaryOf(id);
     const facts = new Map<string, unknown>([...Object.entries(step?.published ?? {}), ...countsOf(step)]);
     if (!facts.has(name)) {
-      const message = `step "${id}" has no "${name}", so \`if\` takes it as null. ${suggest(name, [...facts.keys()])}`;
+      const hint = suggest(name, [...facts.keys()]);
+      // A gate with a misspelt name would let everything through.
+      if (asker.configured.aborts && hint.endsWith("?"))
+        throw usageError("bad-condition", `step "${id}" has no "${name}". ${hint}`, { step: asker.id });
+      const message = `step "${id}" has no "${name}", so \`if\` takes it as null. ${hint}`;
       this.workplace.log("warn", message, asker.definition);
     }
     return facts.get(name);

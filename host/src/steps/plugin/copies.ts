@@ -15,7 +15,7 @@ const RULES: Record<string, Rule> = {
   "card-type": () => [],
   concat: (_, { columns }) => columns as string[],
   split: (_, { column }) => [column as string],
-  unnest: (_, { column }) => [column as string],
+  unnest: (made, { column, position }) => (made === position ? [] : [column as string]),
   reverse: (made, { suffix }) => [made.slice(0, made.length - String(suffix ?? "").length)],
   lookup: (made, { prefix }) => [made.slice(String(prefix ?? "").length)],
   select(made, { rename = {} }) {

@@ -1,7 +1,7 @@
 // Which input columns can be read in a query's result columns, by the names in DuckDB's syntax tree.
 import type { OutputField } from "../step.ts";
 import type { NamedColumn } from "./lineage.ts";
-import { descendants, fold, type Syntax } from "./syntax.ts";
+import { descendants, fold, groupBy, type Syntax } from "./syntax.ts";
 
 /** Their result has their arguments in it. */
 const COPYING = new Set(
@@ -55,13 +55,4 @@ function expressionsIn(part: unknown): Syntax[] {
   if (typeof part !== "object" || part === null) return [];
   if ("class" in part) return [part as Syntax];
   return Object.entries(part).flatMap(([key, value]) => (key === "when_expr" ? [] : expressionsIn(value)));
-}
-
-function groupBy<Item>(items: Item[], nameOf: (item: Item) => string | undefined): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const name = fold(nameOf(item));
-    if (name && !groups.get(name)?.push(item)) groups.set(name, [item]);
-  }
-  return groups;
 }

@@ -2,7 +2,7 @@
 // It works on names in DuckDB's syntax tree, and wherever it cannot tell, the answer is "all".
 import type { ColumnRef } from "../step.ts";
 import { innerName } from "./messages.ts";
-import { descendants, fold, type Syntax } from "./syntax.ts";
+import { descendants, fold, groupBy, type Syntax } from "./syntax.ts";
 
 export type NamedColumn = ColumnRef & { name: string };
 
@@ -16,6 +16,8 @@ export class Lineage {
   private readonly nodes: Syntax[];
   private readonly tables: Set<string>;
   private readonly items: Syntax[];
+  private readonly places: Map<string, number[]>;
+  private readonly aliased: Map<string, Syntax[]>;
   /** One `select` straight from the inputs. */
   private readonly simple: boolean;
 
@@ -27,6 +29,8 @@ export class Lineage {
     const tables = this.nodes.filter(({ type }) => type === "BASE_TABLE");
     this.tables = new Set(tables.flatMap(({ table_name, alias }) => [table_name, alias]).map(fold));
     this.items = root.select_list ?? [];
+    this.places = groupBy([...all.keys()], (at) => all[at].name);
+    this.aliased = groupBy(this.items, ({ alias }) => alias);
     this.simple =
       root.type === "SELECT_NODE" &&
       !root.cte_map?.map &&
@@ -59,7 +63,7 @@ export class Lineage {
       if (at < before || at > before + surplus) return this.within([items[at < before ? at : at - surplus]]);
       // DuckDB numbers a name that comes twice.
       const spellings = [name, name.replace(/([_:]\d+)+$/, "")].map(fold);
-      const same = this.all.filter((column) => spellings.includes(fold(column.name)));
+      const same = this.named(new Set(spellings));
       return same.length > 0 ? same : this.all;
     });
   }
@@ -81,10 +85,17 @@ export class Lineage {
         const wholeRow = parts.length > 0 && this.tables.has(parts[parts.length - 1]);
         if (wholeRow || UNNAMING.includes(node.type ?? "") || node.ref_type === "NATURAL" || node.column_name_alias)
           return this.all;
-        for (const part of parts) names.add(part);
+        for (const part of parts) {
+          names.add(part);
+          for (const item of this.aliased.get(part) ?? []) seen.add(item);
+        }
       }
-      for (const item of this.items) if (item.alias && names.has(fold(item.alias))) seen.add(item);
     }
-    return this.all.filter(({ name }) => names.has(fold(name)));
+    return this.named(names);
+  }
+
+  private named(names: Set<string>): NamedColumn[] {
+    const places = [...names].flatMap((name) => this.places.get(name) ?? []);
+    return places.sort((a, b) => a - b).map((at) => this.all[at]);
   }
 }

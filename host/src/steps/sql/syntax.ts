@@ -138,3 +138,13 @@ export function select(items: Syntax[], from?: Syntax): Syntax {
     aggregate_handling: "STANDARD_HANDLING",
   };
 }
+
+/** By name in lower case. */
+export function groupBy<Item>(items: Item[], nameOf: (item: Item) => string | undefined): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const name = fold(nameOf(item));
+    if (name && !groups.get(name)?.push(item)) groups.set(name, [item]);
+  }
+  return groups;
+}
