@@ -32,6 +32,11 @@ test.each([
   expect(await through(doubtful, { ...read, locale: "de-DE" }, step)).toEqual([14650]);
 });
 
+test("the greatest of a group keeps the locale that it was read with", async () => {
+  const most = { use: "aggregate", with: { values: { n: { fn: "max", column: "n" } } } };
+  expect(await through("k;n\na;1.200\nb;950\n", { locale: "de-DE" }, { most, ...SUM })).toEqual([1200]);
+});
+
 test.each([{ "time-zone": "BST" }, { "time-zone": "est" }, { types: { at: "timestamp(IST)" } }])(
   "%j is refused as an abbreviation",
   async (read) => {

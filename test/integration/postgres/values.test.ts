@@ -38,6 +38,11 @@ const columnsOf = async (table) =>
   ).flat();
 
 describe("values", () => {
+  test("a decimal comma that its column proves goes into a new table and one that exists", async () => {
+    for (const rows of ["a;104,7\nb;1.200\n", "c;0,5\nd;2.000\n"]) await write(`k;n\n${rows}`, "commas");
+    expect(await server.sql("select sum(n)::text from commas")).toEqual([["3305.2"]]);
+  });
+
   const cases = [
     ["bool", "boolean", "true"],
     ["int32", "integer", "-2147483648"],

@@ -29,10 +29,6 @@ const RULES: Record<string, Rule> = {
   },
 };
 
-function keepsSpelling(use: string, made: string, { values = {} }: Properties): boolean {
-  return use !== "aggregate" || !/^(min|max)$/.test((values as Record<string, { fn: string }>)[made]?.fn);
-}
-
 /** Notes on the columns that a bundled plugin makes which input columns they copy. */
 export function markCopies(use: string, properties: Properties, inputs: Inputs, fields: readonly OutputField[]): void {
   if (!Object.hasOwn(RULES, use)) return;
@@ -44,7 +40,7 @@ export function markCopies(use: string, properties: Properties, inputs: Inputs, 
     field.copies = found.map(({ path }): ColumnRef => ({ input, index: path[0] }));
     field.reveals = field.copies;
     // Text that is passed on as it was written is still spelled as its file was.
-    if (field.untyped && !field.numeric && found.length === 1 && keepsSpelling(use, field.name, properties))
+    if (field.untyped && !field.numeric && found.length === 1)
       field.spelling = inputs[input][field.copies[0].index].spelling;
   }
 }
