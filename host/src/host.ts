@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import type { Batch } from "./batch/batch.ts";
-import type { HubOptions } from "./capabilities/hub.ts";
+import type { BrokerOptions } from "./capabilities/broker.ts";
 import type { CatalogEntry } from "./pipeline/catalog.ts";
 import type { ExplainOptions } from "./pipeline/explain.ts";
 import type { FormOptions } from "./pipeline/form.ts";
@@ -19,7 +19,7 @@ import { DEFAULT_RETRIES } from "./support/back-off.ts";
 import { type Problem, usageError } from "./support/errors.ts";
 import { packagePath } from "./support/paths.ts";
 
-export interface HostOptions extends Partial<Tuning>, HubOptions {
+export interface HostOptions extends Partial<Tuning>, BrokerOptions {
   /** For every call that gives none. By default `grants.yaml` beside each pipeline file. */
   grants?: GrantSource;
 }

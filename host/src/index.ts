@@ -1,6 +1,6 @@
 export { Batch, type Row, type SchemaInput } from "./batch/batch.ts";
 export type { Field, Schema, Type } from "./batch/types.ts";
-export type { HttpStandIn, LogEntry } from "./capabilities/hub.ts";
+export type { HttpStandIn, LogEntry } from "./capabilities/broker.ts";
 export type { Manifest, Property, Requests } from "./contract/documents.ts";
 export type { GrantFile } from "./grants/index.ts";
 export { createHost, type Host, type HostOptions } from "./host.ts";

@@ -1,5 +1,6 @@
 // The worker's side of the capabilities: a file in imports/ for each import of wit/capabilities.wit.
 
+import { type Access, Channel } from "./channel.ts";
 import { Handles } from "./handles.ts";
 import { cacheImport } from "./imports/cache.ts";
 import { type CallFunction, callsImport } from "./imports/calls.ts";
@@ -11,7 +12,6 @@ import { logImport } from "./imports/log.ts";
 import { randomImport } from "./imports/random.ts";
 import { settingsImport } from "./imports/settings.ts";
 import { spillImport } from "./imports/spill.ts";
-import { type Access, Link } from "./link.ts";
 import { DiskQuota } from "./storage/quota.ts";
 import type { RowIndex } from "./storage/row-index.ts";
 
@@ -22,7 +22,7 @@ export interface Capabilities {
   imports: Record<string, object>;
   /** Call it after `describe`. Until then nothing works, nor ever without an access. */
   enable(): void;
-  /** Whether any call has gone to the hub. */
+  /** Whether any call has gone to the broker. */
   hasCalled(): boolean;
   /** Lends files for `files.open-lent`, and returns their handles. */
   lend(paths: readonly string[]): Int32Array;
@@ -37,31 +37,31 @@ export function createCapabilities(
   access: Access | undefined,
   hooks: { callFunction?: CallFunction; onSpillRead?: (end: number) => void } = {},
 ): Capabilities {
-  const link = new Link(access);
-  const quota = new DiskQuota(link);
+  const channel = new Channel(access);
+  const quota = new DiskQuota(channel);
   const files = new FileTable();
   const indexes = new Handles<RowIndex>("indexes", MOST_INDEXES);
   return {
     imports: {
-      log: logImport(link),
-      settings: settingsImport(link),
-      http: httpImport(link),
-      files: filesImport(link, files, quota),
-      cache: cacheImport(link),
-      index: indexImport(link, indexes, quota),
-      spill: spillImport(link, hooks.onSpillRead),
-      clock: clockImport(link),
-      random: randomImport(link),
-      calls: callsImport(link, hooks.callFunction),
+      log: logImport(channel),
+      settings: settingsImport(channel),
+      http: httpImport(channel),
+      files: filesImport(channel, files, quota),
+      cache: cacheImport(channel),
+      index: indexImport(channel, indexes, quota),
+      spill: spillImport(channel, hooks.onSpillRead),
+      clock: clockImport(channel),
+      random: randomImport(channel),
+      calls: callsImport(channel, hooks.callFunction),
     },
-    enable: () => link.enable(),
-    hasCalled: () => link.hasCalled,
+    enable: () => channel.enable(),
+    hasCalled: () => channel.hasCalled,
     lend: (paths) => files.lend(paths),
     unlend: () => files.unlend(),
     release() {
       files.closeAll();
       for (const handle of indexes.open.keys()) indexes.take(handle).destroy();
-      link.close();
+      channel.close();
     },
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { HubOptions } from "../capabilities/hub.ts";
+import type { BrokerOptions } from "../capabilities/broker.ts";
 import { type GrantFile, type Grants, NO_GRANTS, parseGrants } from "../grants/index.ts";
 import type { StepType } from "../steps/step.ts";
 import { shownPath } from "../support/files.ts";
@@ -19,7 +19,7 @@ export interface PipelineOptions extends LoadOptions {
   /** In place of the host's, and of `grants.yaml` beside the pipeline. */
   grants?: GrantSource;
   /** Gets this call's log, in place of the host's `onLog`. */
-  onLog?: HubOptions["onLog"];
+  onLog?: BrokerOptions["onLog"];
   /** Cancels the call. */
   signal?: AbortSignal;
   /** @internal Trusted step types besides those that ship, by `use`. */

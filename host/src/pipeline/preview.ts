@@ -52,7 +52,7 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
         workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
     return toBatch(
       fields,
-      kept.map((batch) => workplace.hub.redactBatch(batch)),
+      kept.map((batch) => workplace.broker.redactBatch(batch)),
     );
   });
 }

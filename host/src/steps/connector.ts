@@ -1,11 +1,11 @@
-// What the steps that talk to other systems share: optional drivers, passwords and patience.
+// What the steps that talk to other systems share: optional drivers, passwords and retries.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Property } from "../contract/documents.ts";
 import { backOff } from "../support/back-off.ts";
 import { usageError } from "../support/errors.ts";
 import type { ActorContext, StepContext } from "./step.ts";
 
-export type Patience = Pick<ActorContext, "retries" | "signal">;
+export type RetryPolicy = Pick<ActorContext, "retries" | "signal">;
 
 /** Someone may be waiting for a plan, so it gives up on a server after about three seconds. */
 const PLANNING_RETRIES = 5;
@@ -36,19 +36,19 @@ export function optionalDriver<Driver>(loading: Promise<Driver>, packages: strin
   });
 }
 
-export function whilePlanning({ signal, purpose }: StepContext): Patience {
+export function whilePlanning({ signal, purpose }: StepContext): RetryPolicy {
   return { signal, retries: purpose === "run" ? PLANNING_RETRIES : 0 };
 }
 
 /** Repeats `work`, with growing pauses, while it fails with an error that may pass. */
-export async function retrying<Result>(patience: Patience, work: () => Promise<Result>): Promise<Result> {
-  const { signal } = patience;
+export async function retrying<Result>(retryPolicy: RetryPolicy, work: () => Promise<Result>): Promise<Result> {
+  const { signal } = retryPolicy;
   for (let attempt = 0; ; attempt++) {
     try {
       return await work();
     } catch (error) {
       signal.throwIfAborted();
-      await sleep(backOff(error, attempt, patience.retries), undefined, { signal }).catch(() =>
+      await sleep(backOff(error, attempt, retryPolicy.retries), undefined, { signal }).catch(() =>
         signal.throwIfAborted(),
       );
     }

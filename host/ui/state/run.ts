@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { LogEntry } from "../../src/capabilities/hub/options.ts";
+import type { LogEntry } from "../../src/capabilities/broker/options.ts";
 import type { Progress } from "../../src/pipeline/results.ts";
 import type { Problem } from "../../src/support/errors.ts";
 import { saveNow } from "./disk.ts";

@@ -1,7 +1,7 @@
 import type { HttpRule } from "../../grants/grant.ts";
 import { Semaphore } from "../../support/semaphore.ts";
-import type { HubSetup } from "../hub/options.ts";
-import type { Principal } from "../hub/principal.ts";
+import type { BrokerSetup } from "../broker/options.ts";
+import type { Principal } from "../broker/principal.ts";
 import { Refused, type Result, settle } from "../refusal.ts";
 import { NotPublic } from "./addresses.ts";
 import { Receiver } from "./incoming.ts";
@@ -30,7 +30,7 @@ export class HttpClient {
   private readonly slots = new Map<string, Semaphore>();
   private readonly pacers = new Map<HttpRule, Pacer>();
 
-  constructor(setup: HubSetup) {
+  constructor(setup: BrokerSetup) {
     this.readOnly = setup.readOnly;
     this.transport = new Transport(setup);
   }

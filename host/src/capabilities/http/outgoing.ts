@@ -1,9 +1,9 @@
 // Turns what a plugin queued into what may go on the wire, and a redirect into the next request.
 import { type HttpRule, isSafeMethod } from "../../grants/grant.ts";
 import { canonicalOrigin, canonicalPath, coversOrigin, ruleFor } from "../../grants/urls.ts";
-import type { Use } from "../hub/logger.ts";
-import type { Principal } from "../hub/principal.ts";
-import { Secrets } from "../hub/secrets.ts";
+import type { Use } from "../broker/logger.ts";
+import type { Principal } from "../broker/principal.ts";
+import { Secrets } from "../broker/secrets.ts";
 import { cut, Refused } from "../refusal.ts";
 import type { HttpOptions, HttpPart, HttpRequest, HttpResponse } from "./messages.ts";
 

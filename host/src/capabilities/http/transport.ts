@@ -2,8 +2,8 @@ import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { isAddress } from "../../grants/urls.ts";
-import type { HubSetup } from "../hub/options.ts";
-import { environmentValue } from "../hub/settings.ts";
+import type { BrokerSetup } from "../broker/options.ts";
+import { environmentValue } from "../broker/settings.ts";
 import { Refused } from "../refusal.ts";
 import { addressesOf, isThisMachine, NotPublic } from "./addresses.ts";
 import type { Resolver } from "./messages.ts";
@@ -22,11 +22,11 @@ const systemResolver: Resolver = async (hostname) => (await lookup(hostname, { a
 
 /** Puts one request on the wire, or hands it to the stand-in. Connections are kept alive. */
 export class Transport {
-  private readonly setup: HubSetup;
+  private readonly setup: BrokerSetup;
   private readonly resolver: Resolver;
   private readonly agents = new Map<string, Dispatcher>();
 
-  constructor(setup: HubSetup) {
+  constructor(setup: BrokerSetup) {
     this.setup = setup;
     this.resolver = setup.resolver ?? systemResolver;
   }

@@ -1,9 +1,9 @@
-import type { Link } from "../link.ts";
+import type { Channel } from "../channel.ts";
 
 /** Whole milliseconds only, which makes a poor instrument for timing side channels. */
-export function clockImport(link: Link): object {
+export function clockImport(channel: Channel): object {
   return {
-    now: () => BigInt(link.required().clock ?? Date.now()),
-    elapsed: () => BigInt(link.required().clock === undefined ? Math.floor(performance.now()) : 0),
+    now: () => BigInt(channel.required().clock ?? Date.now()),
+    elapsed: () => BigInt(channel.required().clock === undefined ? Math.floor(performance.now()) : 0),
   };
 }

@@ -12,9 +12,9 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { offTheClock } from "../../sandbox/port.ts";
+import type { Purpose } from "../broker/paths.ts";
+import type { Channel } from "../channel.ts";
 import { Handles } from "../handles.ts";
-import type { Purpose } from "../hub/paths.ts";
-import type { Link } from "../link.ts";
 import { cut, onDisk, Refused } from "../refusal.ts";
 import { writeAll } from "../storage/append-log.ts";
 import type { DiskQuota } from "../storage/quota.ts";
@@ -70,11 +70,11 @@ export class FileTable extends Handles<OpenFile> {
   }
 }
 
-/** The hub decides which paths may be used, and gives each back with every link resolved. */
-export function filesImport(link: Link, files: FileTable, quota: DiskQuota): object {
+/** The broker decides which paths may be used, and gives each back with every link resolved. */
+export function filesImport(channel: Channel, files: FileTable, quota: DiskQuota): object {
   function resolve(path: string, purpose: Purpose): string {
     if (path.length > LONGEST_PATH || path.includes("\0")) throw new Refused("invalid", "That is not a path.");
-    return link.ask("resolvePath", path, purpose);
+    return channel.ask("resolvePath", path, purpose);
   }
 
   return {
@@ -87,7 +87,7 @@ export function filesImport(link: Link, files: FileTable, quota: DiskQuota): obj
       return files.add(() => openRegular(real, cut(path), O_RDONLY | O_NOFOLLOW, "read"));
     },
     openLent(lent: number): number {
-      link.allowed();
+      channel.allowed();
       const path = files.loans.get(lent);
       if (!path) throw new Refused("denied", "No file is on loan under that handle.");
       return files.add(() => openRegular(path, basename(path), O_RDONLY, "lent"));

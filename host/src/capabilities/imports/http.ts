@@ -1,6 +1,6 @@
 import { runError } from "../../support/errors.ts";
+import type { Channel } from "../channel.ts";
 import type { HttpOptions, HttpPart, HttpRequest, HttpResponse } from "../http/messages.ts";
-import type { Link } from "../link.ts";
 import { Refused, type Result } from "../refusal.ts";
 
 const MOST_QUEUED = 1024;
@@ -9,8 +9,8 @@ const MOST_PARTS = 256;
 /** The URL, the query and the headers of one request. */
 const LONGEST_HEAD = 64 * 1024;
 
-/** Only queues: the hub checks and sends. */
-export function httpImport(link: Link): object {
+/** Only queues: the broker checks and sends. */
+export function httpImport(channel: Channel): object {
   /** Undefined stands for a request that was too large to keep. */
   let queued: (HttpRequest | undefined)[] = [];
   let bytes = 0;
@@ -40,7 +40,7 @@ export function httpImport(link: Link): object {
       [queued, bytes] = [[], 0];
       let answers: Result<HttpResponse>[];
       try {
-        answers = link.ask(
+        answers = channel.ask(
           "send",
           requests.filter((request) => request !== undefined),
         );

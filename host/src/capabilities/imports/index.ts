@@ -1,6 +1,6 @@
+import type { Channel } from "../channel.ts";
 import type { Handles } from "../handles.ts";
 import { checkCount, collect, countItems, countPairs, type Found, type Items, itemAt } from "../items.ts";
-import type { Link } from "../link.ts";
 import { Refused } from "../refusal.ts";
 import type { DiskQuota } from "../storage/quota.ts";
 import { RowIndex } from "../storage/row-index.ts";
@@ -8,7 +8,7 @@ import { RowIndex } from "../storage/row-index.ts";
 /** Each row costs the host about 30 bytes of memory, however much has spilled. */
 const MOST_ROWS = 2 ** 24;
 
-export function indexImport(link: Link, indexes: Handles<RowIndex>, quota: DiskQuota): object {
+export function indexImport(channel: Channel, indexes: Handles<RowIndex>, quota: DiskQuota): object {
   function withRoom(handle: number, count: number): RowIndex {
     const rows = [...indexes.open.values()].reduce((sum, index) => sum + index.rows, count);
     if (rows > MOST_ROWS) throw new Refused("limit", `The indexes of an instance hold at most ${MOST_ROWS} rows.`);
@@ -17,7 +17,7 @@ export function indexImport(link: Link, indexes: Handles<RowIndex>, quota: DiskQ
 
   return {
     create(): number {
-      link.allowed();
+      channel.allowed();
       return indexes.add(() => new RowIndex(quota));
     },
     append(handle: number, values: Items): number {

@@ -1,8 +1,8 @@
+import type { Channel } from "../channel.ts";
 import { LEVELS, type Level } from "../levels.ts";
-import type { Link } from "../link.ts";
 import { checkName, cut, Refused } from "../refusal.ts";
 
-/** The hub cuts shorter, after it has blanked secrets: cutting first could leave the start of one. */
+/** The broker cuts shorter, after it has blanked secrets: cutting first could leave the start of one. */
 const LONGEST_SENT = 16_384;
 const LARGEST_PUBLISHED = 64 * 1024;
 
@@ -29,30 +29,31 @@ class Allowance {
 }
 
 /** `abort` is served by the sandbox. */
-export function logImport(link: Link): object {
+export function logImport(channel: Channel): object {
   const lines = new Allowance(1000, 100);
   const updates = new Allowance(100, 20);
   const counters = new Map<string, BigInt64Array>();
   let warned = false;
   let countersFull = false;
-  const enabled = (level: Level): boolean => link.access !== undefined && LEVELS.indexOf(level) >= link.access.logFrom;
+  const enabled = (level: Level): boolean =>
+    channel.access !== undefined && LEVELS.indexOf(level) >= channel.access.logFrom;
   return {
     enabled,
     write(level: Level, message: string): void {
       if (!enabled(level)) return;
-      if (lines.take()) link.tell("log", level, cut(message, LONGEST_SENT));
+      if (lines.take()) channel.tell("log", level, cut(message, LONGEST_SENT));
       else if (!warned) {
         warned = true;
-        link.tell("log", "warn", "The plugin logs more than 100 lines a second. The excess is dropped.");
+        channel.tell("log", "warn", "The plugin logs more than 100 lines a second. The excess is dropped.");
       }
     },
     progress(message: string): void {
-      if (link.access && updates.take()) link.tell("progress", cut(message, LONGEST_SENT));
+      if (channel.access && updates.take()) channel.tell("progress", cut(message, LONGEST_SENT));
     },
     count(name: string, by: bigint): void {
-      if (!link.access) return;
+      if (!channel.access) return;
       const key = cut(name);
-      const counter = counters.get(key) ?? (countersFull ? undefined : link.ask("counter", key));
+      const counter = counters.get(key) ?? (countersFull ? undefined : channel.ask("counter", key));
       if (!counter) countersFull = true;
       else {
         counters.set(key, counter);
@@ -61,8 +62,8 @@ export function logImport(link: Link): object {
     },
     publish(name: string, value: Uint8Array): void {
       if (value.length > LARGEST_PUBLISHED) throw new Refused("limit", "A published value holds at most 64 KiB.");
-      link.ask("publish", checkName(name), value);
+      channel.ask("publish", checkName(name), value);
     },
-    published: (step: string, name: string) => link.ask("published", checkName(step), checkName(name)),
+    published: (step: string, name: string) => channel.ask("published", checkName(step), checkName(name)),
   };
 }

@@ -1,13 +1,13 @@
-import type { Link } from "../link.ts";
+import type { Channel } from "../channel.ts";
 import { checkName, cut } from "../refusal.ts";
 
-export function settingsImport(link: Link): object {
+export function settingsImport(channel: Channel): object {
   return {
     has(name: string): boolean {
-      link.required();
-      return link.ask("hasSetting", cut(name));
+      channel.required();
+      return channel.ask("hasSetting", cut(name));
     },
-    get: (name: string) => link.ask("setting", checkName(name)),
-    environment: (name: string) => link.ask("environment", checkName(name)),
+    get: (name: string) => channel.ask("setting", checkName(name)),
+    environment: (name: string) => channel.ask("environment", checkName(name)),
   };
 }

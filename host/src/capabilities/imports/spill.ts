@@ -1,19 +1,19 @@
-import type { Link } from "../link.ts";
+import type { Channel } from "../channel.ts";
 import { Refused } from "../refusal.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;
 
 /** `onRead` is told where each read ended. */
-export function spillImport(link: Link, onRead?: (end: number) => void): object {
+export function spillImport(channel: Channel, onRead?: (end: number) => void): object {
   return {
-    budget: (): number => link.ask("spillBudget"),
+    budget: (): number => channel.ask("spillBudget"),
     append(bytes: Uint8Array): bigint {
       checkLength(bytes.length);
-      return BigInt(link.handOver([bytes.buffer as ArrayBuffer], "spillAppend", bytes));
+      return BigInt(channel.handOver([bytes.buffer as ArrayBuffer], "spillAppend", bytes));
     },
     read(position: bigint, length: number): Uint8Array {
       checkLength(length);
-      const bytes = link.ask("spillRead", Number(position), length);
+      const bytes = channel.ask("spillRead", Number(position), length);
       if (bytes.length > 0) onRead?.(Number(position) + bytes.length);
       return bytes;
     },

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Grant } from "../../grants/grant.ts";
 import { runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
-import type { Secrets } from "../hub/secrets.ts";
+import type { Secrets } from "../broker/secrets.ts";
 
 const VERSION = 1;
 const MOST_BYTES = 64 * 2 ** 20;

@@ -1,18 +1,18 @@
-import type { Link } from "../link.ts";
+import type { Channel } from "../channel.ts";
 import { charge } from "./disk-limit.ts";
 
 /** An instance's way to its step's limit. */
 export class DiskQuota {
-  private readonly link: Link;
+  private readonly channel: Channel;
   private used: BigInt64Array | undefined;
 
-  constructor(link: Link) {
-    this.link = link;
+  constructor(channel: Channel) {
+    this.channel = channel;
   }
 
   charge(bytes: number): void {
-    const { disk } = this.link.allowed();
-    this.used ??= this.link.ask("diskMeter");
+    const { disk } = this.channel.allowed();
+    this.used ??= this.channel.ask("diskMeter");
     charge({ used: this.used, most: disk }, bytes);
   }
 

@@ -52,7 +52,7 @@ export async function planPipeline(definition: Definition, workplace: Workplace,
   const steps = [...planned.values()];
   const follow = options.purpose === "run" ? options.follow === true : undefined;
   const whole = checkWhole(definition, steps, { follow, realTime: options.realTime });
-  for (const { id, hidden } of steps) if (hidden?.length) workplace.hub.markSeesHidden(id);
+  for (const { id, hidden } of steps) if (hidden?.length) workplace.broker.markSeesHidden(id);
   const all = [...definition.problems, ...steps.flatMap((step) => step.problems), ...whole];
   const problems = new Map(
     all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]),
@@ -163,7 +163,7 @@ class StepPlanner {
       scratch: () => workplace.scratch(),
       signal: workplace.signal,
       warn: (message) => workplace.log("warn", message, step.definition),
-      secret: (name, given) => workplace.hub.secret(step.id, name, given),
+      secret: (name, given) => workplace.broker.secret(step.id, name, given),
       followed: options.followed,
       standard: options.standard,
     });

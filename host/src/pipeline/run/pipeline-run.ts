@@ -53,7 +53,7 @@ export class PipelineRun {
     await this.layOut();
     const ticker = onProgress && setInterval(() => onProgress(this.progress()), PROGRESS_EVERY);
     try {
-      this.workplace.hub.shareCounts((step, name) => countsOf(this.summaryOf(step)).get(name));
+      this.workplace.broker.shareCounts((step, name) => countsOf(this.summaryOf(step)).get(name));
       await this.runTracks();
       if (!this.failure) await this.commitAll();
       if (this.failure) {
@@ -231,7 +231,7 @@ export class PipelineRun {
   private summary(): RunSummary {
     const steps = this.plan.steps.map((step) => {
       const status = this.status.get(this.trackOf(step)) ?? "waiting";
-      return summarize(step, status, this.tallies.get(step.id), this.workplace.hub);
+      return summarize(step, status, this.tallies.get(step.id), this.workplace.broker);
     });
     return { steps, milliseconds: performance.now() - this.began };
   }
@@ -244,7 +244,7 @@ export class PipelineRun {
     return {
       ...this.summary(),
       fraction: Number.isFinite(fraction) ? Math.min(1, fraction) : undefined,
-      message: this.workplace.hub.message,
+      message: this.workplace.broker.message,
     };
   }
 }

@@ -1,8 +1,8 @@
-// The hub adds up all that a step's plugins counted in this process. A run must also have what they
+// The broker adds up all that a step's plugins counted in this process. A run must also have what they
 // counted before a restart, and nothing of an earlier pass that only inferred types.
-import type { StepReport } from "../../capabilities/hub/step-facts.ts";
+import type { StepReport } from "../../capabilities/broker/step-facts.ts";
 
-/** What to add to the hub's report from `now` on, so that it goes on from `saved`. */
+/** What to add to the broker's report from `now` on, so that it goes on from `saved`. */
 export function carryOver(saved: StepReport, now: StepReport): StepReport {
   return { published: saved.published, counters: added(saved.counters, now.counters, -1) };
 }

@@ -1,4 +1,4 @@
-import type { Hub } from "../../capabilities/hub.ts";
+import type { CapabilityBroker } from "../../capabilities/broker.ts";
 import type { PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import type { StepSummary } from "../results.ts";
@@ -10,7 +10,7 @@ export function summarize(
   step: PlannedStep,
   status: StepSummary["status"],
   tally: Tally | undefined,
-  hub: Hub,
+  broker: CapabilityBroker,
 ): StepSummary {
   const { rowsIn, rowsOut, rejected, discarded, empty, milliseconds, memory } = tally ?? emptyTally();
   const ports = Object.keys(step.outputs).filter((port) => port !== ERRORS);
@@ -29,7 +29,7 @@ export function summarize(
     milliseconds,
     ...(memory && { memory }),
     ...(found && Object.keys(found).length > 0 && { found }),
-    ...withCarried(hub.report(step.id), tally?.carried),
+    ...withCarried(broker.report(step.id), tally?.carried),
   };
 }
 

@@ -72,7 +72,7 @@ export class TrackRun {
 
   async close(): Promise<void> {
     const { workplace } = this.execution;
-    for (const step of this.track.steps) workplace.hub.release(step.id);
+    for (const step of this.track.steps) workplace.broker.release(step.id);
     await workplace.patiently(Promise.allSettled(this.runners.map((runner) => runner.close())));
   }
 
@@ -81,7 +81,7 @@ export class TrackRun {
     for (const [step, tally] of Object.entries(last?.tallies ?? {})) Object.assign(this.execution.tally(step), tally);
     for (const { id } of this.track.steps) {
       const saved = last && Object.hasOwn(last.reports, id) ? last.reports[id] : {};
-      this.execution.tally(id).carried = carryOver(saved, this.execution.workplace.hub.report(id));
+      this.execution.tally(id).carried = carryOver(saved, this.execution.workplace.broker.report(id));
     }
     if (last?.done) {
       // All that may be left is the commit.
@@ -140,8 +140,8 @@ export class TrackRun {
     }
     const steps = this.track.steps.map(({ id }) => id);
     const tallies = Object.fromEntries(steps.map((id) => [id, this.execution.tally(id)]));
-    const { hub } = this.execution.workplace;
-    const reports = Object.fromEntries(steps.map((id) => [id, withCarried(hub.report(id), tallies[id].carried)]));
+    const { broker } = this.execution.workplace;
+    const reports = Object.fromEntries(steps.map((id) => [id, withCarried(broker.report(id), tallies[id].carried)]));
     this.execution.signal.throwIfAborted();
     await journal.record({ done, snapshots, tallies, reports });
     for (const runner of runners) await runner.checkpointed(number);

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { basename, join } from "node:path";
-import { Hub, type HubOptions, type LogEntry } from "../../capabilities/hub.ts";
+import { type BrokerOptions, CapabilityBroker, type LogEntry } from "../../capabilities/broker.ts";
 import type { Manifest } from "../../contract/documents.ts";
 import type { Grants } from "../../grants/index.ts";
 import type { Thread, ThreadPool } from "../../sandbox/thread.ts";
@@ -36,7 +36,7 @@ export interface Tuning {
 export interface HostContext extends Tuning {
   pool: ThreadPool;
   manifests: Map<string, Manifest>;
-  capabilities: HubOptions;
+  capabilities: BrokerOptions;
 }
 
 export interface WorkplaceSetup {
@@ -49,7 +49,7 @@ export interface WorkplaceSetup {
 
 /** What one pipeline has while it is planned and run: threads of its own, its capabilities and a scratch folder. */
 export class Workplace {
-  readonly hub: Hub;
+  readonly broker: CapabilityBroker;
   private readonly ending = new AbortController();
   private readonly end = (): void => this.ending.abort(cancelled());
   /** Aborts when the caller cancels, and once the workplace is closed. */
@@ -73,9 +73,9 @@ export class Workplace {
       libraryFolder(),
       cacheFolder(),
     ].filter((path) => path !== undefined);
-    this.hub = new Hub(
+    this.broker = new CapabilityBroker(
       { ...hostContext.capabilities, readOnly, folder, settings, protectedPaths, stateFolder },
-      parent?.hub,
+      parent?.broker,
     );
     setMaxListeners(0, this.signal);
     if (setup.signal.aborted) this.end();
@@ -105,7 +105,7 @@ export class Workplace {
     this.signal.throwIfAborted();
     for (const earlier of this.taken) if (!earlier.alive) this.taken.delete(earlier);
     const thread = this.hostContext.pool.take();
-    thread.onHostCall = (message) => this.hub.handle(message);
+    thread.onHostCall = (message) => this.broker.handle(message);
     this.taken.add(thread);
     return thread;
   }
@@ -125,7 +125,7 @@ export class Workplace {
       confine: this.hostContext.capabilities.confine,
       settings,
       grants,
-      hub: this.hub,
+      broker: this.broker,
       preview,
       form,
       hostSteps,
@@ -154,7 +154,7 @@ export class Workplace {
   }
 
   log(level: LogEntry["level"], message: string, step?: { id: string; use: string }): void {
-    const text = printable(this.hub.redact(message));
+    const text = printable(this.broker.redact(message));
     this.hostContext.capabilities.onLog?.({
       time: new Date().toISOString(),
       level,
@@ -166,12 +166,12 @@ export class Workplace {
 
   redact(problem: Problem): Problem {
     const { message, detail } = problem;
-    return { ...problem, message: this.hub.redact(message), ...(detail && { detail: this.hub.redact(detail) }) };
+    return { ...problem, message: this.broker.redact(message), ...(detail && { detail: this.broker.redact(detail) }) };
   }
 
   /** Without secrets, and with the step's first denial: a plugin that fails after one most likely failed because of it. */
   explained({ problems: [first, ...rest] }: SluicewayError): SluicewayError {
-    const denials = first.step ? this.hub.denials(first.step).slice(0, 1) : [];
+    const denials = first.step ? this.broker.denials(first.step).slice(0, 1) : [];
     return new SluicewayError([this.redact(first), ...[...rest, ...denials].map((problem) => this.redact(problem))]);
   }
 
@@ -189,6 +189,6 @@ export class Workplace {
     await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
     for (const thread of [...this.taken].reverse()) this.give(thread);
     this.scratchFolder?.remove();
-    await this.hub.close();
+    await this.broker.close();
   }
 }

@@ -209,7 +209,7 @@ export class SessionPlan {
         answer,
         collected
           .flatMap((piece) => piece.get(answer.name) ?? [])
-          .map((batch) => this.workplace.hub.redactBatch(batch)),
+          .map((batch) => this.workplace.broker.redactBatch(batch)),
         given,
       );
     }

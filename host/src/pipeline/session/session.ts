@@ -139,7 +139,7 @@ export class OpenSession implements Session {
 
   summary(): RunSummary {
     const steps = (this.latest?.steps ?? []).map((step) =>
-      summarize(step, "running", this.tallies.get(step.id), this.workplace.hub),
+      summarize(step, "running", this.tallies.get(step.id), this.workplace.broker),
     );
     return { steps, milliseconds: performance.now() - this.began };
   }

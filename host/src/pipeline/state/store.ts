@@ -10,7 +10,7 @@ import { appendFile, mkdir, open, readdir, readFile, rename, rm } from "node:fs/
 import { dirname, join } from "node:path";
 import { pack } from "msgpackr/pack";
 import { unpack } from "msgpackr/unpack";
-import type { StepReport } from "../../capabilities/hub/step-facts.ts";
+import type { StepReport } from "../../capabilities/broker/step-facts.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
 import type { Snapshots } from "../run/runner.ts";

@@ -1,6 +1,6 @@
 import { batchBytes, nullColumn, sliceBatch } from "../../batch/select.ts";
 import type { BatchData, Type } from "../../batch/types.ts";
-import type { StepReport } from "../../capabilities/hub/step-facts.ts";
+import type { StepReport } from "../../capabilities/broker/step-facts.ts";
 import { isBatch, type Parcel, type Rejection, type Turn } from "../../steps/step.ts";
 import { type Problem, SluicewayError } from "../../support/errors.ts";
 import type { OnError } from "../plan/planned.ts";

@@ -1,5 +1,5 @@
 // What the page and its server say to each other. The page imports only these types.
-import type { LogEntry } from "../../capabilities/hub/options.ts";
+import type { LogEntry } from "../../capabilities/broker/options.ts";
 import type { Manifest, Port, Setting } from "../../contract/documents.ts";
 import type { ExplainedStep, Form, Progress, RunSummary } from "../../pipeline/results.ts";
 import type { Problem } from "../../support/errors.ts";

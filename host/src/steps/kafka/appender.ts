@@ -2,7 +2,7 @@
 // knows those that it has. The driver's `send` is not used, as it takes a new id whenever it connects afresh.
 import type { CompressionAlgorithmValue, MessageRecord, NumericMap, Producer, produceV11 } from "@platformatic/kafka";
 import { runError } from "../../support/errors.ts";
-import { type Patience, retrying } from "../connector.ts";
+import { type RetryPolicy, retrying } from "../connector.ts";
 import { type Cluster, reach, talking, topicOf } from "./cluster.ts";
 
 /** Well below the megabyte that a broker takes by default. */
@@ -36,7 +36,7 @@ export class Appender {
   constructor(
     private readonly cluster: Cluster,
     private readonly compression: CompressionAlgorithmValue,
-    private readonly patience: Patience,
+    private readonly retryPolicy: RetryPolicy,
   ) {}
 
   /** Where the next records will go from. This is when it takes up partitions that were added. */
@@ -133,7 +133,7 @@ export class Appender {
 
   private patiently<Result>(work: (client: Producer) => Promise<Result>): Promise<Result> {
     const { driver, options } = this.cluster;
-    return retrying(this.patience, () => {
+    return retrying(this.retryPolicy, () => {
       this.client ??= new driver.Producer({ ...options, requestTimeout: TIMEOUT + 5000 });
       return talking(this.cluster, work(this.client)).catch((error) => this.close().then(() => Promise.reject(error)));
     });

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer } from "@platformatic/kafka";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import { type Patience, retrying } from "../connector.ts";
+import { type RetryPolicy, retrying } from "../connector.ts";
 import { type Cluster, talking, topicOf } from "./cluster.ts";
 import { type FetchedBytes, fetchFrom, LONGEST_WAIT, READ_COMMITTED } from "./fetch.ts";
 import { committedRecords, type KafkaRecord } from "./record-batches.ts";
@@ -49,7 +49,7 @@ export class Subscription {
   constructor(
     private readonly cluster: Cluster,
     private readonly options: SubscriptionOptions,
-    private readonly patience: Patience,
+    private readonly retryPolicy: RetryPolicy,
     readonly progress: Progress = { positions: {} },
   ) {}
 
@@ -101,7 +101,7 @@ export class Subscription {
   }
 
   private patiently<Result>(work: (consumer: Consumer) => Promise<Result>): Promise<Result> {
-    return retrying(this.patience, async () => {
+    return retrying(this.retryPolicy, async () => {
       if (this.broken) await this.close();
       return talking(this.cluster, this.connected().then(work)).catch((error) => {
         this.broken = true;

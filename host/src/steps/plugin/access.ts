@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { encodeDocument } from "../../batch/codec.ts";
-import type { Hub } from "../../capabilities/hub.ts";
+import type { CapabilityBroker } from "../../capabilities/broker.ts";
 import { spillBudget } from "../../capabilities/storage/spill-file.ts";
 import type {
   Kind,
@@ -51,7 +51,7 @@ export interface LoadedPlugin extends Resolved {
 /** What the plugins of one pipeline share. */
 export interface PluginScope extends Reach {
   grants: Grants;
-  hub: Hub;
+  broker: CapabilityBroker;
   settings: Record<string, Record<string, unknown>>;
   preview: boolean;
   form: boolean;
@@ -136,7 +136,7 @@ export class PluginAccess {
 
   async configure(request: PluginRequest): Promise<ConfiguredPlugin> {
     const { use, kind, properties, inputs = {}, writer, file } = request;
-    const { folder, hub, preview, form } = this.scope;
+    const { folder, broker, preview, form } = this.scope;
     const loaded = await this.load(use);
     const role = loaded.manifest.kinds[kind];
     if (!role)
@@ -160,7 +160,7 @@ export class PluginAccess {
     if (functions.length > 0) setup.functions = functions.flatMap(({ signatures }) => signatures);
 
     const settings = this.scope.settings[use] ?? {};
-    const { access, problems } = hub.admit({ step: this.step, use, grant, manifest: loaded.manifest, settings });
+    const { access, problems } = broker.admit({ step: this.step, use, grant, manifest: loaded.manifest, settings });
     this.problems.push(...problems);
     const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup: encodeDocument(setup), functions };
     // A clock or a file could tell it something else if it were configured later. Planning goes on using the other kinds.
@@ -215,7 +215,7 @@ export class PluginAccess {
         keepsState: mode !== "stateless" || Object.keys(shape.gather ?? {}).length > 0,
       }),
       spill: loaded.component.imports.includes("spill")
-        ? (instances, path) => hub.lendSpill(access, spillBudget(guest.limits.memory, instances), path)
+        ? (instances, path) => broker.lendSpill(access, spillBudget(guest.limits.memory, instances), path)
         : undefined,
       change: (property, cause) => this.ask(use, remote.ask("change", guest.setup, property, cause), readChanges),
     };

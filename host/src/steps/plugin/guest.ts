@@ -1,4 +1,4 @@
-import type { Access } from "../../capabilities/hub.ts";
+import type { Access } from "../../capabilities/broker.ts";
 import { createCapabilities } from "../../capabilities/imports.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
 import type { Component } from "../../sandbox/component.ts";

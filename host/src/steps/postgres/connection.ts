@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { Client, DatabaseError, QueryArrayResult } from "pg";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import { optionalDriver, type Patience, retrying } from "../connector.ts";
+import { optionalDriver, type RetryPolicy, retrying } from "../connector.ts";
 import { dial, isUnreachable } from "./dial.ts";
 import type { Server } from "./server.ts";
 
@@ -66,9 +66,13 @@ export class Connection {
   }
 
   /** Does `work` on a session of its own, and on another if that one is lost. */
-  static use<Result>(server: Server, patience: Patience, work: (own: Connection) => Promise<Result>): Promise<Result> {
-    return retrying(patience, async () => {
-      const connection = await Connection.open(server, patience.signal);
+  static use<Result>(
+    server: Server,
+    retryPolicy: RetryPolicy,
+    work: (own: Connection) => Promise<Result>,
+  ): Promise<Result> {
+    return retrying(retryPolicy, async () => {
+      const connection = await Connection.open(server, retryPolicy.signal);
       return work(connection).finally(() => connection.close());
     });
   }

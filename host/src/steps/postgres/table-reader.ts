@@ -67,13 +67,13 @@ export class TableReader implements Actor {
     };
     if (!state) {
       // Once a row has gone on, starting again would repeat it.
-      const patience = {
+      const retryPolicy = {
         signal,
         get retries() {
           return saved.sent > 0 ? 0 : retries;
         },
       };
-      await Connection.use(reading.server, patience, (connection) => this.read(connection, send));
+      await Connection.use(reading.server, retryPolicy, (connection) => this.read(connection, send));
       return;
     }
     if (saved.length !== undefined && String(saved.expressions ?? reading.expressions) !== String(reading.expressions))

@@ -7,7 +7,7 @@ import { converter } from "../../batch/convert/index.ts";
 import { parseType } from "../../batch/schema.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
-import type { HttpStandIn } from "../../capabilities/hub.ts";
+import type { HttpStandIn } from "../../capabilities/broker.ts";
 import { KINDS, type Kind } from "../../contract/documents.ts";
 import { type Place, type Problem, throwProblems, usageError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";

@@ -1,6 +1,6 @@
 // `sluiceway/testing`: runs a plugin of any kind on the real host, from any test runner.
 import { Batch, type Row, type SchemaInput } from "../../batch/batch.ts";
-import type { LogEntry } from "../../capabilities/hub.ts";
+import type { LogEntry } from "../../capabilities/broker.ts";
 import type { Kind, Manifest } from "../../contract/documents.ts";
 import { throwProblems } from "../../support/errors.ts";
 import { type CheckName, checkConformance } from "./conformance.ts";

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { inspect } from "node:util";
 import { Batch } from "../../batch/batch.ts";
 import { sliceBatch } from "../../batch/select.ts";
-import type { HttpStandIn, HubOptions, LogEntry } from "../../capabilities/hub.ts";
+import type { BrokerOptions, HttpStandIn, LogEntry } from "../../capabilities/broker.ts";
 import type { Kind, Manifest, Role } from "../../contract/documents.ts";
 import type { GrantFile } from "../../grants/index.ts";
 import { createHost, type Host } from "../../host.ts";
@@ -21,7 +21,7 @@ import { Collector, errand, STEP, TestPipeline } from "./steps.ts";
 const FIXED_TIME = Date.UTC(2000, 0, 1);
 const SOURCE_ROWS = 10_000;
 
-export interface TestOptions extends Pick<HubOptions, "clock" | "seed" | "env"> {
+export interface TestOptions extends Pick<BrokerOptions, "clock" | "seed" | "env"> {
   /** A grant file or its content. By default the grants.yaml beside the plugin, if there is one. */
   grants?: string | GrantFile;
 }

@@ -4,7 +4,7 @@ import { suggest } from "../../support/nearest.ts";
 import { isMapping, isScalar } from "../../support/plain.ts";
 import { resolvePath } from "../../support/reach.ts";
 import { readTextFile } from "../../support/yaml.ts";
-import type { HubSetup } from "./options.ts";
+import type { BrokerSetup } from "./options.ts";
 
 /**
  * Each setting that the manifest declares. One whose source is missing here still `isSet`, so that the plugin
@@ -16,7 +16,7 @@ export function resolveSettings(
   use: string,
   declared: readonly Setting[],
   given: Record<string, unknown>,
-  setup: HubSetup,
+  setup: BrokerSetup,
 ): { settings: Settings; problems: Problem[] } {
   const names = declared.map(({ name }) => name);
   const problems = Object.keys(given)
@@ -41,7 +41,7 @@ export function resolveSettings(
   return { settings, problems };
 }
 
-function valueOfSetting(use: string, setting: Setting, given: unknown, setup: HubSetup): string | undefined {
+function valueOfSetting(use: string, setting: Setting, given: unknown, setup: BrokerSetup): string | undefined {
   const secret = setting.kind === "secret";
   const subject = `The ${secret ? "secret" : "setting"} "${setting.name}" of "${use}"`;
   const sources = "{ env: NAME } or { file: PATH }";
@@ -72,6 +72,6 @@ function valueOfSetting(use: string, setting: Setting, given: unknown, setup: Hu
   throw usageError("setting-empty", `${subject} comes from ${place}, which is ${value === "" ? "empty" : "not set"}.`);
 }
 
-export function environmentValue({ env = process.env }: HubSetup, name: string): string | undefined {
+export function environmentValue({ env = process.env }: BrokerSetup, name: string): string | undefined {
   return Object.hasOwn(env, name) ? env[name] : undefined;
 }

@@ -13,7 +13,7 @@ export interface LogEntry {
   detail?: string;
 }
 
-export interface HubOptions {
+export interface BrokerOptions {
   /** Gets what plugins log, and each denial as a warning. */
   onLog?: (entry: LogEntry) => void;
   /** The lowest level to log, by plugin reference or `*`. By default `info`. */
@@ -34,7 +34,7 @@ export interface HubOptions {
   env?: Record<string, string | undefined>;
 }
 
-export interface HubSetup extends HubOptions {
+export interface BrokerSetup extends BrokerOptions {
   /** No side effects: only GET and HEAD, and no writes. */
   readOnly: boolean;
   /** Relative paths start here. */

@@ -3,23 +3,23 @@ import type { BatchData, Column } from "../batch/types.ts";
 import type { Manifest, Setting } from "../contract/documents.ts";
 import type { Grant } from "../grants/grant.ts";
 import { type Problem, throwProblems } from "../support/errors.ts";
+import { Caches } from "./broker/caches.ts";
+import { Logger } from "./broker/logger.ts";
+import type { BrokerOptions, BrokerSetup, LogEntry } from "./broker/options.ts";
+import { PathGuard } from "./broker/paths.ts";
+import { Principal } from "./broker/principal.ts";
+import { Secrets, secretFiles } from "./broker/secrets.ts";
+import { Service, type Shared } from "./broker/service.ts";
+import { resolveSettings } from "./broker/settings.ts";
+import { StepFacts, type StepReport } from "./broker/step-facts.ts";
+import type { Access, HostCall } from "./channel.ts";
 import type { HttpClient } from "./http/client.ts";
-import { Caches } from "./hub/caches.ts";
-import { Logger } from "./hub/logger.ts";
-import type { HubOptions, HubSetup, LogEntry } from "./hub/options.ts";
-import { PathGuard } from "./hub/paths.ts";
-import { Principal } from "./hub/principal.ts";
-import { Secrets, secretFiles } from "./hub/secrets.ts";
-import { Service, type Shared } from "./hub/service.ts";
-import { resolveSettings } from "./hub/settings.ts";
-import { StepFacts, type StepReport } from "./hub/step-facts.ts";
 import { LEVELS } from "./levels.ts";
-import type { Access, HostCall } from "./link.ts";
 import { Refused, settle } from "./refusal.ts";
 import { SpillFile } from "./storage/spill-file.ts";
 
 export type { HttpStandIn } from "./http/messages.ts";
-export type { Access, HubOptions, LogEntry };
+export type { Access, BrokerOptions, LogEntry };
 
 const DEFAULT_DISK = 4 * 2 ** 30;
 
@@ -29,15 +29,15 @@ let lastAccess = 0;
  * One for each planned pipeline. A session's plans each have one under a `parent`. They share its rates, caches and
  * counts, but each owns the plugins that it admitted, so that closing one disturbs no other.
  */
-export class Hub {
+export class CapabilityBroker {
   private readonly shared: Shared;
   /** By the id of their access. A parent also has those of its children, since it takes their threads' calls. */
   private readonly principals = new Map<number, Principal>();
   private client: Promise<HttpClient> | undefined;
 
   constructor(
-    setup: HubSetup,
-    private readonly parent?: Hub,
+    setup: BrokerSetup,
+    private readonly parent?: CapabilityBroker,
   ) {
     this.shared = parent?.shared ?? this.share(setup);
   }
@@ -159,7 +159,7 @@ export class Hub {
     }
   }
 
-  private share(setup: HubSetup): Shared {
+  private share(setup: BrokerSetup): Shared {
     const secrets = new Secrets();
     const paths = new PathGuard(setup);
     for (const given of Object.values(setup.settings ?? {})) paths.hide(secretFiles(given, setup.folder));

@@ -7,7 +7,7 @@ import { Refused, type Result } from "../refusal.ts";
 import type { SpillFile } from "../storage/spill-file.ts";
 import type { CacheName, Caches, CacheUser } from "./caches.ts";
 import type { Logger } from "./logger.ts";
-import type { HubSetup } from "./options.ts";
+import type { BrokerSetup } from "./options.ts";
 import type { PathGuard, Purpose } from "./paths.ts";
 import type { Principal } from "./principal.ts";
 import type { Secrets } from "./secrets.ts";
@@ -16,7 +16,7 @@ import type { StepFacts } from "./step-facts.ts";
 
 /** What the plugins of one pipeline have in common. */
 export interface Shared {
-  setup: HubSetup;
+  setup: BrokerSetup;
   secrets: Secrets;
   logger: Logger;
   steps: Map<string, StepFacts>;
@@ -29,7 +29,7 @@ export interface Shared {
   counts?: (step: string, name: string) => number | undefined;
 }
 
-/** Every call that an instance's imports can make of the hub. */
+/** Every call that an instance's imports can make of the broker. */
 export class Service {
   private readonly shared: Shared;
   private readonly plugin: Principal;

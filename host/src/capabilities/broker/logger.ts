@@ -3,7 +3,7 @@ import { printable, runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
 import type { Level } from "../levels.ts";
 import { cut } from "../refusal.ts";
-import type { HubSetup } from "./options.ts";
+import type { BrokerSetup } from "./options.ts";
 import type { Secrets } from "./secrets.ts";
 
 const AUDIT_VERSION = 1;
@@ -25,11 +25,11 @@ export interface Use {
 
 /** The log and the audit log. All text passes through `clean` on its way out. */
 export class Logger {
-  private readonly setup: HubSetup;
+  private readonly setup: BrokerSetup;
   private readonly secrets: Secrets;
   private descriptor: number | undefined;
 
-  constructor(setup: HubSetup, secrets: Secrets) {
+  constructor(setup: BrokerSetup, secrets: Secrets) {
     this.setup = setup;
     this.secrets = secrets;
   }

@@ -3,18 +3,18 @@ import { basename, dirname, resolve } from "node:path";
 import { cacheFolder, libraryFolder, packagePath } from "../../support/paths.ts";
 import { isWithin, realPath, staysIn } from "../../support/reach.ts";
 import { cut, onDisk, Refused } from "../refusal.ts";
-import type { HubSetup } from "./options.ts";
+import type { BrokerSetup } from "./options.ts";
 import type { Principal } from "./principal.ts";
 
 export type Purpose = "list" | "read" | "write";
 
 /** Decides which paths a plugin may use. */
 export class PathGuard {
-  private readonly setup: HubSetup;
+  private readonly setup: BrokerSetup;
   /** They hold secrets or other plugins' data, so no grant reaches them. */
   private readonly hidden: Set<string>;
 
-  constructor(setup: HubSetup) {
+  constructor(setup: BrokerSetup) {
     this.setup = setup;
     this.hidden = new Set(["/proc", setup.stateFolder, setup.audit].filter((path) => path !== undefined));
   }

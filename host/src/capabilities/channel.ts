@@ -1,10 +1,10 @@
-// What the imports, which run on a worker, and the hub, which runs on the main thread, say to each other.
+// What the imports, which run on a worker, and the broker, which runs on the main thread, say to each other.
 import { askHost, tellHost } from "../sandbox/port.ts";
 import { runError } from "../support/errors.ts";
-import type { Service } from "./hub/service.ts";
+import type { Service } from "./broker/service.ts";
 import { Refused, type Result } from "./refusal.ts";
 
-/** A plugin's ticket to the hub. It holds no secret and no permission: the hub checks each call. */
+/** A plugin's ticket to the broker. It holds no secret and no permission: the broker checks each call. */
 export interface Access {
   id: number;
   /** The index in `LEVELS` of the lowest level that is logged. */
@@ -30,8 +30,8 @@ type Answer<Name extends keyof Service> = Awaited<ReturnType<Service[Name]>>;
 
 const TOO_EARLY = "No capability works during start-up or describe.";
 
-/** One instance's line to the hub. It is dead until `enable`. */
-export class Link {
+/** One instance's line to the broker. It is dead until `enable`. */
+export class Channel {
   private readonly ticket: Access | undefined;
   private instance: string | undefined;
   /** Undefined while no capability may work. */

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { collect, countItems, countPairs, type Found, type Items, itemAt } from "../items.ts";
 import { Refused } from "../refusal.ts";
 import { CacheStore } from "../storage/cache-store.ts";
-import type { HubSetup } from "./options.ts";
+import type { BrokerSetup } from "./options.ts";
 import type { Principal } from "./principal.ts";
 
 const LONGEST_KEY = 4096;
@@ -32,11 +32,11 @@ interface Shelf {
 }
 
 export class Caches {
-  private readonly setup: HubSetup;
+  private readonly setup: BrokerSetup;
   private readonly shelves = new Map<string, Shelf>();
   private readonly events = new EventEmitter().setMaxListeners(0);
 
-  constructor(setup: HubSetup) {
+  constructor(setup: BrokerSetup) {
     this.setup = setup;
   }
 
