@@ -191,7 +191,7 @@ class JsonParser extends Parser {
   /** The array of records that the file's one object wraps. A file of JSON Lines may have one record, so never there. */
   private wrapped(head: Head, text: Bytes, layout: Layout): Found | null {
     const extension = extensionOf(head.name);
-    const isDocument = extension === "json" || extension === "geojson";
+    const isDocument = extension === "json" || extension === "geojson" || head.name === "-";
     if (!isDocument || layoutName.isSet) return null;
     const outline = new Outline(this.tape);
     const ended = outline.read(text);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { project } from "../support/cli.ts";
 import { outcome, read, SPLITS } from "./files.ts";
 
 const rows = [{ a: 1 }, { a: 2 }];
@@ -52,4 +53,9 @@ test("nothing that follows a long array is lost unnoticed", async () => {
   const page = json({ data: rows, next: 2 });
   for (const content of [`${page}\n${page}`, page.slice(0, -1)])
     expect(await outcome(read("a.json", content, { table: "data" }))).toBe("bad-json");
+});
+
+test("standard input may be an object that wraps its records", async () => {
+  const { stdout } = await project().shell(`echo '${json({ data: rows })}' | sluiceway convert - - --in format=json`);
+  expect(stdout).toBe('{"a":1}\n{"a":2}\n');
 });

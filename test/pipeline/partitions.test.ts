@@ -51,6 +51,11 @@ describe("reading", () => {
     expect((await failureOf(rowsOf(folder, "d"))).code).toBe("columns-differ");
   });
 
+  test("a Delta table is not taken for a plain folder", async () => {
+    const folder = folderWith({ "d/k=1/x.csv": "n\n1\n", "d/_delta_log/0.json": "{}" });
+    expect((await failureOf(rowsOf(folder, "d"))).message).toContain("Delta table");
+  });
+
   test("a followed folder gives each new partition its value", async () => {
     const folder = folderWith({ "d/k=a/x.csv": "n\n1\n" });
     const stop = new AbortController();

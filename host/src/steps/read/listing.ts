@@ -1,4 +1,4 @@
-import { realpathSync, type Stats, statSync } from "node:fs";
+import { existsSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, relative, resolve, sep } from "node:path";
 import { usageError } from "../../support/errors.ts";
 import { fileProblem, shownPath } from "../../support/files.ts";
@@ -28,6 +28,10 @@ export async function listFiles(pattern: string, reach: Reach): Promise<{ files:
   // A file may have brackets in its name, so what exists is never taken as a glob.
   const stats = inspect(path, WILDCARD.test(pattern));
   if (stats && !stats.isDirectory()) return { files: [{ path, name: shownPath(path, folder), stats }], many: false };
+  if (stats && existsSync(resolve(path, "_delta_log"))) {
+    const message = `"${pattern}" is a Delta table, whose files may hold rows that were deleted. Export it, or name its files with a glob.`;
+    throw usageError("unknown-format", message, { property: "path" });
+  }
   const { glob } = await import("tinyglobby");
   const options = { cwd: stats ? path : folder, caseSensitiveMatch: false, expandDirectories: false };
   const names = stats

@@ -74,7 +74,7 @@ export class ParserReader implements Reader<ParsedTable> {
   }
 
   private async layoutOfHead(input: Input): Promise<Layout> {
-    const name = input.file ? basename(input.file.path) : "-";
+    const name = input.file ? basename(input.file.path) : input.isStream ? "-" : input.name;
     const remote = ++this.probes > FEW_PROBES ? this.plugin.nextRemote() : this.plugin.remote;
     // On a live input, waiting for a full head would hold back the first rows.
     for (let size = this.context.follow && !input.repeatable ? 1 : FIRST_HEAD; size <= LONGEST_RECORD; ) {
