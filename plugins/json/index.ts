@@ -195,7 +195,10 @@ class JsonParser extends Parser {
     if (!isDocument || layoutName.isSet) return null;
     const outline = new Outline(this.tape);
     const ended = outline.read(text);
-    if (ended ? this.tape.peek(true) >= 0 : head.whole || this.tape.position < text.length) return null;
+    if (ended && this.tape.peek(true) >= 0) return null;
+    // A fault among the records is best reported by reading them.
+    if (!ended && (head.whole || this.tape.position < text.length))
+      return outline.within === outline.wrapped ? outline.within : null;
     if (!head.whole) {
       // A live input has a short head, and must not wait for the record after its first.
       if (ended && head.bytes.length < SAMPLE_BYTES) return null;

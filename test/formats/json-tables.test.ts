@@ -59,3 +59,9 @@ test("standard input may be an object that wraps its records", async () => {
   const { stdout } = await project().shell(`echo '${json({ data: rows })}' | sluiceway convert - - --in format=json`);
   expect(stdout).toBe('{"a":1}\n{"a":2}\n');
 });
+
+test("a fault in a wrapped record is named with its line", async () => {
+  await expect(read("a.json", '{"data": [\n{"a": 1},\n{"a": NaN}\n]}')).rejects.toMatchObject({
+    problems: [{ line: 3, message: expect.stringContaining("NaN") }],
+  });
+});

@@ -120,7 +120,7 @@ function destinationOf(path: string, context: StepContext): Destination {
   };
   const replace = properties.replace as "all" | "partitions" | undefined;
   if (follow && replace === "all")
-    throw refuse("with --follow, files are numbered and never replaced. Leave `replace` out.", "replace");
+    throw refuse("with --follow or --catch-up, files are numbered and never replaced. Leave `replace` out.", "replace");
   const keys = partitioning.map(({ name }) => name);
   return {
     partitioning,
