@@ -94,7 +94,8 @@ function bestSamples(bytes: Bytes, last: bool, lines: i32, given: Given, known: 
     if (other.score > one.score) best = [other];
     if (other.score !== one.score || other.score === 0) continue;
     // Names seldom hold a delimiter, so only a file without them leaves this open.
-    if (given.header === Header.Absent) {
+    const asks = one.search.property === "header" || other.search.property === "header";
+    if (given.header === Header.Absent || (asks && other.typedShare !== one.typedShare)) {
       if (other.typedShare === one.typedShare) best.push(other);
       else if (other.typedShare > one.typedShare) best = [other];
     } else if (other.width > one.width || (other.width === one.width && one.delimiter === COMMA)) best = [other];

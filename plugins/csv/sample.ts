@@ -119,7 +119,7 @@ export class Sample {
     if (this.score === 0) return;
     // Titles that are padded with this delimiter speak for it. One that leaves the header in doubt loses a tie.
     let padded = 0;
-    for (let at = 0; at < titles.length; at++) padded += i32(titles[at].cells.length === this.width);
+    for (let at = 0; at < titles.length; at++) padded += i32(titles[at].width === this.width);
     this.score += padded > 0 ? padded * 2 : -i32(this.search.property === "skip");
     // Such a header may be a title with a comma in it, over rows that another delimiter splits.
     if (this.hasSpacedHeader && this.rows[0].hasPhrase()) this.score = max(this.score - 4, 1);
@@ -135,18 +135,36 @@ export function usedWidth(index: CsvIndex, first: i32, width: i32): i32 {
   return used;
 }
 
+class RecordRow extends HeadRow {
+  constructor(
+    index: CsvIndex,
+    private values: CsvRows,
+    private record: i32,
+  ) {
+    super();
+    this.width = index.width(record);
+    for (let column = 0; column < min(this.width, MOST_COLUMNS + 1); column++) {
+      const field = index.rawField(record, column).trim();
+      if (field.isEmpty || (field.length === 2 && field.byteAt(0) === index.syntax.quote)) continue;
+      this.filled++;
+      this.reach = column + 1;
+    }
+  }
+
+  cell(column: i32): string {
+    return column < this.reach ? this.values.cell(this.record, column).trim().slice(0, JUDGED_BYTES).toString() : "";
+  }
+}
+
 /** Also adds each row's record to `records`. */
 function headRows(index: CsvIndex, lines: i32, records: i32[]): HeadRow[] {
   const values = new CsvRows(index);
   const rows: HeadRow[] = [];
   for (let record = 0; record < index.records && rows.length < HEAD_ROWS; record++) {
-    if (lastFilled(index, record) === 0) continue;
-    const cells = new Array<string>(min(index.width(record), MOST_COLUMNS + 1));
-    for (let column = 0; column < cells.length; column++) {
-      cells[column] = values.cell(record, column).trim().slice(0, JUDGED_BYTES).toString();
-    }
-    const row = new HeadRow(lines + index.line(record) + 1, cells);
-    if (row.filled === 0 && rows.length > 0) continue;
+    const row = new RecordRow(index, values, record);
+    // A first row of empty text, `"",""`, is a header with blank names.
+    if (row.filled === 0 && (rows.length > 0 || lastFilled(index, record) === 0)) continue;
+    row.line = lines + index.line(record) + 1;
     row.afterBlank = rows.length > 0 && record > records[records.length - 1] + 1;
     records.push(record);
     rows.push(row);
@@ -163,8 +181,8 @@ function usualWidth(rows: HeadRow[]): i32 {
   let usual = 1;
   let most = 0;
   for (let at = 0; at < rows.length; at++) {
-    const width = rows[at].cells.length;
-    if (width === 1 || (rows[at].cells[0].startsWith("# ") && at < rows.length - 1)) continue;
+    const width = rows[at].width;
+    if (width === 1 || (rows[at].cell(0).startsWith("# ") && at < rows.length - 1)) continue;
     const count = (counts.has(width) ? counts.get(width) : 0) + 1;
     counts.set(width, count);
     if (count <= most) continue;
@@ -177,7 +195,7 @@ function usualWidth(rows: HeadRow[]): i32 {
 function greatestWidth(rows: HeadRow[]): i32 {
   let greatest = usualWidth(rows);
   for (let at = 0; at < rows.length; at++) {
-    if (!rows[at].isSentence) greatest = max(greatest, rows[at].cells.length);
+    if (!rows[at].isSentence) greatest = max(greatest, rows[at].width);
   }
   return greatest;
 }

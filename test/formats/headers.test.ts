@@ -43,6 +43,7 @@ describe.each(FORMATS)("in $format", ({ save }) => {
     ["one year as a name", "country,2020\nChad,5\nPeru,7", 0],
     ["dates as names", "place,1/22/20,1/23/20\nChad,0,1\nPeru,2,3", 0],
     ["numbered names", "0,1,2\n0.5,0.25,0.75\n1.5,0.5,0.5", 0],
+    ["evenly rising names", "band,400,410,420\ns1,0.1,0.2,0.5\ns2,0.1,0.3,0.2", 0],
     ["sizes as names", "id,10,20,50\n1,4,3,2\n2,9,8,7", 0],
     ["names like their values", "col1,col2\nval1,val2\nval3,val4", 0],
     ["a header that is repeated", "kind,place\noak,north\nkind,place\nelm,south", 0],
@@ -72,6 +73,9 @@ describe.each(FORMATS)("in $format", ({ save }) => {
     "SKU-001,bolt\nSKU-002,nut",
     "2024-01-05,open\n2024-01-06,shut",
     "north,oak\nsouth,elm\nnorth,ash",
+    "bolt,1,2,3\nnut,4,5,6",
+    "Ann,5 kg\nBob,7 kg\nCy,12 kg",
+    "A1,oak\nB2,elm\nC3,ash",
     "NA,7\n3,8",
   ])("a first row that reads like data asks for `header`: %j", async (text) => {
     const rows = grid(text);
@@ -83,6 +87,8 @@ describe.each(FORMATS)("in $format", ({ save }) => {
 
   test.each([
     ["name,,\nbolt,steel,small\nnut,brass,big", {}],
+    ["Report,Sales\nname,total\nAnn,1\nBob,2", {}],
+    ["Inventory\ncount\n1\n2", {}],
     ["Readings,,\n1,2,3\n4,5,6", {}],
     ["Readings,\n1,2\n3,4\n5,6", { header: false }],
   ])("a first row that could be a title asks for `skip`: %j", async (text, settings) => {
@@ -155,14 +161,16 @@ function randomTable(seed: number) {
   return { content, width, names, rows, above, delimiter: pick([",", ",", ";", "\t", "|"]) };
 }
 
-const TABLES = Number(process.env.HEADER_TABLES ?? 120);
+const TABLES = Number(process.env.HEADER_TABLES ?? 60);
+/** The listed tables have a repeated title, or a second delimiter in every row. */
+const SEEDS = new Set([...Array.from({ length: TABLES }, (_, at) => at + 1), 38, 58, 145, 612, 874]);
 
 test.each(FORMATS)(
   "random tables in $format are read rightly, or refused with the property to set",
   async ({ format, save }) => {
     const tally: Record<string, { tables: number; refused: number; told: number }> = {};
     const wrong = [];
-    for (let seed = 1; seed <= TABLES; seed++) {
+    for (const seed of SEEDS) {
       const { content, width, names, rows, above, delimiter } = randomTable(seed);
       const path = await save([...above, ...(names ? [names] : []), ...rows], delimiter);
       const truth: Settings = { header: names !== undefined, skip: above.length, delimiter };

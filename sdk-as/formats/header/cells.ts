@@ -14,18 +14,18 @@ export enum Kind {
   Code,
 }
 
-const MISSING: string[] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "--", "?", "."];
+const MISSING: string[] = "|na|n/a|#n/a|n.a.|nan|null|none|missing|unknown|tbd|\\n|-|--|?|.|..".split("|");
 const BOOLEANS: string[] = ["true", "false", "yes", "no"];
 const SEPARATORS = " \t,;|";
 const NUMBER_MARKS = "+-−.,'() \u00a0\u202f%$€£¥";
 /** Words that often end a column's name and are seldom a value. */
 const NAME_WORDS: string[] = (
-  "address amount category city code comment company country date department description email id key label name " +
+  "address amount category city code comment company count country date department description email id key label name " +
   "note notes number phone price product quantity region status title total type url value year"
 ).split(" ");
 
 export function kindOf(text: string): Kind {
-  if (text.length <= 5) {
+  if (text.length <= 7 && !isDigit(text.charCodeAt(0))) {
     const lower = text.toLowerCase();
     if (MISSING.includes(lower)) return Kind.Missing;
     if (BOOLEANS.includes(lower)) return Kind.Boolean;
@@ -54,6 +54,13 @@ export function kindOf(text: string): Kind {
 /** Whether two codes could come from one series: letters and digits alternate alike, or they are long and as long. */
 export function codesMatch(one: string, other: string): bool {
   return outline(one) === outline(other) || (one.length >= 12 && one.length === other.length);
+}
+
+/** Whether two words with digits are made alike: `5 kg` and `12 kg`, `A1` and `B2`, `item1` and `item2`. */
+export function wordsMatch(one: string, other: string): bool {
+  if (!hasDigit(one) || outline(one) !== outline(other)) return false;
+  const isStem = one.length > 3 && one.slice(0, 3) === other.slice(0, 3);
+  return isStem || isDigit(one.charCodeAt(0)) || (styleOf(one) === styleOf(other) && one === one.toUpperCase());
 }
 
 /** A number for the letter case of a text, and whether it has digits and spaces. */

@@ -40,7 +40,7 @@ export class HeaderSearch {
     this.rows = rows;
     this.width = width;
     for (let at = 0; at < rows.length; at++) {
-      if (rows[at].cells.length !== width || rows[at].filled <= this.filled) continue;
+      if (rows[at].width !== width || rows[at].filled <= this.filled) continue;
       this.filled = rows[at].filled;
       this.reach = rows[at].reach;
     }
@@ -84,10 +84,10 @@ export class HeaderSearch {
   private isLoneWord(at: i32, next: Likeness): bool {
     const row = this.rows[at];
     if (row.filled > 1) return false;
-    if (row.cells.length !== this.width) return true;
-    if (row.cells[0] === "") return next !== Likeness.Data && this.filled > 2;
+    if (row.width !== this.width) return true;
+    if (row.cell(0) === "") return next !== Likeness.Data && this.filled > 2;
     // Titles start with a capital.
-    const isName = isUsualName(row.cells[0]) || row.cells[0] === row.cells[0].toLowerCase();
+    const isName = isUsualName(row.cell(0)) || row.cell(0) === row.cell(0).toLowerCase();
     return next !== Likeness.Data || this.filled > 2 || !isName;
   }
 
@@ -112,12 +112,21 @@ export class HeaderSearch {
       if (single && named && isPhrase(text)) return next;
       const doubtful = single ? named || (next === first + 1 && wordCount(text) > 1) : likeness === Likeness.Names;
       if (doubtful) this.askForSkip(first, next, !named);
-    } else if (single && wordCount(text) > 1 && first + 3 < rows.length) {
-      const likeness = likenessOf(rows, first + 1);
-      if (likeness === Likeness.Names || (likeness === Likeness.LikelyNames && isPhrase(text)))
-        this.askForSkip(first, first + 1, false);
-    }
+    } else if (this.couldLabelNext(first)) this.askForSkip(first, first + 1, false);
     return first;
+  }
+
+  /** Whether the next row reads more like names than this one. It may also be a row of units. */
+  private couldLabelNext(at: i32): bool {
+    const rows = this.rows;
+    if (at + 3 >= rows.length || rows[at + 1].filled !== this.filled) return false;
+    const text = rows[at].firstText();
+    const usual = rows[at + 1].countUsualNames() * 2 > this.filled && rows[at].countUsualNames() === 0;
+    const labels = this.filled === 1 ? wordCount(text) > 1 : this.filled === 2 && text.endsWith(":");
+    if (!usual && !labels) return false;
+    if (usual && rows[at + 2].countUsualNames() === 0) return true;
+    const likeness = likenessOf(rows, at + 1);
+    return labels && (likeness === Likeness.Names || (likeness === Likeness.LikelyNames && isPhrase(text)));
   }
 
   /** Without a header nothing is left out unasked, but a title must not pass for a row either. */
@@ -131,7 +140,7 @@ export class HeaderSearch {
       if (comments === 0 && (table > 1 || wordCount(text) === 1)) return;
     } else if (comments === 0 && !this.isSetApart(table)) {
       if (rows[0].filled > 1 || rows.length < 3 || this.mostFillAtMost(1)) return;
-      const likeness = likenessOf(rows, 0);
+      const likeness = likenessOf(rows, table - 1);
       const alone = this.countFillingAtMost(1) === table - 1;
       if (likeness === Likeness.Data || !(alone || likeness === Likeness.Names || isPhrase(text))) return;
     }
@@ -169,18 +178,18 @@ export class HeaderSearch {
 
   /** `#,name` and `# of items,total` are headers. */
   private isComment(row: HeadRow): bool {
-    const text = row.cells[0];
+    const text = row.cell(0);
     if (!text.startsWith("#")) return false;
-    if (row.cells.length !== this.width) return true;
+    if (row.width !== this.width) return true;
     return (text === "#" || text.startsWith("# ")) && (row.filled === 1 || row.isSentence);
   }
 
   private couldBeNames(at: i32): bool {
     const row = this.rows[at];
-    if (row.filled !== this.filled || row.cells.length !== this.width || row.cells[0] === "#") return false;
+    if (row.filled !== this.filled || row.width !== this.width || row.cell(0) === "#") return false;
     // The `#` counts as a word.
     for (let column = 0; column < row.reach; column++) {
-      if (wordCount(row.cells[column]) > (column === 0 ? 4 : 3)) return false;
+      if (wordCount(row.cell(column)) > (column === 0 ? 4 : 3)) return false;
     }
     return true;
   }
@@ -205,10 +214,10 @@ export class HeaderSearch {
     const row = this.rows[at];
     if (row.filled === 1 || this.groupsNames(at)) return true;
     const sparse = row.filled * 2 <= this.filled;
-    if (row.cells.length !== this.width) return sparse || row.isSentence || this.blankBeforeTable(at);
+    if (row.width !== this.width) return sparse || row.isSentence || this.blankBeforeTable(at);
     const short = row.reach < this.reach;
     if (short && sparse) return true;
-    const isFact = row.filled === 2 && row.cells[0].endsWith(":") && !row.cell(1).endsWith(":");
+    const isFact = row.filled === 2 && row.cell(0).endsWith(":") && !row.cell(1).endsWith(":");
     if (!short && !isFact && !row.isSentence) return false;
     const next = this.pastBlock(at);
     if (next === this.rows.length) return row.isSentence && row.hasPhrase() && this.hasNames(at + 1);
@@ -229,7 +238,7 @@ export class HeaderSearch {
 
   /** Whether a blank row lies between this row and the first of the table's width. */
   private blankBeforeTable(at: i32): bool {
-    while (at < this.rows.length && this.rows[at].cells.length !== this.width) at++;
+    while (at < this.rows.length && this.rows[at].width !== this.width) at++;
     return at < this.rows.length && this.isSetApart(at);
   }
 
@@ -241,7 +250,7 @@ export class HeaderSearch {
   /** Whether most of the rows under this one have the table's width. */
   private startsTable(at: i32): bool {
     let fitting = 0;
-    for (let next = at + 1; next < this.rows.length; next++) if (this.rows[next].cells.length === this.width) fitting++;
+    for (let next = at + 1; next < this.rows.length; next++) if (this.rows[next].width === this.width) fitting++;
     return at < this.rows.length && fitting * 2 >= this.rows.length - at - 1;
   }
 

@@ -1,5 +1,5 @@
 // Compares a row with those below it, column by column, to tell names from data.
-import { codesMatch, isUsualName, isYear, Kind, kindOf, plainNumber, styleOf } from "./cells.ts";
+import { codesMatch, isUsualName, isYear, Kind, kindOf, plainNumber, styleOf, wordsMatch } from "./cells.ts";
 import { HeadRow } from "./row.ts";
 
 const COMPARED_ROWS = 30;
@@ -26,8 +26,14 @@ export function likenessOf(rows: HeadRow[], at: i32): Likeness {
     if (row.filled === 1 || !isRepeat(row, rows[next])) below.push(rows[next]);
   }
   const evidence = new Evidence(below);
-  for (let column = 0; column < row.reach && column < COMPARED_COLUMNS; column++)
+  const columns = Math.min(row.reach, COMPARED_COLUMNS);
+  let allWords = true;
+  for (let column = 0; column < columns && allWords; column++) allWords = kindOf(row.cell(column)) === Kind.Word;
+  for (let column = 0; column < columns; column++) {
     evidence.add(row.cell(column), column);
+    // The usual header is known by its first column of numbers.
+    if (allWords && evidence.names > 0) break;
+  }
   return evidence.likeness(row);
 }
 
@@ -37,7 +43,7 @@ export function typedShare(rows: HeadRow[]): f64 {
   let all: f64 = 0;
   for (let at = 0; at < rows.length && at < COMPARED_ROWS; at++) {
     for (let column = 0; column < rows[at].reach && column < COMPARED_COLUMNS; column++) {
-      const kind = kindOf(rows[at].cells[column]);
+      const kind = kindOf(rows[at].cell(column));
       if (kind !== Kind.Word && kind !== Kind.Code && kind !== Kind.Missing) typed += 1;
       all += 1;
     }
@@ -47,7 +53,7 @@ export function typedShare(rows: HeadRow[]): f64 {
 
 function isRepeat(row: HeadRow, other: HeadRow): bool {
   for (let column = 0; column < row.reach; column++) {
-    const text = row.cells[column];
+    const text = row.cell(column);
     if (text !== other.cell(column) || (text !== "" && kindOf(text) !== Kind.Word)) return false;
   }
   return true;
@@ -57,16 +63,18 @@ class Evidence {
   private below: HeadRow[];
   private cells: i32 = 0;
   /** Cells over values of another kind. */
-  private names: i32 = 0;
+  names: i32 = 0;
   /** Points for words that are spelled unlike the words below them. */
   private hints: i32 = 0;
-  /** Words that occur again in their column. */
+  /** Words that occur again in their column, or are made like all the others in it. */
   private repeats: i32 = 0;
   /** Cells of the same kind as the values below them, other than words and numbers. */
   private alike: i32 = 0;
   /** Numbers over numbers, and how many of them are years over numbers that are not. */
   private numbers: f64[] = [];
   private years: i32 = 0;
+  /** The first value under each of those numbers. */
+  private nextNumbers: f64[] = [];
   /** Some value under those numbers is a whole number of up to four digits. */
   private overSmallIntegers: bool = false;
 
@@ -94,6 +102,7 @@ class Evidence {
     const isAlike = values.length > 0 ? same * 2 >= values.length : this.below.length === 0 && kind !== Kind.Code;
     if (kind === Kind.Word) {
       if (values.includes(text)) this.repeats++;
+      else if (allMatch(text, values)) this.repeats++;
       else if (overValues) this.names++;
       else this.hints += isUsualName(text) ? 2 : standsOut(text, values) ? 1 : 0;
     } else if (kind === Kind.Number) {
@@ -114,6 +123,7 @@ class Evidence {
 
   private addNumber(text: string, values: string[]): void {
     this.numbers.push(plainNumber(text));
+    this.nextNumbers.push(values.length > 0 ? plainNumber(values[0]) : NaN);
     let years = 0;
     for (let at = 0; at < values.length; at++) {
       if (isYear(values[at])) years++;
@@ -128,13 +138,11 @@ class Evidence {
     const numbers = this.numbers;
     if (numbers.length === 0) return false;
     let rising = numbers.length > 1;
-    let counting = numbers.length > 2 && (numbers[0] === 0 || numbers[0] === 1);
     let close = true;
     let varies = false;
     for (let at = 1; at < numbers.length; at++) {
       const step = numbers[at] - numbers[at - 1];
       rising = rising && step > 0;
-      counting = counting && step === 1;
       close = close && Math.abs(step) <= MOST_YEARS_APART;
       varies = varies || step !== 0;
     }
@@ -143,9 +151,24 @@ class Evidence {
       if (besideNames || (close && varies)) return true;
       return numbers.length === 1 && this.cells > 1 && (this.hints > 0 || !this.overSmallIntegers);
     }
-    if (counting && (numbers.length < row.cells.length || !this.overSmallIntegers)) return this.below.length > 0;
+    // Rows of numbers that all go up in even steps are data.
+    const enough = numbers.length > 2 || (numbers.length === 2 && numbers[0] === 0 && row.cell(0) === "");
+    const series =
+      enough && rising && hasEvenSteps(numbers) && (numbers.length === 2 || !hasEvenSteps(this.nextNumbers));
+    if (series && this.below.length > 0 && (numbers.length < row.width || !this.overSmallIntegers)) return true;
     return rising && besideNames;
   }
+}
+
+function hasEvenSteps(numbers: f64[]): bool {
+  for (let at = 2; at < numbers.length; at++)
+    if (numbers[at] - numbers[at - 1] !== numbers[1] - numbers[0]) return false;
+  return true;
+}
+
+function allMatch(text: string, values: string[]): bool {
+  for (let at = 0; at < values.length; at++) if (!wordsMatch(text, values[at])) return false;
+  return values.length > 1;
 }
 
 /** Whether none of two values or more has the style of this text, or a few values recur and it is not among them. */

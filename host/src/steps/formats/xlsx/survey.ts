@@ -61,17 +61,31 @@ export async function survey(chunks: AsyncIterable<SheetRow[]>, given: Given): P
 function countTitles(head: readonly SheetRow[], { header, skip }: Given): number {
   const used = new Set(head.flatMap(({ cells }) => cells.filter(isFilled).map(({ column }) => column)));
   const places = new Map([...used].sort((a, b) => a - b).map((column, place) => [column, place]));
-  const rows = head.map(({ line, cells }, at) => {
-    const texts = new Array<string>(places.size).fill("");
-    for (const { column, text } of cells.filter(isFilled)) texts[places.get(column) as number] = text.trim();
-    const row = new HeadRow(line, texts);
-    row.afterBlank = at > 0 && line > head[at - 1].line + 1;
-    return row;
-  });
+  const rows = head.map((row, at) => new PlacedRow(row, head[at - 1], places));
   const setting = header === undefined ? Header.Unset : header ? Header.Present : Header.Absent;
   const { row, question, property } = new HeaderSearch(rows, places.size, setting, skip !== undefined);
   if (question) throw usageError("ambiguous-header", question, { property });
   return row;
+}
+
+class PlacedRow extends HeadRow {
+  private readonly texts = new Map<number, string>();
+
+  constructor({ line, cells }: SheetRow, above: SheetRow | undefined, places: ReadonlyMap<number, number>) {
+    super();
+    for (const { column, text } of cells.filter(({ text }) => text.trim() !== "")) {
+      this.reach = (places.get(column) as number) + 1;
+      this.texts.set(this.reach - 1, text.trim());
+    }
+    this.line = line;
+    this.width = places.size;
+    this.filled = this.texts.size;
+    this.afterBlank = above !== undefined && line > above.line + 1;
+  }
+
+  cell(column: number): string {
+    return this.texts.get(column) ?? "";
+  }
 }
 
 /** Cells of several kinds make text that is ordered and converted like that of a CSV file. */
