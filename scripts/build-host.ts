@@ -11,7 +11,7 @@ const ENTRY_POINTS = {
   testing: "host/src/toolkit/testing/index.ts",
   "build-worker": "host/src/toolkit/build-worker.ts",
   "sql-worker": "host/src/steps/sql/worker.ts",
-  "parquet-worker": "host/src/steps/formats/parquet/worker.ts",
+  "parquet-worker": "host/src/formats/parquet/worker.ts",
 };
 
 /** What every run waits for. Each is one file, started by a small launcher from recorded bytecode. */

@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Guest } from "../host/src/plugin-adapter/guest.ts";
 import { type Component, digestOf, FILES, preparedComponent } from "../host/src/sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../host/src/sandbox/instance.ts";
 import { loadComponent } from "../host/src/sandbox/load.ts";
-import { Guest } from "../host/src/steps/plugin/guest.ts";
 import { bytecodePath } from "../host/src/support/launch.ts";
 import { packagePath } from "../host/src/support/paths.ts";
 import { buildAssemblyScript } from "../host/src/toolkit/build.ts";

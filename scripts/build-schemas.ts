@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { GRANT_FILE } from "../host/src/grants/schema.ts";
 import { type Keys, PARAM_KEYS, PIPELINE_KEYS, STEP_KEYS } from "../host/src/pipeline/load/keys.ts";
-import { type JsonSchema, propertiesSchema } from "../host/src/steps/properties/index.ts";
+import { type JsonSchema, propertiesSchema } from "../host/src/step-api/properties/index.ts";
 import { bundledSteps } from "./catalog.ts";
 
 const $schema = "http://json-schema.org/draft-07/schema#";

@@ -1,5 +1,5 @@
-import type { Definition } from "../host/src/steps/expression/functions/define.ts";
-import { FAMILIES } from "../host/src/steps/expression/functions/index.ts";
+import type { Definition } from "../host/src/expressions/functions/define.ts";
+import { FAMILIES } from "../host/src/expressions/functions/index.ts";
 
 /** docs/functions.md, from the table that types the expressions. */
 export function functionsPage(): string {

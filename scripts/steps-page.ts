@@ -1,6 +1,6 @@
 import { formatType } from "../host/src/batch/schema.ts";
 import type { Manifest, Port, Role } from "../host/src/contract/documents.ts";
-import { propertiesReference } from "../host/src/steps/properties/index.ts";
+import { propertiesReference } from "../host/src/step-api/properties/index.ts";
 import { bundledSteps } from "./catalog.ts";
 
 /** The text of docs/steps.md, from the manifests of the built steps. */

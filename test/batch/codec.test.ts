@@ -13,7 +13,7 @@ import {
 import { converter } from "../../host/src/batch/convert/index.ts";
 import { parseType } from "../../host/src/batch/schema.ts";
 import { columnFromValues, columnToValues } from "../../host/src/batch/values.ts";
-import { poured } from "../../host/src/support/pouring.ts";
+import { materialize } from "../../host/src/support/lazy-bytes.ts";
 import { anyColumn, SEEDED } from "./arbitraries.ts";
 
 const NONE = new Uint8Array(0);
@@ -72,7 +72,7 @@ describe("batches", () => {
   test("of every type cross as aligned buffers that a stock decoder reads", () => {
     fc.assert(
       fc.property(anyColumn, ({ type, values }) => {
-        const document = poured(encodeBatch({ rows: values.length }, [columnFromValues(type, values)]));
+        const document = materialize(encodeBatch({ rows: values.length }, [columnFromValues(type, values)]));
         const { rows, buffers } = unpack(document);
         for (const buffer of buffers) if (buffer?.length) expect((buffer.byteOffset - document.byteOffset) % 8).toBe(0);
         expect(columnToValues(readColumns(buffers, [type], rows)[0])).toEqual(values);
@@ -111,7 +111,7 @@ describe("batches", () => {
     const edits = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 3 });
     fc.assert(
       fc.property(anyColumn, edits, ({ type, values }, changes) => {
-        const buffers = buffersOf(poured(encodeBatch({}, [columnFromValues(type, values)])));
+        const buffers = buffersOf(materialize(encodeBatch({}, [columnFromValues(type, values)])));
         const filled = buffers.filter((buffer) => buffer?.length);
         for (const [which, at, byte] of changes) {
           const buffer = filled[which % filled.length];
@@ -120,7 +120,7 @@ describe("batches", () => {
         const columns = resultOrBadReply(() => readColumns(buffers, [type], values.length));
         if (!columns) return;
         const json = converter(type, { kind: "json" })(columns[0]).column;
-        expect(readColumns(buffersOf(poured(encodeBatch({}, [json]))), [json.type], json.length)).toHaveLength(1);
+        expect(readColumns(buffersOf(materialize(encodeBatch({}, [json]))), [json.type], json.length)).toHaveLength(1);
       }),
       { ...SEEDED, numRuns: 600 },
     );

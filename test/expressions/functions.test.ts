@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { FAMILIES } from "../../host/src/expressions/functions/index.ts";
 import { Batch } from "../../host/src/index.ts";
-import { FAMILIES } from "../../host/src/steps/expression/functions/index.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { functionsPage } from "../../scripts/functions-page.ts";
 import { valuesOf } from "./support.ts";

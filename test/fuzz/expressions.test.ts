@@ -1,9 +1,9 @@
 // Damaged expressions and patterns must end in a mistake with a place, or run. FUZZ=long tries many more.
 import { expect, test } from "vitest";
+import { Mistake } from "../../host/src/expressions/mistake.ts";
+import { parse } from "../../host/src/expressions/syntax/parser.ts";
+import { Binder } from "../../host/src/expressions/typing/binder.ts";
 import { Batch, SluicewayError } from "../../host/src/index.ts";
-import { Mistake } from "../../host/src/steps/expression/mistake.ts";
-import { parse } from "../../host/src/steps/expression/syntax/parser.ts";
-import { Binder } from "../../host/src/steps/expression/typing/binder.ts";
 import { COLUMNS, pattern, quoted, randomExpression, randomness } from "../expressions/random.ts";
 import { valuesOf } from "../expressions/support.ts";
 import { failureOf } from "../support/run.ts";

@@ -5,7 +5,7 @@ import { decodeDocument, encodeBatch, encodeDocument } from "../../host/src/batc
 import { parseType } from "../../host/src/batch/schema.ts";
 import { columnFromValues } from "../../host/src/batch/values.ts";
 import { Batch } from "../../host/src/index.ts";
-import { poured } from "../../host/src/support/pouring.ts";
+import { materialize } from "../../host/src/support/lazy-bytes.ts";
 import { folderWith, testHost } from "../support/run.ts";
 import { pluginFolder, watPlugin } from "../support/wat.ts";
 import { damaged, LONG, misstated, survive, TIMEOUT } from "./mutate.ts";
@@ -26,7 +26,7 @@ const VALUES = {
 };
 const columns = Object.keys(VALUES).map((type, index) => ({ name: `c${index}`, type: parseType(type) }));
 const made = Object.values(VALUES).map((values, index) => columnFromValues(columns[index].type, values));
-const { buffers } = decodeDocument(poured(encodeBatch({}, made)));
+const { buffers } = decodeDocument(materialize(encodeBatch({}, made)));
 const ints = (...values) => [new Uint8Array(Int32Array.from(values).buffer)];
 const errors = [{ row: 1, code: "bad-row", message: "No.", column: "id" }];
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { OutputBudget } from "../../host/src/steps/plugin/output-budget.ts";
+import { OutputBudget } from "../../host/src/plugin-adapter/output-budget.ts";
 import { project } from "../support/cli.ts";
 import { buildFixture } from "../support/plugin.ts";
 import { folderWith } from "../support/run.ts";

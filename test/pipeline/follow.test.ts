@@ -145,10 +145,10 @@ describe("following", () => {
     const folder = folderWith();
     const told = [];
     const actor = () => ({
-      async finish(turn, rest) {
-        await rest();
-        await turn.emit("out", Batch.fromRows([{ n: "1" }]).data);
-        for (;;) await rest();
+      async finish(emitter, safePoint) {
+        await safePoint();
+        await emitter.emit("out", Batch.fromRows([{ n: "1" }]).data);
+        for (;;) await safePoint();
       },
       delivered: async (checkpoint) => void told.push([checkpoint, written(folder).length]),
     });

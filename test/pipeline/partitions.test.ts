@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { Batch } from "../../host/src/index.ts";
-import { cutFolderName, folderName, parseFolder } from "../../host/src/steps/partition-names.ts";
+import { cutFolderName, folderName, parseFolder } from "../../host/src/store/partition-names.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { read, write } from "./steps.ts";
 

@@ -96,11 +96,11 @@ describe("a call", () => {
   test("pours an argument straight into the guest", async () => {
     const { instance, run } = await start();
     let into: Uint8Array;
-    const pour = (room) => {
+    const writeInto = (room) => {
       into = room;
       return room.fill(5);
     };
-    expect(run("echo", { byteLength: 2, pour })).toEqual(Uint8Array.of(5, 5));
+    expect(run("echo", { byteLength: 2, writeInto })).toEqual(Uint8Array.of(5, 5));
     expect(into.buffer).toBe(instance.memories()[0].buffer);
   });
 

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { converter } from "../../host/src/batch/convert/index.ts";
 import { parseType } from "../../host/src/batch/schema.ts";
 import { columnFromValues, columnToValues } from "../../host/src/batch/values.ts";
-import { countLines, decodeLines, encodeLines, wholeLines } from "../../host/src/steps/postgres/copy-text.ts";
-import { arePlainNumbers } from "../../host/src/steps/postgres/literals.ts";
+import { countLines, decodeLines, encodeLines, wholeLines } from "../../host/src/connectors/postgres/copy-text.ts";
+import { arePlainNumbers } from "../../host/src/connectors/postgres/literals.ts";
 
 const value = fc.option(fc.string({ unit: fc.constantFrom(..."\t\n\r\\N.b\b\f\vé😀") }));
 const table = fc.array(fc.tuple(value, value, value), { minLength: 1 });

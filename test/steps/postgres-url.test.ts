@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { endpointsOf, parseUrl, withEnvironment } from "../../host/src/steps/postgres/url.ts";
+import { endpointsOf, parseUrl, withEnvironment } from "../../host/src/connectors/postgres/url.ts";
 import { SluicewayError } from "../../host/src/support/errors.ts";
 
 const places = (url, env = {}) =>

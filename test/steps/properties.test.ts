@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkProperties, propertiesReference, propertiesSchema } from "../../host/src/steps/properties/index.ts";
-import { compareNumbers, plainNumber } from "../../host/src/steps/properties/number.ts";
+import { checkProperties, propertiesReference, propertiesSchema } from "../../host/src/step-api/properties/index.ts";
+import { compareNumbers, plainNumber } from "../../host/src/step-api/properties/number.ts";
 
 const text = { kind: "text" };
 const inputs = {

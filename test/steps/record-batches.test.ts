@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import * as driver from "@platformatic/kafka";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { committedRecords } from "../../host/src/steps/kafka/record-batches.ts";
+import { committedRecords } from "../../host/src/connectors/kafka/record-batches.ts";
 import { SluicewayError } from "../../host/src/support/errors.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 

@@ -5,7 +5,7 @@ import { afterAll } from "vitest";
 import { Batch } from "../../host/src/batch/batch.ts";
 import { sliceBatch } from "../../host/src/batch/select.ts";
 import type { Properties } from "../../host/src/contract/documents.ts";
-import { HOST_FORMATS } from "../../host/src/steps/formats/index.ts";
+import { HOST_FORMATS } from "../../host/src/formats/index.ts";
 
 export const folder = mkdtempSync(join(tmpdir(), "sluiceway-tables-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -84,7 +84,7 @@ export class CapabilityBroker {
   }
 
   /** Gives a plugin an empty file to spill to, at `path` if checkpoints must keep it. The caller closes it. */
-  lendSpill({ id, disk }: Access, budget: number, path?: string): SpillFile {
+  openSpill({ id, disk }: Access, budget: number, path?: string): SpillFile {
     const plugin = this.principals.get(id) as Principal;
     const file = new SpillFile(budget, { used: plugin.facts.diskMeter(), most: disk }, path);
     this.shared.spills.set(plugin, file);

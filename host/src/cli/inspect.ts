@@ -1,8 +1,8 @@
 import { formatType } from "../batch/schema.ts";
 import type { FunctionSignature, Port, Role } from "../contract/documents.ts";
 import { describeRequests } from "../grants/index.ts";
-import { HOST_STEPS } from "../steps/catalog.ts";
-import { propertyRows } from "../steps/properties/index.ts";
+import { HOST_STEPS } from "../registry/steps.ts";
+import { propertyRows } from "../step-api/properties/index.ts";
 import { printable } from "../support/errors.ts";
 import { withHost } from "./session.ts";
 import { paint, print, table, toJson } from "./terminal.ts";

@@ -20,7 +20,7 @@ import { createLog } from "./log.ts";
 const PROTOCOL = 1;
 const PREFIX = 4;
 
-interface Job {
+interface Task {
   protocol: number;
   /** On an executor: what the driver shipped, in base64 by absolute path. The paths below are then among these. */
   files?: Record<string, string>;
@@ -40,11 +40,11 @@ export async function task(): Promise<void> {
   const root = mkdtempSync(join(tmpdir(), "sluiceway-task-"));
   process.on("exit", () => rmSync(root, { recursive: true, force: true }));
   try {
-    let opened: { job: Job; session: Session } | undefined;
+    let opened: { job: Task; session: Session } | undefined;
     for await (const frame of frames(process.stdin)) {
       if (opened) await answer(opened.job, opened.session, frame);
       else {
-        const job: Job = JSON.parse(frame.toString());
+        const job: Task = JSON.parse(frame.toString());
         opened = { job, session: await open(host, job, root) };
         // The heap is small and batches lie outside it, so marking it bit by bit costs a third more processor time.
         // Any sooner, the worker could not start from recorded bytecode.
@@ -59,7 +59,7 @@ export async function task(): Promise<void> {
   }
 }
 
-function open(host: Host, job: Job, root: string): Promise<Session> {
+function open(host: Host, job: Task, root: string): Promise<Session> {
   if (job.protocol !== PROTOCOL)
     throw usageError(
       "adapter-version",
@@ -75,7 +75,7 @@ function open(host: Host, job: Job, root: string): Promise<Session> {
   return host.open("function", { ...options, steps: { function: functionStep(job.path, job.function) } });
 }
 
-async function answer(job: Job, session: Session, frame: Buffer): Promise<void> {
+async function answer(job: Task, session: Session, frame: Buffer): Promise<void> {
   const { schema, data } = Batch.fromArrow(frame);
   // Spark's strings are what a text file's columns are here: nobody has said that they are to be ordered as text.
   const untyped = schema.map((field) => (field.type.kind === "text" ? { ...field, untyped: true } : field));

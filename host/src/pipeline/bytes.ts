@@ -1,8 +1,8 @@
 // Bytes to a batch and back: a `read` or a `write` with the caller in the place of standard input or output.
 import type { Batch } from "../batch/batch.ts";
 import type { BatchData } from "../batch/types.ts";
-import { STANDARD } from "../steps/file-names.ts";
-import { everyIndex } from "../steps/outputs.ts";
+import { STANDARD } from "../formats/file-names.ts";
+import { everyIndex } from "../step-api/outputs.ts";
 import { throwProblems } from "../support/errors.ts";
 import type { StepDefinition } from "./definition.ts";
 import { type Job, withPlan } from "./job.ts";
@@ -16,14 +16,14 @@ type Properties = Record<string, unknown>;
 
 export function parseBytes(job: Job, input: Uint8Array, properties: Properties): Promise<Batch> {
   const read = defineStep("read", { with: { ...properties, path: STANDARD } });
-  return withPlan(withSteps(job, [read]), { purpose: "run", standard: { input } }, async (plan, workplace) => {
+  return withPlan(withSteps(job, [read]), { purpose: "run", standard: { input } }, async (plan, pipelineContext) => {
     throwProblems(plan.problems);
     const [step] = plan.steps;
     const pieces: BatchData[] = [];
     const collector = tap({ step, port: "out" }, everyIndex(step.outputs.out), [], (batch) =>
       pieces.push(batch as BatchData),
     );
-    await runUpTo(collector, workplace, {});
+    await runUpTo(collector, pipelineContext, {});
     return toBatch(step.outputs.out, pieces);
   });
 }
@@ -32,9 +32,9 @@ export function formatBatch(job: Job, batch: Batch, properties: Properties): Pro
   const steps = [defineStep("batch"), defineStep("write", { with: { ...properties, path: STANDARD }, above: "batch" })];
   const output: Uint8Array[] = [];
   const options = { purpose: "run", standard: { output }, standIns: { batch: batchSource(batch) } } as const;
-  return withPlan(withSteps(job, steps), options, async (plan, workplace) => {
+  return withPlan(withSteps(job, steps), options, async (plan, pipelineContext) => {
     throwProblems(plan.problems);
-    await new PipelineRun(plan, workplace, {}, performance.now()).run();
+    await new PipelineRun(plan, pipelineContext, {}, performance.now()).run();
     return Buffer.concat(output);
   });
 }

@@ -1,7 +1,7 @@
 import type { Manifest } from "../contract/documents.ts";
-import { HOST_STEPS } from "../steps/catalog.ts";
-import { PluginAccess } from "../steps/plugin/access.ts";
-import { bundledNames, installedNames } from "../steps/plugin/resolve.ts";
+import { PluginAccess } from "../plugin-adapter/access.ts";
+import { bundledNames, installedNames } from "../plugin-adapter/resolve.ts";
+import { HOST_STEPS } from "../registry/steps.ts";
 import { SluicewayError } from "../support/errors.ts";
 import { pluginFacts } from "./explain.ts";
 import { type Job, withPlan } from "./job.ts";
@@ -46,8 +46,8 @@ function withPlugins<Result>(
   job: Job,
   work: (plugins: PluginAccess, warn: (message: string) => void) => Promise<Result>,
 ): Promise<Result> {
-  return withPlan(job, { purpose: "validate" }, (_, workplace) => {
-    const plugins = workplace.keep(new PluginAccess(workplace.pluginScope("validate", false), "inspect"));
-    return work(plugins, (message) => workplace.log("warn", message));
+  return withPlan(job, { purpose: "validate" }, (_, pipelineContext) => {
+    const plugins = pipelineContext.keep(new PluginAccess(pipelineContext.pluginScope("validate", false), "inspect"));
+    return work(plugins, (message) => pipelineContext.log("warn", message));
   });
 }

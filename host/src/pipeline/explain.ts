@@ -1,6 +1,6 @@
 import { unusedGrants } from "../grants/index.ts";
-import { plainField } from "../steps/outputs.ts";
-import type { LoadedPlugin } from "../steps/plugin/access.ts";
+import type { LoadedPlugin } from "../plugin-adapter/access.ts";
+import { plainField } from "../step-api/outputs.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";
 import type { PlannedStep } from "./plan/planned.ts";
 import type { ExplainedStep, Explanation, PluginFacts, PluginUse } from "./results.ts";
@@ -11,17 +11,21 @@ export interface ExplainOptions extends PipelineOptions {
 }
 
 export function explainJob(job: Job, { sampled }: ExplainOptions = {}): Promise<Explanation> {
-  return withPlan(job, { purpose: sampled ? "preview" : "validate" }, ({ steps, problems, definition }, workplace) => {
-    const explained = steps.map(explainStep);
-    const whole = definition.problems.length === 0 && steps.every(({ complete }) => complete);
-    const uses = explained.flatMap(({ plugins }) => plugins);
-    return {
-      steps: explained,
-      problems,
-      unusedGrants: whole ? unusedGrants(workplace.setup.grants, uses, definition.folder) : [],
-      grantFile: job.grantFile,
-    };
-  });
+  return withPlan(
+    job,
+    { purpose: sampled ? "preview" : "validate" },
+    ({ steps, problems, definition }, pipelineContext) => {
+      const explained = steps.map(explainStep);
+      const whole = definition.problems.length === 0 && steps.every(({ complete }) => complete);
+      const uses = explained.flatMap(({ plugins }) => plugins);
+      return {
+        steps: explained,
+        problems,
+        unusedGrants: whole ? unusedGrants(pipelineContext.setup.grants, uses, definition.folder) : [],
+        grantFile: job.grantFile,
+      };
+    },
+  );
 }
 
 export function pluginFacts({ use, component, bundled, manifest }: LoadedPlugin): PluginFacts {

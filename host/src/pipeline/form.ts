@@ -1,5 +1,5 @@
 import type { FormState, Property } from "../contract/documents.ts";
-import { reachesOut } from "../steps/properties/index.ts";
+import { reachesOut } from "../step-api/properties/index.ts";
 import { usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";

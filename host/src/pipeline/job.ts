@@ -2,15 +2,15 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { BrokerOptions } from "../capabilities/broker.ts";
 import { type GrantFile, type Grants, NO_GRANTS, parseGrants } from "../grants/index.ts";
-import type { StepType } from "../steps/step.ts";
+import type { PluginStepType } from "../plugin-adapter/context.ts";
 import { shownPath } from "../support/files.ts";
 import { resolvePath } from "../support/reach.ts";
 import { readTextFile } from "../support/yaml.ts";
 import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
+import { type HostContext, PipelineContext } from "./pipeline-context.ts";
 import { type Plan, type PlanOptions, planPipeline } from "./plan/planner.ts";
 import { unlessAborted } from "./run/execution.ts";
-import { type HostContext, Workplace } from "./run/workplace.ts";
 
 /** A grant file's path, or its content. */
 export type GrantSource = string | GrantFile;
@@ -23,7 +23,7 @@ export interface PipelineOptions extends LoadOptions {
   /** Cancels the call. */
   signal?: AbortSignal;
   /** @internal Trusted step types besides those that ship, by `use`. */
-  steps?: Record<string, StepType>;
+  steps?: Record<string, PluginStepType>;
 }
 
 /** One call's pipeline and grants. */
@@ -55,13 +55,13 @@ export function loadJob(hostContext: HostContext, source: PipelineSource, option
   return { hostContext, definition, options, grants, grantFile };
 }
 
-export function openWorkplace(
+export function openPipelineContext(
   { hostContext, definition, grants, options }: Job,
   readOnly: boolean,
   stateFolder?: string,
-): Workplace {
+): PipelineContext {
   const { onLog = hostContext.capabilities.onLog } = options;
-  return new Workplace(
+  return new PipelineContext(
     { ...hostContext, capabilities: { ...hostContext.capabilities, onLog } },
     {
       definition,
@@ -77,14 +77,14 @@ export function openWorkplace(
 export async function withPlan<Result>(
   job: Job,
   options: PlanOptions & { stateFolder?: string },
-  work: (plan: Plan, workplace: Workplace) => Result | Promise<Result>,
+  work: (plan: Plan, pipelineContext: PipelineContext) => Result | Promise<Result>,
 ): Promise<Result> {
-  const workplace = openWorkplace(job, options.purpose !== "run", options.stateFolder);
+  const pipelineContext = openPipelineContext(job, options.purpose !== "run", options.stateFolder);
   try {
-    const planning = planPipeline(job.definition, workplace, { steps: job.options.steps, ...options });
+    const planning = planPipeline(job.definition, pipelineContext, { steps: job.options.steps, ...options });
     // Planning may wait on input that never comes.
-    return await work(await unlessAborted(planning, workplace.signal), workplace);
+    return await work(await unlessAborted(planning, pipelineContext.signal), pipelineContext);
   } finally {
-    await workplace.close();
+    await pipelineContext.close();
   }
 }

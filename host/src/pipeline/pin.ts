@@ -4,16 +4,16 @@ import { doubtedMark, familyOf, inferredType } from "../batch/convert/infer.ts";
 import { type Findings, Seen } from "../batch/convert/survey.ts";
 import { findColumn, formatType } from "../batch/schema.ts";
 import type { Type } from "../batch/types.ts";
-import { settled, TYPES } from "../steps/typing.ts";
+import { settled, TYPES } from "../step-api/typing.ts";
 import { throwProblems, usageError } from "../support/errors.ts";
 import { isMapping } from "../support/plain.ts";
 import { readTextFile, readYaml } from "../support/yaml.ts";
 import { applyEdit, type Written } from "../support/yaml-edit.ts";
 import { type Job, loadJob, withPlan } from "./job.ts";
 import { literal } from "./load/params.ts";
+import type { PipelineContext } from "./pipeline-context.ts";
 import { fieldsOf, type PlannedField, type PlannedStep } from "./plan/planned.ts";
 import { inferInput } from "./run/scan.ts";
-import type { Workplace } from "./run/workplace.ts";
 
 export interface Pinned {
   /** The pipeline file's new text. */
@@ -43,11 +43,11 @@ export async function pinJob(job: Job, source: string | { text: string; file: st
       ? { file: source, text: readTextFile(resolve(job.options.cwd ?? "", source), "pipeline file") }
       : source;
   const pinned: Pinned = { text: original, columns: [], locales: {} };
-  await withPlan(job, { purpose: "validate" }, async ({ steps, problems }, workplace) => {
+  await withPlan(job, { purpose: "validate" }, async ({ steps, problems }, pipelineContext) => {
     throwProblems(problems);
     for (const step of steps) {
       if (!step.type?.manifest.kinds[step.type.kind]?.properties?.includes(TYPES)) continue;
-      const { choices, locale } = await choose(step, steps, workplace);
+      const { choices, locale } = await choose(step, steps, pipelineContext);
       for (const { column, type, reason } of choices)
         pinned.columns.push({ step: step.id, column, ...(type ? { type: formatType(type) } : { reason }) });
       if (locale) pinned.locales[step.id] = locale;
@@ -68,7 +68,7 @@ export async function pinJob(job: Job, source: string | { text: string; file: st
 async function choose(
   step: PlannedStep,
   steps: PlannedStep[],
-  workplace: Workplace,
+  pipelineContext: PipelineContext,
 ): Promise<{ choices: Choice[]; locale?: string }> {
   const link = { step, port: "out" };
   const fields = fieldsOf(link);
@@ -78,7 +78,7 @@ async function choose(
     asked[at] === "infer" ? (before[at]?.untyped ? [at] : []) : untyped && step.kind === "source" ? [at] : [],
   );
   const untyped = open.filter((at) => fields[at].untyped);
-  const findings = untyped.length > 0 ? await inferInput(link, workplace, "validate", untyped) : [];
+  const findings = untyped.length > 0 ? await inferInput(link, pipelineContext, "validate", untyped) : [];
   const choices = open.map((at) => chooseFor(fields[at], findings[at], readersOf(fields[at], steps)));
 
   const marks = new Set(choices.flatMap(({ mark }) => mark ?? []));

@@ -1,7 +1,7 @@
 import { Batch } from "../batch/batch.ts";
 import { concatBatches, nullColumn, sliceBatch } from "../batch/select.ts";
 import type { BatchData, Field } from "../batch/types.ts";
-import { everyIndex, plainField } from "../steps/outputs.ts";
+import { everyIndex, plainField } from "../step-api/outputs.ts";
 import { formatProblem, SluicewayError, throwProblems, usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";
@@ -26,13 +26,13 @@ export interface PreviewOptions extends PipelineOptions {
 
 export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
   const { rows = 20, offset = 0 } = options;
-  return withPlan(job, { purpose: "preview" }, async (plan, workplace) => {
+  return withPlan(job, { purpose: "preview" }, async (plan, pipelineContext) => {
     const link = findPort(plan, options);
     const fields = fieldsOf(link);
     const kept: BatchData[] = [];
     let seen = 0;
-    const collector = tap(link, everyIndex(fields), [], (parcel) => {
-      const batch = parcel as BatchData;
+    const collector = tap(link, everyIndex(fields), [], (payload) => {
+      const batch = payload as BatchData;
       if (seen + batch.rows > offset) kept.push(sliceBatch(batch, Math.max(0, offset - seen), offset + rows - seen));
       seen += batch.rows;
       if (seen >= offset + rows) throw ENOUGH;
@@ -41,18 +41,18 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Batch> {
       offset + rows <= LAZY_ROWS &&
       link.port !== "errors" &&
       !withUpstream([link.step]).some(({ configured }) => configured.blocking || configured.gather);
-    const batchRows = lazy ? Math.min(Math.max(1, offset + rows), workplace.hostContext.batchRows) : undefined;
-    const { tallies } = await runUpTo(collector, workplace, { onError: "note", lazy, batchRows }).catch((error) =>
-      Promise.reject(error instanceof SluicewayError ? workplace.explained(error) : error),
+    const batchRows = lazy ? Math.min(Math.max(1, offset + rows), pipelineContext.hostContext.batchRows) : undefined;
+    const { tallies } = await runUpTo(collector, pipelineContext, { onError: "note", lazy, batchRows }).catch((error) =>
+      Promise.reject(error instanceof SluicewayError ? pipelineContext.explained(error) : error),
     );
     if (seen < offset + rows) options.onEnd?.(seen);
     const handled = plan.steps.flatMap(({ inputs }) => Object.values(inputs).filter(({ port }) => port === "errors"));
     for (const [id, { noted }] of tallies)
       if (noted && !handled.some(({ step }) => step.id === id))
-        workplace.log("warn", `A run would stop here: ${formatProblem(noted)}`);
+        pipelineContext.log("warn", `A run would stop here: ${formatProblem(noted)}`);
     return toBatch(
       fields,
-      kept.map((batch) => workplace.broker.redactBatch(batch)),
+      kept.map((batch) => pipelineContext.broker.redactBatch(batch)),
     );
   });
 }

@@ -25,5 +25,7 @@ export async function runJob(job: Job, options: RunOptions): Promise<RunSummary>
   if (options.state !== undefined || options.follow || options.catchUp)
     return (await import("./state/resumable.ts")).runResumable(job, options);
   const began = performance.now();
-  return withPlan(job, { purpose: "run" }, (plan, workplace) => new PipelineRun(plan, workplace, options, began).run());
+  return withPlan(job, { purpose: "run" }, (plan, pipelineContext) =>
+    new PipelineRun(plan, pipelineContext, options, began).run(),
+  );
 }

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { formatType } from "../batch/schema.ts";
-import type { ConfiguredPlugin } from "../steps/plugin/access.ts";
-import { stamp } from "../steps/read/listing.ts";
+import type { ConfiguredPlugin } from "../plugin-adapter/access.ts";
+import { stamp } from "../store/listing.ts";
 import { formatProblem, SluicewayError } from "../support/errors.ts";
 import { type Job, withPlan } from "./job.ts";
 import type { Plan, PlanOptions } from "./plan/planner.ts";

@@ -1,7 +1,8 @@
 // The entry of every worker thread.
+
+import { PlanningGuests } from "../plugin-adapter/planning-guests.ts";
+import type { GuestRequest } from "../plugin-adapter/remote.ts";
 import { serve } from "../sandbox/port.ts";
-import { PlanningGuests } from "../steps/plugin/planning-guests.ts";
-import type { GuestRequest } from "../steps/plugin/remote.ts";
 import { Fused } from "./worker/fused.ts";
 import type { StageRequest } from "./worker/messages.ts";
 

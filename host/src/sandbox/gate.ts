@@ -1,6 +1,6 @@
 // Every list and string that enters or leaves a guest passes here; prepare.ts edits jco's bindings so.
 import { asBytes } from "../batch/layout.ts";
-import type { Pourable } from "../support/pouring.ts";
+import type { LazyBytes } from "../support/lazy-bytes.ts";
 
 export const MOST_CROSSING_MIB = 128;
 /** About what the host's heap spends on one item of a list of strings or records. */
@@ -47,9 +47,9 @@ class Gate {
     this.expectReply(undefined);
   }
 
-  fill(room: Uint8Array, list: ArrayBufferView | Pourable): void {
+  fill(room: Uint8Array, list: ArrayBufferView | LazyBytes): void {
     if (ArrayBuffer.isView(list)) room.set(asBytes(list));
-    else list.pour(room);
+    else list.writeInto(room);
   }
 
   take(view: Numbers): ArrayBufferView {

@@ -95,7 +95,7 @@ export class Instance {
     return this.exports === undefined;
   }
 
-  /** Calls an export. A byte list may be given as a `Pourable`. Each in the result has an ArrayBuffer of its own. */
+  /** Calls an export. A byte list may be given as a `LazyBytes`. Each in the result has an ArrayBuffer of its own. */
   call(interfaceName: string, name: string, ...args: unknown[]): unknown {
     return this.invoke(interfaceName, name, args, undefined);
   }

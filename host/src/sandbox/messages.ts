@@ -11,16 +11,16 @@ export interface Wiring {
 }
 
 /** Cloning would drop a SluicewayError's class and fields, so it crosses as its problems. */
-export type Outcome = { value: unknown } | { problems: readonly [Problem, ...Problem[]] } | { error: unknown };
+export type CallResult = { value: unknown } | { problems: readonly [Problem, ...Problem[]] } | { error: unknown };
 
 /** Replies come in the order of their requests, so they need no numbers. */
-export type FromWorker = { reply: Outcome } | { ask: unknown } | { tell: unknown };
+export type FromWorker = { reply: CallResult } | { ask: unknown } | { tell: unknown };
 
-export function failed(error: unknown): Outcome {
+export function failed(error: unknown): CallResult {
   return error instanceof SluicewayError ? { problems: error.problems } : { error };
 }
 
-export function unwrap(outcome: Outcome): unknown {
+export function unwrap(outcome: CallResult): unknown {
   if ("value" in outcome) return outcome.value;
   throw "problems" in outcome ? new SluicewayError(outcome.problems) : outcome.error;
 }

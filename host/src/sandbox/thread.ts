@@ -2,7 +2,7 @@
 import type { MessagePort, Worker } from "node:worker_threads";
 import { runError, type SluicewayError } from "../support/errors.ts";
 import { type Overrun, SharedDeadline } from "./deadline.ts";
-import { type FromWorker, failed, type Outcome, unwrap } from "./messages.ts";
+import { type CallResult, type FromWorker, failed, unwrap } from "./messages.ts";
 import { HEAP, spawn } from "./spawn.ts";
 import { SpinWait } from "./spin-wait.ts";
 
@@ -85,7 +85,7 @@ export class Thread {
     else this.hostCall(message.tell).catch((error) => this.end(error));
   }
 
-  private settle(outcome: Outcome): void {
+  private settle(outcome: CallResult): void {
     const waiter = this.waiters.shift();
     if (this.pending === 0) this.watchdog?.unref();
     try {

@@ -1,8 +1,9 @@
+import type { StepIssue } from "../step-api/configured.ts";
+import { hostManifest } from "../step-api/host-manifest.ts";
+import { carried } from "../step-api/outputs.ts";
+import type { StepType } from "../step-api/step.ts";
+import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../step-api/typing.ts";
 import { usageError } from "../support/errors.ts";
-import { hostManifest } from "./host-manifest.ts";
-import { carried } from "./outputs.ts";
-import type { StepIssue, StepType } from "./step.ts";
-import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "./typing.ts";
 
 export const cast: StepType = {
   kind: "transform",

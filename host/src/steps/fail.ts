@@ -1,6 +1,6 @@
+import { hostManifest } from "../step-api/host-manifest.ts";
+import type { StepType } from "../step-api/step.ts";
 import { runError } from "../support/errors.ts";
-import { hostManifest } from "./host-manifest.ts";
-import type { StepType } from "./step.ts";
 
 export const fail: StepType = {
   kind: "sink",

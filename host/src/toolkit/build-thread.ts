@@ -5,7 +5,7 @@ import { Worker } from "node:worker_threads";
 import { SluicewayError, usageError } from "../support/errors.ts";
 import { packagePath } from "../support/paths.ts";
 
-export interface Job {
+export interface CompileRequest {
   folder: string;
   entry: string;
   debug: boolean;
@@ -26,13 +26,13 @@ const CRASH =
 let worker: Worker | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
-export function compileApart(job: Job): Promise<Compiled> {
+export function compileApart(job: CompileRequest): Promise<Compiled> {
   const result = queue.then(() => ask(job));
   queue = result.catch(() => undefined);
   return result;
 }
 
-async function ask(job: Job): Promise<Compiled> {
+async function ask(job: CompileRequest): Promise<Compiled> {
   const thread = worker ?? new Worker(packagePath("dist/build-worker.js"), { execArgv: [] });
   const asked = new AbortController();
   worker = undefined;

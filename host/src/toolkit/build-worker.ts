@@ -3,12 +3,12 @@ import { parentPort } from "node:worker_threads";
 import { SluicewayError } from "../support/errors.ts";
 import { compile } from "./build-compile.ts";
 import { componentFrom } from "./build-component.ts";
-import type { Answer, Job } from "./build-thread.ts";
+import type { Answer, CompileRequest } from "./build-thread.ts";
 
 // A crash is reported in one sentence by the other side, in place of the compiler's own stack trace.
 console.error = () => {};
 
-async function answer({ folder, entry, debug }: Job): Promise<Answer> {
+async function answer({ folder, entry, debug }: CompileRequest): Promise<Answer> {
   try {
     const { core, sources } = await compile(folder, entry, debug);
     return { component: await componentFrom(core), sources };
@@ -18,4 +18,4 @@ async function answer({ folder, entry, debug }: Job): Promise<Answer> {
   }
 }
 
-parentPort?.on("message", async (job: Job) => parentPort?.postMessage(await answer(job)));
+parentPort?.on("message", async (job: CompileRequest) => parentPort?.postMessage(await answer(job)));

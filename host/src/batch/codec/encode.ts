@@ -1,4 +1,4 @@
-import type { Pourable } from "../../support/pouring.ts";
+import type { LazyBytes } from "../../support/lazy-bytes.ts";
 import { asBytes, childrenOf, copyBytes, LARGEST_BUFFER, NO_BYTES, tooLarge } from "../layout.ts";
 import type { Column } from "../types.ts";
 import { encodeShared } from "./document.ts";
@@ -8,8 +8,8 @@ const BIN32 = 0xc6;
 const ARRAY32 = 0xdd;
 const TAG_AND_LENGTH = 5;
 
-/** A batch for a plugin. The columns must stay as they are until it has been poured. */
-export function encodeBatch(header: object, columns: readonly Column[]): Pourable {
+/** A batch for a plugin. The columns must stay as they are until it has been written. */
+export function encodeBatch(header: object, columns: readonly Column[]): LazyBytes {
   const buffers: Uint8Array[] = [];
   for (const column of columns) listBuffers(column, buffers);
   return new BufferDocument(header, buffers);
@@ -25,7 +25,7 @@ export function listBuffers(column: Column, buffers: Uint8Array[]): void {
 }
 
 /** `header`, with `buffers` as its last key. */
-export class BufferDocument implements Pourable {
+export class BufferDocument implements LazyBytes {
   readonly byteLength: number;
   private readonly head: Uint8Array;
 
@@ -41,7 +41,7 @@ export class BufferDocument implements Pourable {
     this.byteLength = size;
   }
 
-  pour(document: Uint8Array): Uint8Array {
+  writeInto(document: Uint8Array): Uint8Array {
     const { head, buffers } = this;
     const listAt = head.length - 1;
     document.set(head);

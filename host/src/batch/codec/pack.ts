@@ -36,7 +36,7 @@ export function packBatch({ rows, columns, origin }: BatchData, provide = ownBuf
   if (origin) header.origin = { file: origin.file, firstLine: origin.firstLine, lines: origin.lines !== undefined };
   if (origin?.lines) buffers.push(asBytes(origin.lines));
   const document = new BufferDocument(header, buffers);
-  return document.pour(provide(document.byteLength));
+  return document.writeInto(provide(document.byteLength));
 }
 
 /** The columns are views of `bytes`. */

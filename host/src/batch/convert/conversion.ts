@@ -38,7 +38,7 @@ export interface Converted {
 export type Convert = (column: Column) => Converted;
 
 /** What a conversion finds out beside the values: the rows that fail or turn out null. */
-export class Outcome {
+export class ConversionResult {
   private readonly failures: Failure[] = [];
   private validity: Uint8Array | undefined;
 

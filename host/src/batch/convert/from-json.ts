@@ -3,7 +3,7 @@ import { BACKSLASH, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace, skipValue } from 
 import { allocateInts, asBuffer, isValid, offsetsOf, valuesOf, withNull } from "../layout.ts";
 import { TextBuilder } from "../text-builder.ts";
 import type { Column, Type } from "../types.ts";
-import { type Convert, type Converted, type Failure, Outcome } from "./conversion.ts";
+import { ConversionResult, type Convert, type Converted, type Failure } from "./conversion.ts";
 import type { DecimalMark } from "./locale.ts";
 
 const JSON_TYPE: Type = { kind: "json" };
@@ -39,7 +39,7 @@ export function unquoter(mark: DecimalMark | undefined): Convert {
     const bytes = valuesOf(column);
     const buffer = asBuffer(bytes);
     const out = new TextBuilder(column.length, bytes.length);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     for (let row = 0; row < column.length; row++) {
       const start = valueStart(column, row, outcome);
       const end = start < 0 ? start : skipValue(bytes, start, offsetsOf(column)[row + 1]);
@@ -61,7 +61,7 @@ function hasEscape(bytes: Uint8Array, start: number, end: number): boolean {
 }
 
 /** Where a row's value starts, or -1 if it is null in either sense. */
-function valueStart(column: Column, row: number, outcome: Outcome): number {
+function valueStart(column: Column, row: number, outcome: ConversionResult): number {
   if (!isValid(column.validity, row)) return -1;
   const start = skipSpace(valuesOf(column), offsetsOf(column)[row], offsetsOf(column)[row + 1]);
   if (valuesOf(column)[start] !== FIRST_OF_NULL) return start;
@@ -86,7 +86,7 @@ export function jsonToItems(to: Type, convertChildren: Convert[]): Convert {
   return (column) => {
     const { length } = column;
     const bytes = valuesOf(column);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     const offsets = allocateInts(length + 1);
     const stretches = convertChildren.map(() => new Stretches());
     const failures: Failure[] = [];
@@ -126,7 +126,7 @@ export function jsonToStruct(to: Type & { kind: "struct" }, convertFields: Conve
     const { length } = column;
     const bytes = valuesOf(column);
     const buffer = asBuffer(bytes);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     const stretches = to.fields.map(() => new Stretches());
     const failures: Failure[] = [];
     for (let row = 0; row < length; row++) {
@@ -156,7 +156,7 @@ export function jsonToStruct(to: Type & { kind: "struct" }, convertFields: Conve
   };
 }
 
-function settle(outcome: Outcome, failures: Failure[], column: Column): Converted {
+function settle(outcome: ConversionResult, failures: Failure[], column: Column): Converted {
   for (const { row, reason } of failures.sort((a, b) => a.row - b.row)) outcome.fail(row, reason);
   return outcome.finish(column);
 }

@@ -3,7 +3,7 @@ import { POWERS_OF_TEN, readBig, readSmall, writeBig, writeLong, writeSmall } fr
 import { allocate, asFloats, asInts, isValid, MOST_DIGITS, NO_BYTES, offsetsOf, valuesOf, widthOf } from "../layout.ts";
 import { formatType } from "../schema.ts";
 import type { Column, Type } from "../types.ts";
-import { type Convert, type ConvertOptions, Outcome } from "./conversion.ts";
+import { ConversionResult, type Convert, type ConvertOptions } from "./conversion.ts";
 import { knownMark } from "./locale.ts";
 import {
   keepsDigits,
@@ -165,7 +165,7 @@ export function textToNumber(to: Type, options: ConvertOptions): Convert {
   const scanner = new PlainScanner(mark);
   return (column) => {
     const target = targetFor(to, column.length, exact);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     const spelling = spellings(column);
     for (let row = 0; ; row++) {
       row = storePlain(column, row, scanner, target);
@@ -212,7 +212,7 @@ export function scaledToNumber(from: Type, to: Type, { exact }: ConvertOptions):
     const { length, validity, scales } = column;
     const words = asInts(valuesOf(column));
     const target = targetFor(to, length, exact);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     for (let row = 0; row < length; row++) {
       const scale = scales ? scales[row] : fixedScale;
       if (!isValid(validity, row) || target.trySmall(row, readSmall(words, row * size, size), scale)) continue;

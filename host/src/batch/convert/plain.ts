@@ -14,7 +14,7 @@ import {
 } from "../layout.ts";
 import { TextBuilder } from "../text-builder.ts";
 import type { Column } from "../types.ts";
-import { type Converted, Outcome } from "./conversion.ts";
+import { ConversionResult, type Converted } from "./conversion.ts";
 import { spellings } from "./spelling.ts";
 
 const TRUE = /^(true|t|yes|y|1)$/i;
@@ -32,7 +32,7 @@ export function textToBool(column: Column): Converted {
   const offsets = offsetsOf(column);
   const bytes = valuesOf(column);
   const values = allocate(bitBytes(length));
-  const outcome = new Outcome(column);
+  const outcome = new ConversionResult(column);
   const spelling = spellings(column);
   for (let row = 0; row < length; row++) {
     if (!isValid(validity, row) || spells(bytes, offsets[row], offsets[row + 1], "false")) continue;
@@ -55,7 +55,7 @@ export function textToBytes(column: Column): Converted {
   const offsets = offsetsOf(column);
   const buffer = asBuffer(valuesOf(column));
   const out = new TextBuilder(column.length, buffer.length);
-  const outcome = new Outcome(column);
+  const outcome = new ConversionResult(column);
   for (let row = 0; row < column.length; row++) {
     if (isValid(column.validity, row)) {
       const text = buffer.toString("latin1", offsets[row], offsets[row + 1]).trim();
@@ -73,7 +73,7 @@ export function parseJsonText(column: Column): Converted {
   const offsets = offsetsOf(column);
   // A copy, because the check writes over line breaks.
   const values = new Uint8Array(valuesOf(column));
-  const outcome = new Outcome(column);
+  const outcome = new ConversionResult(column);
   for (let row = 0; row < column.length; row++) {
     if (!isValid(column.validity, row) || flattenJson(values, offsets[row], offsets[row + 1])) continue;
     if (skipSpace(values, offsets[row], offsets[row + 1]) === offsets[row + 1]) outcome.setNull(row);

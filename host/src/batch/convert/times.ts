@@ -4,7 +4,7 @@ import { allocate, asInts, isValid, offsetsOf, valuesOf, widthOf } from "../layo
 import { formatType } from "../schema.ts";
 import type { Type } from "../types.ts";
 import { Moment, momentReader, SECONDS_PER_DAY, UNITS_PER_SECOND } from "./calendar.ts";
-import { type Convert, type ConvertOptions, Outcome } from "./conversion.ts";
+import { ConversionResult, type Convert, type ConvertOptions } from "./conversion.ts";
 import { spellings } from "./spelling.ts";
 import { TimeReader } from "./time-spelling.ts";
 import { findZone, offsetOfWallClock, type Zone } from "./zone.ts";
@@ -27,7 +27,7 @@ export function textToTime(to: Type, options: ConvertOptions): Convert {
     const bytes = valuesOf(column);
     const values = allocate(length * widthOf(to));
     const words = asInts(values);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     const spelling = spellings(column);
     for (let row = 0; row < length; row++) {
       if (!isValid(validity, row)) continue;
@@ -50,7 +50,7 @@ export function timeToTime(from: Type, to: Type, { timeZone, exact }: ConvertOpt
     const read = momentReader(column);
     const values = allocate(length * widthOf(to));
     const words = asInts(values);
-    const outcome = new Outcome(column);
+    const outcome = new ConversionResult(column);
     for (let row = 0; row < length; row++) {
       const reason = isValid(validity, row) && store(read(row), words, row);
       if (reason) outcome.fail(row, reason);

@@ -1,11 +1,12 @@
-import { isOperatorPart, type OperatorPart } from "../../steps/step.ts";
+import { isOperatorPart } from "../../step-api/configured.ts";
+import type { OperatorPart } from "../../step-api/operator.ts";
 import type { Node } from "./nodes.ts";
 
 export type OperatorNode = Node & { part: OperatorPart };
 
 /**
  * Groups a track's nodes into what runs together: an actor alone, or a stage of operators. A worker takes a
- * parcel through a whole stage while it is in the processor's cache, and nothing is copied between threads.
+ * payload through a whole stage while it is in the processor's cache, and nothing is copied between threads.
  */
 export function fuse(nodes: readonly Node[], apart = false): Node[][] {
   const groups: Node[][] = [];

@@ -1,8 +1,8 @@
 import type { Type } from "../../batch/types.ts";
-import { isOperatorPart, type Part } from "../../steps/step.ts";
+import { isOperatorPart, type Part } from "../../step-api/configured.ts";
 import type { OnError, PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
-import type { NodeFacts } from "../worker/outlet.ts";
+import type { NodeFacts } from "../worker/node-emitter.ts";
 
 /** One part of one step. */
 export interface Node extends NodeFacts {
@@ -10,7 +10,7 @@ export interface Node extends NodeFacts {
   key: string;
   planned: PlannedStep;
   part: Part;
-  /** The nodes that get each port's parcels as they come. */
+  /** The nodes that get each port's payloads as they come. */
   routes: Record<string, Route[]>;
 }
 
@@ -66,7 +66,7 @@ export async function nodesOf(step: PlannedStep, live: Live, onError: OnError): 
   return nodes;
 }
 
-/** The node whose parcels leave a step by a port. */
+/** The node whose payloads leave a step by a port. */
 export function nodeAt(nodes: Node[], port: string): Node {
   return (port === ERRORS && nodes.find(({ part }) => isOperatorPart(part))) || nodes[nodes.length - 1];
 }

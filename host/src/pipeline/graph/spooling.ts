@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { BatchData } from "../../batch/types.ts";
-import { Spool } from "../../steps/spool.ts";
-import type { Actor, ActorContext } from "../../steps/step.ts";
+import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import { Spool } from "../../step-api/spool.ts";
 
 /** Filled by the track that writes it, for later tracks to read. */
 export interface SpoolSlot {

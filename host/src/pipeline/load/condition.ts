@@ -4,7 +4,7 @@
 //   both       = negation { "and" negation }
 //   negation   = "not" negation | "(" either ")" | operand [ comparator operand ]
 //   operand    = number | quoted text | true | false | null | ${param} | step.fact
-import { compareNumbers, plainNumber } from "../../steps/properties/number.ts";
+import { compareNumbers, plainNumber } from "../../step-api/properties/number.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
 import type { Path } from "../../support/yaml.ts";
 import type { Condition } from "../definition.ts";

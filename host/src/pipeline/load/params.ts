@@ -1,5 +1,5 @@
 import { resolve, sep } from "node:path";
-import { readScalar, type ScalarType } from "../../steps/properties/scalars.ts";
+import { readScalar, type ScalarType } from "../../step-api/properties/scalars.ts";
 import { suggest } from "../../support/nearest.ts";
 import { isMapping, isScalar } from "../../support/plain.ts";
 import { localPath } from "../../support/reach.ts";

@@ -1,7 +1,7 @@
 // What can be judged only once every step is configured.
 import { unmatchedColumnRules } from "../../grants/index.ts";
-import { columnFacts } from "../../steps/plugin/access.ts";
-import { realPath } from "../../steps/read/listing.ts";
+import { columnFacts } from "../../plugin-adapter/access.ts";
+import { realPath } from "../../store/listing.ts";
 import type { Problem } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { suggest } from "../../support/nearest.ts";

@@ -1,6 +1,6 @@
 // Which columns a pipeline hides: those that a step protects, and tagged ones that a step replaces or leaves out.
 import type { Field } from "../../batch/types.ts";
-import { matchColumns } from "../../steps/read/alignment.ts";
+import { matchColumns } from "../../step-api/alignment.ts";
 import { closure } from "./lineage.ts";
 import { type Identity, inputFields, type PlannedField, type PlannedStep } from "./planned.ts";
 import { ERRORS } from "./ports.ts";

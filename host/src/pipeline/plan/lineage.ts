@@ -1,6 +1,7 @@
 // Follows columns through steps, so that tags, denials and protection follow them too.
-import { carried, plainField } from "../../steps/outputs.ts";
-import type { ColumnRef, OutputField } from "../../steps/step.ts";
+
+import type { ColumnRef, OutputField } from "../../step-api/columns.ts";
+import { carried, plainField } from "../../step-api/outputs.ts";
 import { ERROR_COLUMN, errorType } from "../worker/error-column.ts";
 import { memo } from "./memo.ts";
 import { type Identity, inputFields, type PlannedField, type PlannedStep, streamedInputs } from "./planned.ts";

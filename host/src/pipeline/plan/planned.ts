@@ -1,6 +1,8 @@
 import type { Kind, Port } from "../../contract/documents.ts";
-import type { PluginAccess } from "../../steps/plugin/access.ts";
-import type { ColumnRef, Configured, InputField, StepType } from "../../steps/step.ts";
+import type { PluginAccess } from "../../plugin-adapter/access.ts";
+import type { ColumnRef, InputField } from "../../step-api/columns.ts";
+import type { Configured } from "../../step-api/configured.ts";
+import type { StepType } from "../../step-api/step.ts";
 import type { Problem } from "../../support/errors.ts";
 import type { StepDefinition } from "../definition.ts";
 

@@ -1,15 +1,16 @@
 import type { Property } from "../../contract/documents.ts";
 import { MOST_COLUMNS } from "../../contract/parts.ts";
-import { HOST_STEPS } from "../../steps/catalog.ts";
-import { inputPorts, outputPorts } from "../../steps/outputs.ts";
-import { PluginAccess } from "../../steps/plugin/access.ts";
-import { pluginStep } from "../../steps/plugin/step.ts";
-import { checkProperties } from "../../steps/properties/index.ts";
-import type { StepContext, StepIssue, StepType } from "../../steps/step.ts";
+import { PluginAccess } from "../../plugin-adapter/access.ts";
+import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
+import { pluginStep } from "../../plugin-adapter/step.ts";
+import { HOST_STEPS } from "../../registry/steps.ts";
+import type { StepIssue } from "../../step-api/configured.ts";
+import { inputPorts, outputPorts } from "../../step-api/outputs.ts";
+import { checkProperties } from "../../step-api/properties/index.ts";
 import { type Problem, SluicewayError } from "../../support/errors.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { inferInput, scan } from "../run/scan.ts";
-import type { Workplace } from "../run/workplace.ts";
 import { checkWhole, refuseUnnamed } from "./checks.ts";
 import { traceOutputs } from "./lineage.ts";
 import { inputFields, type Link, type PlannedStep, unplanned, withUpstream } from "./planned.ts";
@@ -21,15 +22,15 @@ import { readWriter } from "./writer.ts";
 const ABSENT = /^(file-not-found|permission-denied|io-error|.*-connection)$/;
 
 export interface PlanOptions {
-  purpose: StepContext["purpose"];
+  purpose: PluginStepContext["purpose"];
   follow?: boolean;
   catchUp?: boolean;
-  followed?: StepContext["followed"];
-  standard?: StepContext["standard"];
+  followed?: PluginStepContext["followed"];
+  standard?: PluginStepContext["standard"];
   /** Step types to use in place of what these steps say, by step. */
-  standIns?: Record<string, StepType>;
+  standIns?: Record<string, PluginStepType>;
   /** Trusted step types besides those that ship, by `use`. */
-  steps?: Record<string, StepType>;
+  steps?: Record<string, PluginStepType>;
   /** With purpose `form`: the step whose form is wanted. */
   formOf?: string;
   /** The plan is a session's. */
@@ -43,19 +44,23 @@ export interface Plan {
 }
 
 /** Configures every step in turn, and so works out all schemas and finds all problems before a row moves. */
-export async function planPipeline(definition: Definition, workplace: Workplace, options: PlanOptions): Promise<Plan> {
+export async function planPipeline(
+  definition: Definition,
+  pipelineContext: PipelineContext,
+  options: PlanOptions,
+): Promise<Plan> {
   const planned = new Map<string, PlannedStep>();
   for (const each of definition.steps) {
-    workplace.signal.throwIfAborted();
-    planned.set(each.id, await new StepPlanner(each, definition, workplace, options).plan(planned));
+    pipelineContext.signal.throwIfAborted();
+    planned.set(each.id, await new StepPlanner(each, definition, pipelineContext, options).plan(planned));
   }
   const steps = [...planned.values()];
   const follow = options.purpose === "run" ? options.follow === true : undefined;
   const whole = checkWhole(definition, steps, { follow, realTime: options.realTime });
-  for (const { id, hidden } of steps) if (hidden?.length) workplace.broker.markSeesHidden(id);
+  for (const { id, hidden } of steps) if (hidden?.length) pipelineContext.broker.markSeesHidden(id);
   const all = [...definition.problems, ...steps.flatMap((step) => step.problems), ...whole];
   const problems = new Map(
-    all.map((problem) => workplace.redact(problem)).map((problem) => [JSON.stringify(problem), problem]),
+    all.map((problem) => pipelineContext.redact(problem)).map((problem) => [JSON.stringify(problem), problem]),
   );
   return { definition, steps, problems: [...problems.values()] };
 }
@@ -67,13 +72,13 @@ class StepPlanner {
   constructor(
     own: StepDefinition,
     private readonly definition: Definition,
-    private readonly workplace: Workplace,
+    private readonly pipelineContext: PipelineContext,
     private readonly options: PlanOptions,
     /** It is planned ahead of its turn, and reads no data. */
     private readonly ahead = false,
   ) {
-    this.plugins = workplace.keep(
-      new PluginAccess(workplace.pluginScope(options.purpose, options.formOf === own.id), own.id),
+    this.plugins = pipelineContext.keep(
+      new PluginAccess(pipelineContext.pluginScope(options.purpose, options.formOf === own.id), own.id),
     );
     this.step = { ...unplanned(own), plugins: this.plugins };
   }
@@ -106,7 +111,7 @@ class StepPlanner {
     return step;
   }
 
-  private async findType(): Promise<StepType> {
+  private async findType(): Promise<PluginStepType> {
     const { id, use, from, above } = this.step.definition;
     if (this.options.standIns && Object.hasOwn(this.options.standIns, id)) return this.options.standIns[id];
     if (this.options.steps && Object.hasOwn(this.options.steps, use)) return this.options.steps[use];
@@ -115,14 +120,14 @@ class StepPlanner {
   }
 
   private async configure(
-    type: StepType,
+    type: PluginStepType,
     declared: Property[],
     connected: boolean,
     earlier: ReadonlyMap<string, PlannedStep>,
   ): Promise<void> {
-    const { step, workplace, options } = this;
+    const { step, pipelineContext, options } = this;
     const { folder } = this.definition;
-    const { confine } = workplace.hostContext.capabilities;
+    const { confine } = pipelineContext.hostContext.capabilities;
     const inputs = connected ? inputFields(step) : {};
     const form = options.formOf === step.id;
     // Without its input a step cannot be configured, but what is wrong with its other properties can be said now.
@@ -155,15 +160,15 @@ class StepPlanner {
       follow: options.follow === true,
       catchUp: options.catchUp === true,
       plugins: this.plugins,
-      scan: (parts, each) => scan(step.id, parts, each, workplace),
+      scan: (parts, each) => scan(step.id, parts, each, pipelineContext),
       inferTypes: (input, only) => this.inferTypes(step.inputs[input], only, earlier),
       expectWork: () => {
-        if (options.purpose === "run") workplace.fillSeats();
+        if (options.purpose === "run") pipelineContext.fillSeats();
       },
-      scratch: () => workplace.scratch(),
-      signal: workplace.signal,
-      warn: (message) => workplace.log("warn", message, step.definition),
-      secret: (name, given) => workplace.broker.secret(step.id, name, given),
+      scratch: () => pipelineContext.scratch(),
+      signal: pipelineContext.signal,
+      warn: (message) => pipelineContext.log("warn", message, step.definition),
+      secret: (name, given) => pipelineContext.broker.secret(step.id, name, given),
       followed: options.followed,
       standard: options.standard,
     });
@@ -191,17 +196,17 @@ class StepPlanner {
     link: Link,
     only: readonly number[] | undefined,
     earlier: ReadonlyMap<string, PlannedStep>,
-  ): ReturnType<StepContext["inferTypes"]> {
-    const { definition, workplace, options } = this;
+  ): ReturnType<PluginStepContext["inferTypes"]> {
+    const { definition, pipelineContext, options } = this;
     if (this.ahead) return link.step.outputs[link.port].map(() => undefined);
     const chooses = (step: PlannedStep): boolean => unnamedColumns(step).some(([, fields]) => fields.length > 0);
     if (!earlier.has(this.step.id) && withUpstream([link.step]).some(chooses)) {
       const planned = new Map(earlier);
       for (const each of definition.steps.filter(({ id }) => !earlier.has(id)))
-        planned.set(each.id, await new StepPlanner(each, definition, workplace, options, true).plan(planned));
+        planned.set(each.id, await new StepPlanner(each, definition, pipelineContext, options, true).plan(planned));
       refuseUnnamed(definition, [...planned.values()]);
     }
-    return inferInput(link, workplace, options.purpose, only);
+    return inferInput(link, pipelineContext, options.purpose, only);
   }
 
   private readonly report: Report = (key, code, message) => {

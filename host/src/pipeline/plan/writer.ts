@@ -1,6 +1,7 @@
 import type { WriterOptions } from "../../contract/documents.ts";
-import { checkProperties } from "../../steps/properties/index.ts";
-import type { InputField, StepIssue } from "../../steps/step.ts";
+import type { InputField } from "../../step-api/columns.ts";
+import type { StepIssue } from "../../step-api/configured.ts";
+import { checkProperties } from "../../step-api/properties/index.ts";
 import { WRITER } from "./writer-options.ts";
 
 /** Checks a sink's `writer` key. */

@@ -1,16 +1,10 @@
 import type { BatchData } from "../../batch/types.ts";
-import {
-  type Actor,
-  type ActorContext,
-  type ActorPart,
-  type ActorState,
-  isBatch,
-  type Parcel,
-} from "../../steps/step.ts";
+import type { Actor, ActorContext, ActorPart, ActorState } from "../../step-api/actor.ts";
+import { isBatch, type Payload } from "../../step-api/payload.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import type { Node } from "../graph/nodes.ts";
 import { streamedInputs } from "../plan/planned.ts";
-import { Outlet } from "../worker/outlet.ts";
+import { NodeEmitter } from "../worker/node-emitter.ts";
 import type { Execution } from "./execution.ts";
 import type { Forward, Runner, Snapshots } from "./runner.ts";
 
@@ -18,7 +12,7 @@ import type { Forward, Runner, Snapshots } from "./runner.ts";
 export class ActorRunner implements Runner {
   readonly nodes: readonly Node[];
   private actor: Actor = {};
-  private readonly outlet: Outlet<Promise<void>>;
+  private readonly emitter: NodeEmitter<Promise<void>>;
   private readonly rows: Record<string, number> = {};
   private order = 0;
   /** The call under way, which must end before the actor is closed. */
@@ -31,19 +25,19 @@ export class ActorRunner implements Runner {
     private readonly own: Pick<ActorContext, "name" | "drain"> & { state?: ActorState },
   ) {
     this.nodes = [node];
-    this.outlet = new Outlet(node, execution.tally(node.step), execution.batchRows, async (port, parcels) => {
-      for (const parcel of parcels) await forward(node, port, parcel);
+    this.emitter = new NodeEmitter(node, execution.tally(node.step), execution.batchRows, async (port, payloads) => {
+      for (const payload of payloads) await forward(node, port, payload);
     });
   }
 
   open(saved: Snapshots | undefined): Promise<void> {
-    const { workplace, signal, stopping, batchRows, progress, options } = this.execution;
-    const { workers, retries } = workplace.hostContext;
-    const { batchBytes = workplace.hostContext.batchBytes } = options;
+    const { pipelineContext, signal, stopping, batchRows, progress, options } = this.execution;
+    const { workers, retries } = pipelineContext.hostContext;
+    const { batchBytes = pipelineContext.hostContext.batchBytes } = options;
     const context: ActorContext = {
       ...{ signal, stopping, workers, batchBytes, batchRows, retries, ...this.own },
       catchUp: options.catchUp === true,
-      scratch: () => workplace.scratch(),
+      scratch: () => pipelineContext.scratch(),
       progress: (done, total) => progress.set(this.node.key, { done, total }),
       isInput: (path) => options.inputs?.has(path) === true,
       state: this.own.state && { ...this.own.state, saved: saved?.[this.node.key] ?? undefined },
@@ -56,26 +50,26 @@ export class ActorRunner implements Runner {
   async gather(_: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void> {
     for await (const batch of batches) {
       // With no other input, as in `sql`, these are the rows that go in.
-      if (streamedInputs(this.node.planned).length === 0) this.outlet.tally.rowsIn += batch.rows;
+      if (streamedInputs(this.node.planned).length === 0) this.emitter.tally.rowsIn += batch.rows;
       await this.calling(() => this.actor.gather?.(input, batch));
     }
   }
 
   async start(): Promise<void> {}
 
-  push(input: string, parcel: Parcel): Promise<void> {
+  push(input: string, payload: Payload): Promise<void> {
     const first = this.rows[input] ?? 0;
-    if (isBatch(parcel)) this.rows[input] = first + parcel.rows;
-    this.outlet.receive(input, parcel, this.order++, first);
-    return this.calling(() => this.actor.process?.(parcel, this.outlet));
+    if (isBatch(payload)) this.rows[input] = first + payload.rows;
+    this.emitter.receive(input, payload, this.order++, first);
+    return this.calling(() => this.actor.process?.(payload, this.emitter));
   }
 
   async settle(): Promise<void> {}
 
-  async finish(rest: () => Promise<void>): Promise<void> {
+  async finish(safePoint: () => Promise<void>): Promise<void> {
     // A source may be waiting for input that never comes, so closing does not wait for it.
     const isSource = this.node.first && this.node.planned.kind === "source";
-    await this.calling(() => this.actor.finish?.(this.outlet, rest), !isSource);
+    await this.calling(() => this.actor.finish?.(this.emitter, safePoint), !isSource);
   }
 
   async snapshot(checkpoint: number): Promise<Snapshots> {

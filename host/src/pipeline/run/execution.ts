@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { runError } from "../../support/errors.ts";
-import { emptyTally, type Tally } from "../worker/outlet.ts";
-import type { Workplace } from "./workplace.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
+import { emptyTally, type Tally } from "../worker/node-emitter.ts";
 
 export interface ExecutionOptions {
   /** Names the run; one that resumes keeps its name. */
@@ -31,16 +31,16 @@ export class Execution {
   private serialStages = 0;
 
   constructor(
-    readonly workplace: Workplace,
+    readonly pipelineContext: PipelineContext,
     readonly options: ExecutionOptions = {},
     readonly tallies = new Map<string, Tally>(),
   ) {
     this.run = options.run ?? newRunName();
-    this.batchRows = options.batchRows ?? workplace.hostContext.batchRows;
+    this.batchRows = options.batchRows ?? pipelineContext.hostContext.batchRows;
     this.stopping = options.stopping ? AbortSignal.any([options.stopping, this.stopper.signal]) : this.stopper.signal;
     setMaxListeners(0, this.signal);
-    if (workplace.signal.aborted) this.cancel();
-    workplace.signal.addEventListener("abort", this.cancel);
+    if (pipelineContext.signal.aborted) this.cancel();
+    pipelineContext.signal.addEventListener("abort", this.cancel);
   }
 
   /** Its reason is the first failure. */
@@ -78,7 +78,7 @@ export class Execution {
   }
 
   end(): void {
-    this.workplace.signal.removeEventListener("abort", this.cancel);
+    this.pipelineContext.signal.removeEventListener("abort", this.cancel);
   }
 }
 

@@ -1,18 +1,18 @@
 import { SluicewayError, throwProblems, usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import { buildTracks, type Track } from "../graph/tracks.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { inputPaths } from "../plan/checks.ts";
 import type { PlannedStep } from "../plan/planned.ts";
 import type { Plan } from "../plan/planner.ts";
 import type { Progress, RunSummary, StepSummary } from "../results.ts";
 import type { Journal } from "../state/journal.ts";
-import type { Tally } from "../worker/outlet.ts";
+import type { Tally } from "../worker/node-emitter.ts";
 import { Execution, newRunName } from "./execution.ts";
 import { keepOnlyHandlers } from "./handlers.ts";
 import { RunError } from "./run-error.ts";
 import { countsOf, summarize } from "./summary.ts";
 import { TrackRun } from "./track-run.ts";
-import type { Workplace } from "./workplace.ts";
 
 const PROGRESS_EVERY = 100;
 
@@ -41,7 +41,7 @@ export class PipelineRun {
 
   constructor(
     private readonly plan: Plan,
-    private readonly workplace: Workplace,
+    private readonly pipelineContext: PipelineContext,
     private readonly controls: RunControls,
     private readonly began: number,
   ) {
@@ -53,7 +53,7 @@ export class PipelineRun {
     await this.layOut();
     const ticker = onProgress && setInterval(() => onProgress(this.progress()), PROGRESS_EVERY);
     try {
-      this.workplace.broker.shareCounts((step, name) => countsOf(this.summaryOf(step)).get(name));
+      this.pipelineContext.broker.shareCounts((step, name) => countsOf(this.summaryOf(step)).get(name));
       await this.runTracks();
       if (!this.failure) await this.commitAll();
       if (this.failure) {
@@ -66,7 +66,7 @@ export class PipelineRun {
       return this.summary();
     } catch (error) {
       throw error instanceof SluicewayError && !this.unstarted
-        ? new RunError(this.workplace.explained(error).problems, this.summary())
+        ? new RunError(this.pipelineContext.explained(error).problems, this.summary())
         : error;
     } finally {
       clearInterval(ticker);
@@ -82,7 +82,7 @@ export class PipelineRun {
       this.tracks = await (this.controls.journal?.tracks() ?? buildTracks(this.plan.steps));
     } catch (error) {
       if (!(error instanceof SluicewayError)) throw error;
-      const explained = this.plan.problems.length > 0 ? error : this.workplace.explained(error);
+      const explained = this.plan.problems.length > 0 ? error : this.pipelineContext.explained(error);
       if (error.problems.some(({ category }) => category !== "run")) throw explained;
       this.failure = { error: explained };
       this.unstarted = keepOnlyHandlers(this.plan.steps);
@@ -91,7 +91,7 @@ export class PipelineRun {
   }
 
   private async commitAll(): Promise<void> {
-    this.workplace.signal.throwIfAborted();
+    this.pipelineContext.signal.throwIfAborted();
     try {
       for (const track of this.tracks) await this.commit(track);
     } catch (error) {
@@ -122,7 +122,7 @@ export class PipelineRun {
       inputs: inputPaths(this.plan.definition, this.plan.steps),
     };
     // Each has its own, so that one which has stopped does not cut short another's last checkpoint.
-    const executions = tracks.map(() => new Execution(this.workplace, options, this.tallies));
+    const executions = tracks.map(() => new Execution(this.pipelineContext, options, this.tallies));
     this.executions.push(...executions);
     await Promise.all(tracks.map((track, at) => this.runTrack(track, executions[at], executions)));
   }
@@ -155,7 +155,7 @@ export class PipelineRun {
   private mayRun(track: Track): boolean {
     const { failure } = this;
     const interrupted =
-      this.workplace.signal.aborted || (failure?.error as SluicewayError | undefined)?.code === "stopped";
+      this.pipelineContext.signal.aborted || (failure?.error as SluicewayError | undefined)?.code === "stopped";
     // A step that never ran because an earlier one failed has failed too.
     const met = track.triggers.every(({ step, on }) => {
       const source = this.trackOf(step);
@@ -198,7 +198,7 @@ export class PipelineRun {
       if (asker.configured.aborts && hint.endsWith("?"))
         throw usageError("bad-condition", `step "${id}" has no "${name}". ${hint}`, { step: asker.id });
       const message = `step "${id}" has no "${name}", so \`if\` takes it as null. ${hint}`;
-      this.workplace.log("warn", message, asker.definition);
+      this.pipelineContext.log("warn", message, asker.definition);
     }
     return facts.get(name);
   }
@@ -231,7 +231,7 @@ export class PipelineRun {
   private summary(): RunSummary {
     const steps = this.plan.steps.map((step) => {
       const status = this.status.get(this.trackOf(step)) ?? "waiting";
-      return summarize(step, status, this.tallies.get(step.id), this.workplace.broker);
+      return summarize(step, status, this.tallies.get(step.id), this.pipelineContext.broker);
     });
     return { steps, milliseconds: performance.now() - this.began };
   }
@@ -244,7 +244,7 @@ export class PipelineRun {
     return {
       ...this.summary(),
       fraction: Number.isFinite(fraction) ? Math.min(1, fraction) : undefined,
-      message: this.workplace.broker.message,
+      message: this.pipelineContext.broker.message,
     };
   }
 }

@@ -1,5 +1,5 @@
 import type { BatchData } from "../../batch/types.ts";
-import type { Parcel } from "../../steps/step.ts";
+import type { Payload } from "../../step-api/payload.ts";
 import type { Node } from "../graph/nodes.ts";
 
 /** What a checkpoint holds for each node, by its key. */
@@ -11,16 +11,16 @@ export interface Runner {
   open(saved: Snapshots | undefined): Promise<void>;
   gather(node: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void>;
   start(): Promise<void>;
-  /** Resolves when there is room for the next parcel. */
-  push(input: string, parcel: Parcel): Promise<void>;
+  /** Resolves when there is room for the next payload. */
+  push(input: string, payload: Payload): Promise<void>;
   /** Resolves when all that was pushed has been passed on. */
   settle(): Promise<void>;
-  finish(rest: () => Promise<void>): Promise<void>;
+  finish(safePoint: () => Promise<void>): Promise<void>;
   snapshot(checkpoint: number): Promise<Snapshots>;
   checkpointed(checkpoint: number): Promise<void>;
   commit(): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Passes a node's parcel to the runners that it feeds. */
-export type Forward = (node: Node, port: string, parcel: Parcel) => Promise<void>;
+/** Passes a node's payload to the runners that it feeds. */
+export type Forward = (node: Node, port: string, payload: Payload) => Promise<void>;

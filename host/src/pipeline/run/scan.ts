@@ -1,11 +1,13 @@
 // Passes over rows that leave no output: for planning and for previews.
 import type { Findings } from "../../batch/convert/survey.ts";
-import type { Parcel, Part, StepContext } from "../../steps/step.ts";
+import type { Part } from "../../step-api/configured.ts";
+import type { Payload } from "../../step-api/payload.ts";
+import type { StepContext } from "../../step-api/step.ts";
 import { buildTracks, type GraphOptions } from "../graph/tracks.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { fieldsOf, type Link, type PlannedStep, syntheticStep, withUpstream } from "../plan/planned.ts";
 import { Execution, type ExecutionOptions } from "./execution.ts";
 import { TrackRun } from "./track-run.ts";
-import type { Workplace } from "./workplace.ts";
 
 /** In a preview, types are inferred from about this many batches. */
 const PREVIEW_BATCHES = 16;
@@ -13,8 +15,8 @@ const PREVIEW_BATCHES = 16;
 /** Thrown by a tap that wants no more. */
 export const ENOUGH = new Error("Enough rows.");
 
-/** A step that hands a port's parcels to `each`, after `parts`. */
-export function tap(link: Link, needs: number[], parts: Part[], each: (parcel: Parcel) => void): PlannedStep {
+/** A step that hands a port's payloads to `each`, after `parts`. */
+export function tap(link: Link, needs: number[], parts: Part[], each: (payload: Payload) => void): PlannedStep {
   const configured = { needs: { in: needs }, parts: () => [...parts, { actor: () => ({ process: each }) }] };
   return syntheticStep(`${link.step.id}.${link.port}`, { kind: "sink", inputs: { in: link }, configured });
 }
@@ -22,11 +24,11 @@ export function tap(link: Link, needs: number[], parts: Part[], each: (parcel: P
 /** Runs the steps that a tap depends on, and nothing else, until they end or it has had enough. */
 export async function runUpTo(
   last: PlannedStep,
-  workplace: Workplace,
+  pipelineContext: PipelineContext,
   options: GraphOptions & ExecutionOptions,
 ): Promise<Execution> {
   const tracks = await buildTracks(withUpstream([last]), { ...options, untriggered: true });
-  const execution = new Execution(workplace, options);
+  const execution = new Execution(pipelineContext, options);
   const runs: TrackRun[] = [];
   try {
     for (const [number, track] of tracks.entries()) {
@@ -46,17 +48,17 @@ export async function runUpTo(
 export async function scan(
   step: string,
   parts: Part[],
-  each: (parcel: Parcel) => void,
-  workplace: Workplace,
+  each: (payload: Payload) => void,
+  pipelineContext: PipelineContext,
 ): Promise<void> {
   const configured = { parts: () => [...parts, { actor: () => ({ process: each }) }] };
-  await runUpTo(syntheticStep(step, { kind: "source", configured }), workplace, looking(workplace));
+  await runUpTo(syntheticStep(step, { kind: "source", configured }), pipelineContext, looking(pipelineContext));
 }
 
 /** Infers types from the very rows that will reach a step, by running what comes before it once more. */
 export async function inferInput(
   link: Link,
-  workplace: Workplace,
+  pipelineContext: PipelineContext,
   purpose: StepContext["purpose"],
   only?: readonly number[],
 ): Promise<(Findings | undefined)[]> {
@@ -65,22 +67,22 @@ export async function inferInput(
   // A sink is among them when its rejected rows go on, and it must not deliver twice.
   if (upstream.some(({ kind, configured }) => kind === "sink" || configured.once || configured.endless)) return [];
   if (link.port === "out" && link.step.configured.survey) return link.step.configured.survey(only);
-  const { guessTypes } = await import("../../steps/guess.ts");
+  const { guessTypes } = await import("../../step-api/guess.ts");
   const fields = fieldsOf(link).map((field, index) => (only && !only.includes(index) ? {} : field));
   return guessTypes(
     fields,
     async (part, needs, each) => {
       let left = purpose === "preview" || purpose === "form" ? PREVIEW_BATCHES : Number.POSITIVE_INFINITY;
-      const counted = (parcel: Parcel): void => {
-        if (each(parcel) || --left === 0) throw ENOUGH;
+      const counted = (payload: Payload): void => {
+        if (each(payload) || --left === 0) throw ENOUGH;
       };
-      await runUpTo(tap(link, needs, [part], counted), workplace, looking(workplace));
+      await runUpTo(tap(link, needs, [part], counted), pipelineContext, looking(pipelineContext));
     },
     only !== undefined,
   );
 }
 
 /** A pass that only looks makes no output, so a larger chunk still fits the processor's cache. */
-function looking({ hostContext }: Workplace): GraphOptions & ExecutionOptions {
+function looking({ hostContext }: PipelineContext): GraphOptions & ExecutionOptions {
   return { onError: "discard", batchBytes: 2 * hostContext.batchBytes };
 }

@@ -4,19 +4,20 @@ import { packBatch } from "../../batch/codec.ts";
 import type { BatchData } from "../../batch/types.ts";
 import type { SpillFile, SpillMark } from "../../capabilities/storage/spill-file.ts";
 import type { Thread } from "../../sandbox/thread.ts";
-import { isBatch, isOperatorPart, type Parcel } from "../../steps/step.ts";
+import { isOperatorPart } from "../../step-api/configured.ts";
+import { isBatch, type Payload } from "../../step-api/payload.ts";
+import { BufferPool, releaseBuffer } from "../../support/buffer-pool.ts";
 import { SluicewayError } from "../../support/errors.ts";
-import { giveBack, Lender } from "../../support/lending.ts";
 import { Turnstile } from "../../support/turnstile.ts";
 import type { OperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
-import { type Outcome, pack, type StageSpec, unpack } from "../worker/messages.ts";
-import { addTally } from "../worker/outlet.ts";
-import { Crew } from "./crew.ts";
+import { pack, type StageOutput, type StageSpec, unpack } from "../worker/messages.ts";
+import { addTally } from "../worker/node-emitter.ts";
 import type { Execution } from "./execution.ts";
 import type { Forward, Runner, Snapshots } from "./runner.ts";
+import { WorkerPool } from "./worker-pool.ts";
 
-/** Parcels under way for each thread: one at work, one waiting, and one being passed on. */
+/** Payloads under way for each thread: one at work, one waiting, and one being passed on. */
 const DEPTH = 3;
 
 const blamed = new WeakSet<Error>();
@@ -28,8 +29,8 @@ interface Counts {
 
 /** Runs fused operators on workers, and puts what they give back in order. */
 export class Stage implements Runner {
-  private readonly crew: Crew;
-  private readonly lender = new Lender();
+  private readonly workerPool: WorkerPool;
+  private readonly bufferPool = new BufferPool();
   /** The threads of a stage that waits, which it shares with no other. */
   private readonly own: Thread[] = [];
   /** By their keys in a checkpoint. */
@@ -46,17 +47,17 @@ export class Stage implements Runner {
     /** The folder in which checkpoints keep files. */
     stateFolder?: string,
   ) {
-    const { workplace, options } = execution;
+    const { pipelineContext, options } = execution;
     const { mode, waits } = nodes[0].part;
     const { own } = this;
     const offset = execution.nextSeat(mode === "serial");
     const threadAt = (index: number): Thread => {
-      if (!waits) return workplace.seat((offset + index) % workplace.hostContext.workers);
-      if (!own[index]?.alive) own[index] = workplace.take();
+      if (!waits) return pipelineContext.seat((offset + index) % pipelineContext.hostContext.workers);
+      if (!own[index]?.alive) own[index] = pipelineContext.take();
       return own[index];
     };
-    const size = mode === "serial" || options.lazy ? 1 : workplace.hostContext.workers;
-    this.crew = new Crew(specOf(nodes, execution), execution, size, threadAt);
+    const size = mode === "serial" || options.lazy ? 1 : pipelineContext.hostContext.workers;
+    this.workerPool = new WorkerPool(specOf(nodes, execution), execution, size, threadAt);
     for (const { key, step, part } of nodes) {
       const file = part.spill?.(size, stateFolder && join(stateFolder, `${encodeURIComponent(step)}.spill`));
       if (file) this.spills.set(`${key} spill`, file);
@@ -65,53 +66,53 @@ export class Stage implements Runner {
 
   async open(saved: Snapshots | undefined): Promise<void> {
     for (const [key, file] of this.spills) if (saved?.[key]) await file.restore(saved[key] as SpillMark);
-    await this.crew.ready();
-    if (this.execution.options.everyWorker) await this.crew.fill();
+    await this.workerPool.ready();
+    if (this.execution.options.everyWorker) await this.workerPool.fill();
     this.counts = (saved?.[`${this.nodes[0].key} counts`] as Counts | undefined) ?? this.counts;
     for (const [node, { key }] of this.nodes.entries()) {
       const bytes = saved?.[key] as Uint8Array | undefined;
-      if (bytes) await this.crew.ask(this.crew.leader, { type: "restore", node, bytes });
+      if (bytes) await this.workerPool.ask(this.workerPool.leader, { type: "restore", node, bytes });
     }
   }
 
   gather(target: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void> {
     const node = this.nodes.indexOf(target as OperatorNode);
-    return this.crew.brief(async (thread) => {
+    return this.workerPool.brief(async (thread) => {
       let rows = 0;
       for await (const batch of batches) {
         rows += batch.rows;
-        await this.crew.ask(thread, { type: "gather", node, input, batch: packBatch(batch) });
+        await this.workerPool.ask(thread, { type: "gather", node, input, batch: packBatch(batch) });
       }
-      await this.crew.ask(thread, { type: "gathered", node, input, rows });
+      await this.workerPool.ask(thread, { type: "gathered", node, input, rows });
     });
   }
 
   async start(): Promise<void> {
-    await this.passOn(await this.crew.ask(this.crew.leader, { type: "start" }), this.forward);
+    await this.passOn(await this.workerPool.ask(this.workerPool.leader, { type: "start" }), this.forward);
   }
 
-  async push(input: string, parcel: Parcel): Promise<void> {
-    const outcome = this.dispatch(input, parcel, "nextInTurn");
-    // A thread that was ended can hold up the parcels before this one, so its failure cannot wait its turn.
-    outcome.catch((error) => this.crew.intact || this.execution.fail(error));
-    this.passedOn = this.passedOn.then(async () => this.passOn(await outcome, this.forward));
+  async push(input: string, payload: Payload): Promise<void> {
+    const output = this.dispatch(input, payload, "nextInTurn");
+    // A thread that was ended can hold up the payloads before this one, so its failure cannot wait its turn.
+    output.catch((error) => this.workerPool.intact || this.execution.fail(error));
+    this.passedOn = this.passedOn.then(async () => this.passOn(await output, this.forward));
     this.passedOn.catch((error) => this.execution.fail(error));
     this.window.push(this.passedOn);
-    if (this.window.length >= (this.execution.options.lazy ? 1 : DEPTH * this.crew.members.length))
+    if (this.window.length >= (this.execution.options.lazy ? 1 : DEPTH * this.workerPool.members.length))
       await this.window.shift();
   }
 
-  /** Works on one parcel, whatever else is under way, and survives a failure. For real time. */
-  async call(input: string, parcel: Parcel, forward: Forward): Promise<void> {
-    await this.passOn(await this.insist(input, parcel), forward);
+  /** Works on one payload, whatever else is under way, and survives a failure. For real time. */
+  async call(input: string, payload: Payload, forward: Forward): Promise<void> {
+    await this.passOn(await this.insist(input, payload), forward);
   }
 
   /** A thread that is ended fails all its requests with one error. Only the first had begun; the others go again. */
-  private async insist(input: string, parcel: Parcel): Promise<Outcome> {
+  private async insist(input: string, payload: Payload): Promise<StageOutput> {
     for (;;) {
       try {
-        if (!this.crew.intact && this.stateless) await this.crew.ready();
-        return await this.dispatch(input, parcel, "leastBusy");
+        if (!this.workerPool.intact && this.stateless) await this.workerPool.ready();
+        return await this.dispatch(input, payload, "leastBusy");
       } catch (error) {
         if (!(error instanceof SluicewayError) || error.code !== "plugin-time" || !this.stateless) throw error;
         if (blamed.has(error)) continue;
@@ -131,16 +132,16 @@ export class Stage implements Runner {
     await this.passedOn;
   }
 
-  async finish(rest: () => Promise<void>, forward = this.forward): Promise<void> {
-    if (this.stateless) await this.crew.ready();
+  async finish(safePoint: () => Promise<void>, forward = this.forward): Promise<void> {
+    if (this.stateless) await this.workerPool.ready();
     for (const node of this.nodes.keys()) {
       await this.mergeInto(node);
-      for (let more: Outcome["more"] = true; more !== false && more !== undefined; ) {
-        const outcome: Outcome = await this.crew.ask(this.crew.leader, { type: "finish", node });
-        await this.passOn(outcome, forward);
-        more = outcome.more;
+      for (let more: StageOutput["more"] = true; more !== false && more !== undefined; ) {
+        const output: StageOutput = await this.workerPool.ask(this.workerPool.leader, { type: "finish", node });
+        await this.passOn(output, forward);
+        more = output.more;
         if (typeof more === "number") await sleep(more);
-        if (this.nodes[node].planned.kind === "source") await rest();
+        if (this.nodes[node].planned.kind === "source") await safePoint();
       }
     }
   }
@@ -149,7 +150,8 @@ export class Stage implements Runner {
     const snapshots: Snapshots = { [`${this.nodes[0].key} counts`]: structuredClone(this.counts) };
     for (const [node, { key, part }] of this.nodes.entries()) {
       await this.mergeInto(node);
-      if (part.mode !== "stateless") snapshots[key] = await this.crew.ask(this.crew.leader, { type: "snapshot", node });
+      if (part.mode !== "stateless")
+        snapshots[key] = await this.workerPool.ask(this.workerPool.leader, { type: "snapshot", node });
       // An empty snapshot names nothing that was spilled, so a run that resumes starts the file afresh.
       const file = (snapshots[key] as Uint8Array | undefined)?.length && this.spills.get(`${key} spill`);
       if (file) snapshots[`${key} spill`] = await file.mark();
@@ -165,30 +167,30 @@ export class Stage implements Runner {
   }
 
   close(): Promise<void> {
-    return this.crew.close().finally(async () => {
-      for (const thread of this.own.splice(0)) this.execution.workplace.give(thread);
+    return this.workerPool.close().finally(async () => {
+      for (const thread of this.own.splice(0)) this.execution.pipelineContext.give(thread);
       for (const file of this.spills.values()) await file.close();
     });
   }
 
-  private async dispatch(input: string, parcel: Parcel, choice: "leastBusy" | "nextInTurn"): Promise<Outcome> {
+  private async dispatch(input: string, payload: Payload, choice: "leastBusy" | "nextInTurn"): Promise<StageOutput> {
     const { counts } = this;
     const first = counts.rows[input] ?? 0;
-    if (isBatch(parcel)) counts.rows[input] = first + parcel.rows;
+    if (isBatch(payload)) counts.rows[input] = first + payload.rows;
     const transfer: ArrayBuffer[] = [];
-    const packed = pack(parcel, transfer, this.lender);
+    const packed = pack(payload, transfer, this.bufferPool);
     try {
       const call = {
         type: "work",
         input,
-        parcel: packed,
+        payload: packed,
         order: counts.order++,
         first,
         ticket: this.tickets++,
       } as const;
-      return await this.crew.ask<Outcome>(this.crew[choice](), call, transfer);
+      return await this.workerPool.ask<StageOutput>(this.workerPool[choice](), call, transfer);
     } catch (error) {
-      const file = isBatch(parcel) ? parcel.origin?.file : parcel.file;
+      const file = isBatch(payload) ? payload.origin?.file : payload.file;
       // When a step that talks to the outside fails, the cause is there, and the next file would fail too.
       const reachesOut = this.nodes.some(({ part }) => part.waits || part.operator === "sink");
       const isAboutInput =
@@ -199,26 +201,26 @@ export class Stage implements Runner {
         error.code !== "cancelled";
       throw isAboutInput ? error.at({ file }) : error;
     } finally {
-      if (packed instanceof Uint8Array) giveBack(packed);
+      if (packed instanceof Uint8Array) releaseBuffer(packed);
     }
   }
 
-  private async passOn({ exits, tallies }: Outcome, forward: Forward): Promise<void> {
+  private async passOn({ exits, tallies }: StageOutput, forward: Forward): Promise<void> {
     for (const [index, tally] of tallies.entries()) addTally(this.execution.tally(this.nodes[index].step), tally);
-    for (const { node, port, parcel } of exits) {
-      await forward(this.nodes[node], port, unpack(parcel));
-      if (parcel instanceof Uint8Array) giveBack(parcel);
+    for (const { node, port, payload } of exits) {
+      await forward(this.nodes[node], port, unpack(payload));
+      if (payload instanceof Uint8Array) releaseBuffer(payload);
     }
   }
 
   /** Moves the partial states of a node to the leader. */
   private async mergeInto(node: number): Promise<void> {
-    const { crew } = this;
-    for (const thread of this.nodes[node].part.mode === "partial" ? crew.members.slice(1) : []) {
-      const drain = (): Promise<Uint8Array | undefined> => crew.ask(thread, { type: "drain", node });
+    const { workerPool } = this;
+    for (const thread of this.nodes[node].part.mode === "partial" ? workerPool.members.slice(1) : []) {
+      const drain = (): Promise<Uint8Array | undefined> => workerPool.ask(thread, { type: "drain", node });
       for (let bytes = await drain(); bytes; ) {
         [, bytes] = await Promise.all([
-          crew.ask(crew.leader, { type: "merge", node, bytes }, [bytes.buffer as ArrayBuffer]),
+          workerPool.ask(workerPool.leader, { type: "merge", node, bytes }, [bytes.buffer as ArrayBuffer]),
           drain(),
         ]);
       }
@@ -226,7 +228,7 @@ export class Stage implements Runner {
   }
 }
 
-function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplace }: Execution): StageSpec {
+function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, pipelineContext }: Execution): StageSpec {
   const index = (node: Node): number => nodes.indexOf(node as OperatorNode);
   return {
     nodes: nodes.map(({ step, first, last, onError, rejects, part: { operator, spec }, routes }) => {
@@ -235,14 +237,14 @@ function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, workplac
           .filter(({ node }) => index(node) >= 0)
           .map(({ node, input }) => ({ node: index(node), input }));
         const outside = targets.filter(({ node }) => index(node) < 0);
-        const lent = outside.every(({ node: { part } }) => isOperatorPart(part) || part.borrows);
-        return [port, { inside, leaves: outside.length === 0 ? undefined : lent ? "lent" : "given" }];
+        const pooled = outside.every(({ node: { part } }) => isOperatorPart(part) || part.borrows);
+        return [port, { inside, leaves: outside.length === 0 ? undefined : pooled ? "pooled" : "given" }];
       });
       return { step, first, last, onError, rejects, operator, spec, routes: Object.fromEntries(ports) };
     }),
     run,
     batchRows,
-    retries: workplace.hostContext.retries,
+    retries: pipelineContext.hostContext.retries,
     halt,
     turnstile: nodes.some(({ part }) => part.takesTurns) ? new Turnstile().next : undefined,
   };

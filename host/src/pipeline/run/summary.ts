@@ -2,7 +2,7 @@ import type { CapabilityBroker } from "../../capabilities/broker.ts";
 import type { PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import type { StepSummary } from "../results.ts";
-import { emptyTally, type Tally } from "../worker/outlet.ts";
+import { emptyTally, type Tally } from "../worker/node-emitter.ts";
 import { withCarried } from "./reports.ts";
 
 /** Accounts for every row of a step. */

@@ -1,5 +1,5 @@
 import type { BatchData } from "../../batch/types.ts";
-import type { Parcel } from "../../steps/step.ts";
+import type { Payload } from "../../step-api/payload.ts";
 import { fuse, isOperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
 import type { Feed, Track } from "../graph/tracks.ts";
@@ -37,7 +37,7 @@ export class TrackRun {
     for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
   }
 
-  /** The runners outside its own that get a node's parcels, and by which input. */
+  /** The runners outside its own that get a node's payloads, and by which input. */
   targets(node: Node, port: string): [Runner, string][] {
     const all = (node.routes[port] ?? []).map(({ node: next, input }): [Runner, string] => [this.runner(next), input]);
     return all.filter(([runner]) => runner !== this.runner(node));
@@ -48,7 +48,7 @@ export class TrackRun {
     return this.execution.until(this.work());
   }
 
-  /** Makes the runners ready for parcels. */
+  /** Makes the runners ready for payloads. */
   async open(): Promise<void> {
     const saved = this.journal?.last?.snapshots;
     for (const runner of this.runners) {
@@ -71,9 +71,9 @@ export class TrackRun {
   }
 
   async close(): Promise<void> {
-    const { workplace } = this.execution;
-    for (const step of this.track.steps) workplace.broker.release(step.id);
-    await workplace.patiently(Promise.allSettled(this.runners.map((runner) => runner.close())));
+    const { pipelineContext } = this.execution;
+    for (const step of this.track.steps) pipelineContext.broker.release(step.id);
+    await pipelineContext.patiently(Promise.allSettled(this.runners.map((runner) => runner.close())));
   }
 
   private async work(): Promise<void> {
@@ -81,7 +81,7 @@ export class TrackRun {
     for (const [step, tally] of Object.entries(last?.tallies ?? {})) Object.assign(this.execution.tally(step), tally);
     for (const { id } of this.track.steps) {
       const saved = last && Object.hasOwn(last.reports, id) ? last.reports[id] : {};
-      this.execution.tally(id).carried = carryOver(saved, this.execution.workplace.broker.report(id));
+      this.execution.tally(id).carried = carryOver(saved, this.execution.pipelineContext.broker.report(id));
     }
     if (last?.done) {
       // All that may be left is the commit.
@@ -98,22 +98,22 @@ export class TrackRun {
       }
       await runner.settle();
       const isSource = index === 0 && this.track.replayed.every(({ node }) => this.runner(node) !== runner);
-      await runner.finish(isSource ? () => this.rest() : async () => {});
+      await runner.finish(isSource ? () => this.safePoint() : async () => {});
       // An endless source may end because it was asked to stop, and then its rows are not all there are.
       const { endless, consumes } = this.track.steps[0].configured;
       if (isSource && endless && !consumes && this.execution.options.catchUp) this.execution.stop();
-      if (isSource && endless && this.execution.stopping.aborted) await this.rest();
+      if (isSource && endless && this.execution.stopping.aborted) await this.safePoint();
     }
     await this.closeStages();
     if (this.journal) await this.checkpoint(this.journal, true);
   }
 
   /** The source could resume from here. */
-  private async rest(): Promise<void> {
-    const { signal, stopping, workplace } = this.execution;
+  private async safePoint(): Promise<void> {
+    const { signal, stopping, pipelineContext } = this.execution;
     signal.throwIfAborted();
     const stop = stopping.aborted;
-    const { checkpointInterval } = workplace.hostContext;
+    const { checkpointInterval } = pipelineContext.hostContext;
     const interval = checkpointInterval && Math.max(checkpointInterval, (SNAPSHOT_SHARE - 1) * this.snapshotTime);
     if (this.journal && (stop || performance.now() - this.lastCheckpoint >= interval)) {
       await this.checkpoint(this.journal, false);
@@ -140,7 +140,7 @@ export class TrackRun {
     }
     const steps = this.track.steps.map(({ id }) => id);
     const tallies = Object.fromEntries(steps.map((id) => [id, this.execution.tally(id)]));
-    const { broker } = this.execution.workplace;
+    const { broker } = this.execution.pipelineContext;
     const reports = Object.fromEntries(steps.map((id) => [id, withCarried(broker.report(id), tallies[id].carried)]));
     this.execution.signal.throwIfAborted();
     await journal.record({ done, snapshots, tallies, reports });
@@ -151,9 +151,9 @@ export class TrackRun {
     this.lastCheckpoint = performance.now();
   }
 
-  private async forward(node: Node, port: string, parcel: Parcel): Promise<void> {
+  private async forward(node: Node, port: string, payload: Payload): Promise<void> {
     this.execution.signal.throwIfAborted();
-    for (const [runner, input] of this.targets(node, port)) await runner.push(input, parcel);
+    for (const [runner, input] of this.targets(node, port)) await runner.push(input, payload);
   }
 
   private runner(node: Node): Runner {

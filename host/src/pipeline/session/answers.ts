@@ -2,7 +2,7 @@
 import { Batch } from "../../batch/batch.ts";
 import { concatBatches, nullColumn, takeBatch } from "../../batch/select.ts";
 import type { BatchData, Column, Field, Schema } from "../../batch/types.ts";
-import { rowRange } from "../../steps/rejections.ts";
+import { rowRange } from "../../step-api/rejections.ts";
 import { fieldsOf, type Link, type PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import { toBatch } from "../preview.ts";

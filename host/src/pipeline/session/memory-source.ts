@@ -1,8 +1,9 @@
 import type { Batch } from "../../batch/batch.ts";
 import type { Schema } from "../../batch/types.ts";
-import { hostManifest } from "../../steps/host-manifest.ts";
-import type { StepIssue, StepType } from "../../steps/step.ts";
-import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../../steps/typing.ts";
+import type { StepIssue } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import type { StepType } from "../../step-api/step.ts";
+import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
 
 const manifest = hostManifest("input", "Rows from the caller.", "Library", {
@@ -46,7 +47,7 @@ export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => v
 
 /** A source of one batch, for an input that a step gathers. */
 export function batchSource(batch: Batch): StepType {
-  const finish = (turn: { emit(port: string, parcel: Batch["data"]): Promise<void> }): Promise<void> =>
+  const finish = (turn: { emit(port: string, payload: Batch["data"]): Promise<void> }): Promise<void> =>
     turn.emit("out", { origin: { firstLine: 1 }, ...batch.data });
   return {
     manifest,

@@ -1,19 +1,22 @@
 import type { Batch } from "../../batch/batch.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
-import { STANDARD } from "../../steps/file-names.ts";
-import { hostManifest } from "../../steps/host-manifest.ts";
-import { alignmentOf } from "../../steps/read/alignment.ts";
+import { STANDARD } from "../../formats/file-names.ts";
+import type { PluginStepType } from "../../plugin-adapter/context.ts";
+import type { ActorContext } from "../../step-api/actor.ts";
+import { alignmentOf } from "../../step-api/alignment.ts";
+import type { Part } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import type { Block, Payload } from "../../step-api/payload.ts";
 import { readFormat } from "../../steps/read/format.ts";
 import type { Pass, Reader } from "../../steps/read/reader.ts";
-import type { ActorContext, Block, Parcel, Part, StepType } from "../../steps/step.ts";
 import type { ExportNote } from "../../steps/write/export.ts";
 import { write } from "../../steps/write/step.ts";
 import { Semaphore } from "../../support/semaphore.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { defineStep } from "../plan/planned.ts";
 import { toBatch } from "../preview.ts";
-import type { Workplace } from "../run/workplace.ts";
-import { bounded } from "../worker/outlet.ts";
+import { bounded } from "../worker/node-emitter.ts";
 import { MOST_COLUMNS, tooManyColumns } from "./json-body.ts";
 import { batchSource } from "./memory-source.ts";
 import { OpenTrack } from "./open-track.ts";
@@ -40,7 +43,7 @@ export class OpenFormat {
   constructor(
     private readonly format: string,
     private readonly definition: Definition,
-    private readonly workplace: Workplace,
+    private readonly pipelineContext: PipelineContext,
   ) {}
 
   parse(bytes: Uint8Array, signal?: Cancellation): Promise<Batch> {
@@ -67,20 +70,20 @@ export class OpenFormat {
       kept.set(key, opened);
       return made;
     } catch (error) {
-      await this.workplace.dismiss(opened.track);
+      await this.pipelineContext.dismiss(opened.track);
       throw error;
     } finally {
       for (const [oldest, { track }] of [...kept].slice(0, -MOST_EXPORTERS)) {
         kept.delete(oldest);
-        await this.workplace.dismiss(track);
+        await this.pipelineContext.dismiss(track);
       }
     }
   }
 
   private async openParser(): Promise<Open<Uint8Array, Batch>> {
-    const pieces: Parcel[] = [];
+    const pieces: Payload[] = [];
     let reading: { reader: Reader; pass: Pass; context: ActorContext };
-    const read: StepType = {
+    const read: PluginStepType = {
       kind: "source",
       manifest: hostManifest("read", "Documents from the caller.", "Library", { source: {} }),
       configure: async (context) => {
@@ -101,19 +104,19 @@ export class OpenFormat {
       const { input, columns } = table;
       if (columns.length > MOST_COLUMNS) throw tooManyColumns();
       const alignment = alignmentOf(input.name, columns, columns, Array(columns.length).fill(true));
-      async function* parcels(): AsyncIterable<Parcel> {
-        for await (const [parcel] of pass.parcels(table, alignment, context)) yield parcel;
+      async function* payloads(): AsyncIterable<Payload> {
+        for await (const [payload] of pass.payloads(table, alignment, context)) yield payload;
       }
-      await track.send(parcels());
+      await track.send(payloads());
       return toBatch(columns, pieces.splice(0) as BatchData[]);
     };
     return { track, convert };
   }
 
   private async openExporter(schema: Schema): Promise<Open<BatchData, Uint8Array>> {
-    const blocks: Parcel[] = [];
+    const blocks: Payload[] = [];
     // The exporter's bytes come here, in place of the part that would put them into a file.
-    const exporter: StepType = {
+    const exporter: PluginStepType = {
       ...write,
       async configure(context) {
         const { parts, ...configured } = await write.configure(context);
@@ -131,19 +134,19 @@ export class OpenFormat {
       frame.filter(({ note }) => note.role === role).map(({ bytes }) => bytes),
     );
     const convert = async (batch: BatchData): Promise<Uint8Array> => {
-      await track.send(bounded({ ...batch, origin: { firstLine: 1 } }, this.workplace.hostContext.batchRows));
+      await track.send(bounded({ ...batch, origin: { firstLine: 1 } }, this.pipelineContext.hostContext.batchRows));
       const rows = (blocks.splice(0) as Block[]).flatMap(({ bytes }, at) => (at > 0 ? [...separator, bytes] : [bytes]));
       return Buffer.concat([...head, ...rows, ...foot]);
     };
     return { track, convert };
   }
 
-  private async openTrack(steps: StepDefinition[], standIns: Record<string, StepType>): Promise<OpenTrack> {
+  private async openTrack(steps: StepDefinition[], standIns: Record<string, PluginStepType>): Promise<OpenTrack> {
     const definition = { ...this.definition, steps };
-    return this.workplace.keep(await OpenTrack.open(definition, standIns, this.workplace.child()));
+    return this.pipelineContext.keep(await OpenTrack.open(definition, standIns, this.pipelineContext.child()));
   }
 }
 
-function collecting(parcels: Parcel[]): Part {
-  return { actor: () => ({ process: (parcel) => void parcels.push(parcel) }) };
+function collecting(payloads: Payload[]): Part {
+  return { actor: () => ({ process: (payload) => void payloads.push(payload) }) };
 }

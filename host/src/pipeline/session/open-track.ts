@@ -1,11 +1,12 @@
-import type { Parcel, StepType } from "../../steps/step.ts";
+import type { Payload } from "../../step-api/payload.ts";
+import type { StepType } from "../../step-api/step.ts";
 import { throwProblems } from "../../support/errors.ts";
 import type { Definition } from "../definition.ts";
 import { buildTracks } from "../graph/tracks.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { type PlanOptions, planPipeline } from "../plan/planner.ts";
 import { Execution } from "../run/execution.ts";
 import { TrackRun } from "../run/track-run.ts";
-import type { Workplace } from "../run/workplace.ts";
 
 /** A chain of steps that stays open, and is given what its source would emit. It is of no use after a failure. */
 export class OpenTrack {
@@ -14,35 +15,35 @@ export class OpenTrack {
     private readonly execution: Execution,
   ) {}
 
-  /** The track owns `workplace`. */
+  /** The track owns `pipeline context`. */
   static async open(
     definition: Definition,
     standIns: Record<string, StepType>,
-    workplace: Workplace,
+    pipelineContext: PipelineContext,
   ): Promise<OpenTrack> {
     let opened: OpenTrack | undefined;
     try {
       const options: PlanOptions = { purpose: "run", standIns, standard: { output: [] } };
-      const plan = await planPipeline(definition, workplace, options);
+      const plan = await planPipeline(definition, pipelineContext, options);
       throwProblems(plan.problems);
       const [track] = await buildTracks(plan.steps);
-      const execution = new Execution(workplace);
+      const execution = new Execution(pipelineContext);
       opened = new OpenTrack(new TrackRun(track, 0, execution), execution);
       await execution.until(opened.run.open());
       return opened;
     } catch (error) {
-      await (opened ?? workplace).close();
+      await (opened ?? pipelineContext).close();
       throw error;
     }
   }
 
-  /** Resolves when the parcels have been through every step. */
-  send(parcels: Iterable<Parcel> | AsyncIterable<Parcel>): Promise<void> {
+  /** Resolves when the payloads have been through every step. */
+  send(payloads: Iterable<Payload> | AsyncIterable<Payload>): Promise<void> {
     const { run } = this;
     const work = async (): Promise<void> => {
-      for await (const parcel of parcels) {
+      for await (const payload of payloads) {
         this.execution.signal.throwIfAborted();
-        for (const [runner, input] of run.targets(run.track.nodes[0], "out")) await runner.push(input, parcel);
+        for (const [runner, input] of run.targets(run.track.nodes[0], "out")) await runner.push(input, payload);
       }
       for (const runner of run.runners) await runner.settle();
     };
@@ -51,6 +52,6 @@ export class OpenTrack {
 
   async close(): Promise<void> {
     this.execution.end();
-    await this.run.close().finally(() => this.execution.workplace.close());
+    await this.run.close().finally(() => this.execution.pipelineContext.close());
   }
 }

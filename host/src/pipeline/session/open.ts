@@ -1,10 +1,10 @@
 import type { Batch } from "../../batch/batch.ts";
-import { HOST_STEPS } from "../../steps/catalog.ts";
+import { HOST_STEPS } from "../../registry/steps.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
 import { type Job, loadJob, type PipelineOptions, withPlan } from "../job.ts";
 import { literal } from "../load/params.ts";
+import type { HostContext } from "../pipeline-context.ts";
 import { defineStep } from "../plan/planned.ts";
-import type { HostContext } from "../run/workplace.ts";
 import { batchSource } from "./memory-source.ts";
 import { OpenSession, type SessionSetup } from "./session.ts";
 

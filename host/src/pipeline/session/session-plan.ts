@@ -4,6 +4,7 @@ import { SluicewayError, usageError } from "../../support/errors.ts";
 import { Semaphore } from "../../support/semaphore.ts";
 import type { Node } from "../graph/nodes.ts";
 import { buildTracks } from "../graph/tracks.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { type PlannedStep, withUpstream } from "../plan/planned.ts";
 import type { Plan } from "../plan/planner.ts";
 import { Execution } from "../run/execution.ts";
@@ -11,8 +12,7 @@ import type { Forward, Runner } from "../run/runner.ts";
 import { tap } from "../run/scan.ts";
 import { Stage } from "../run/stage.ts";
 import { TrackRun } from "../run/track-run.ts";
-import type { Workplace } from "../run/workplace.ts";
-import { bounded, type Tally } from "../worker/outlet.ts";
+import { bounded, type Tally } from "../worker/node-emitter.ts";
 import { type Answer, answersOf, assembleAnswer, isFileSink } from "./answers.ts";
 
 type Collected = Map<string, BatchData[]>;
@@ -43,7 +43,7 @@ export interface PlanSetup {
 }
 
 /**
- * A pipeline held open for batches of one schema, on a workplace that it owns. Each call goes through its stages on
+ * A pipeline held open for batches of one schema, on a pipeline context that it owns. Each call goes through its stages on
  * its own, beside any others.
  */
 export class SessionPlan {
@@ -57,10 +57,10 @@ export class SessionPlan {
 
   constructor(
     private readonly setup: PlanSetup,
-    private readonly workplace: Workplace,
+    private readonly pipelineContext: PipelineContext,
     tallies: Map<string, Tally>,
   ) {
-    this.execution = new Execution(workplace, {}, tallies);
+    this.execution = new Execution(pipelineContext, {}, tallies);
   }
 
   /** It holds state that a fresh plan would not have. A sink is flushed after every call, so it has none. */
@@ -133,7 +133,7 @@ export class SessionPlan {
     }
     this.stages = this.main.runners.filter((runner) => runner instanceof Stage);
     this.parallel = this.stages.every((stage) => stage.stateless);
-    const threads = this.workplace.hostContext.workers * Math.max(1, this.stages.length);
+    const threads = this.pipelineContext.hostContext.workers * Math.max(1, this.stages.length);
     if (this.parallel) this.calls = new Semaphore(CALLS_PER_THREAD * threads);
   }
 
@@ -144,12 +144,12 @@ export class SessionPlan {
       columns: batch.columns.map((column, index) => (wanted[index] ? column : null)),
       origin: { firstLine: 1 },
     };
-    const { batchRows, batchBytes, workers } = this.workplace.hostContext;
+    const { batchRows, batchBytes, workers } = this.pipelineContext.hostContext;
     const pieces = bounded(sent, batchRows, batchBytes);
     const [root] = this.main.track.nodes;
     const { parallel } = this;
     return this.calls.run(async () => {
-      this.workplace.signal.throwIfAborted();
+      this.pipelineContext.signal.throwIfAborted();
       if (signal?.aborted) throw new Cancelled();
       if (root.last) this.count(root, batch.rows);
       for (const { nodes } of this.stages) for (const { part } of nodes) part.renew?.();
@@ -179,7 +179,7 @@ export class SessionPlan {
 
   async close(): Promise<void> {
     this.execution.end();
-    await Promise.all(this.runs.map((run) => run.close())).finally(() => this.workplace.close());
+    await Promise.all(this.runs.map((run) => run.close())).finally(() => this.pipelineContext.close());
   }
 
   private get main(): TrackRun {
@@ -187,10 +187,10 @@ export class SessionPlan {
   }
 
   private forwarder(collected: Collected): Forward {
-    const forward: Forward = async (node, port, parcel) => {
+    const forward: Forward = async (node, port, payload) => {
       for (const [runner, input] of this.main.targets(node, port)) {
-        if (runner instanceof Stage) await runner.call(input, parcel, forward);
-        else this.collect(collected, runner, parcel as BatchData);
+        if (runner instanceof Stage) await runner.call(input, payload, forward);
+        else this.collect(collected, runner, payload as BatchData);
       }
     };
     return forward;
@@ -209,7 +209,7 @@ export class SessionPlan {
         answer,
         collected
           .flatMap((piece) => piece.get(answer.name) ?? [])
-          .map((batch) => this.workplace.broker.redactBatch(batch)),
+          .map((batch) => this.pipelineContext.broker.redactBatch(batch)),
         given,
       );
     }

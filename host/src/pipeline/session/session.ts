@@ -3,16 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Batch } from "../../batch/batch.ts";
 import { formatType } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
-import type { StepType } from "../../steps/step.ts";
+import type { StepType } from "../../step-api/step.ts";
 import { SluicewayError, throwProblems, usageError } from "../../support/errors.ts";
-import { type Job, loadJob, openWorkplace } from "../job.ts";
+import { type Job, loadJob, openPipelineContext } from "../job.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import { inputPaths } from "../plan/checks.ts";
 import { type Plan, type PlanOptions, planPipeline } from "../plan/planner.ts";
 import type { RunSummary } from "../results.ts";
 import { summarize } from "../run/summary.ts";
-import type { Workplace } from "../run/workplace.ts";
 import { PluginWatch } from "../swap.ts";
-import type { Tally } from "../worker/outlet.ts";
+import type { Tally } from "../worker/node-emitter.ts";
 import { callerSource } from "./memory-source.ts";
 import type { OpenFormat } from "./open-format.ts";
 import { type Cancellation, Cancelled, SessionPlan } from "./session-plan.ts";
@@ -65,9 +65,9 @@ interface CachedPlan {
 
 /** Plans the pipeline for each schema that it is given, since columns decide what a step does. */
 export class OpenSession implements Session {
-  private workplace: Workplace;
+  private pipelineContext: PipelineContext;
   /** The present one, those of open formats, and those that still have calls on plugins that were swapped out. */
-  private readonly workplaces = new Set<Workplace>();
+  private readonly workplaces = new Set<PipelineContext>();
   private readonly plans = new Map<string, CachedPlan>();
   /** Evicted plans, until they have closed. */
   private readonly closing = new Set<Promise<void>>();
@@ -83,14 +83,14 @@ export class OpenSession implements Session {
     private readonly setup: SessionSetup,
     private readonly onClose: () => void,
   ) {
-    this.workplace = openWorkplace(job, false);
-    this.workplaces.add(this.workplace);
+    this.pipelineContext = openPipelineContext(job, false);
+    this.workplaces.add(this.pipelineContext);
   }
 
   /** Throws what is wrong whatever the columns will be: an unknown plugin or property, or a missing grant of the manifest. */
   async check(): Promise<void> {
-    const workplace = this.workplace.child();
-    const { problems, steps } = await this.plan(workplace, [], () => {}).finally(() => workplace.close());
+    const pipelineContext = this.pipelineContext.child();
+    const { problems, steps } = await this.plan(pipelineContext, [], () => {}).finally(() => pipelineContext.close());
     const columnFree = /^(unknown-(plugin|port|step)|property-(unknown|required)|not-a-step|input-missing)$/;
     const unloadable = new Set(steps.filter(({ type }) => !type).map(({ id }) => id));
     throwProblems(
@@ -132,14 +132,14 @@ export class OpenSession implements Session {
     const { OpenFormat } = await import("./open-format.ts");
     // The pipeline's grants and settings are about its own steps.
     const job = loadJob(this.job.hostContext, { steps: {} }, { onLog: this.job.options.onLog });
-    const workplace = openWorkplace(job, false);
-    this.workplaces.add(workplace);
-    return new OpenFormat(format, { ...job.definition, problems: [] }, workplace);
+    const pipelineContext = openPipelineContext(job, false);
+    this.workplaces.add(pipelineContext);
+    return new OpenFormat(format, { ...job.definition, problems: [] }, pipelineContext);
   }
 
   summary(): RunSummary {
     const steps = (this.latest?.steps ?? []).map((step) =>
-      summarize(step, "running", this.tallies.get(step.id), this.workplace.broker),
+      summarize(step, "running", this.tallies.get(step.id), this.pipelineContext.broker),
     );
     return { steps, milliseconds: performance.now() - this.began };
   }
@@ -161,7 +161,7 @@ export class OpenSession implements Session {
     this.onClose();
     for (const cached of this.plans.values()) this.evict(cached);
     await Promise.race([Promise.all(this.closing), sleep(CLOSING_MS, undefined, { ref: false })]);
-    await Promise.all([...this.workplaces].map((workplace) => workplace.close()));
+    await Promise.all([...this.workplaces].map((pipelineContext) => pipelineContext.close()));
   }
 
   private async using(
@@ -175,7 +175,7 @@ export class OpenSession implements Session {
       if (error instanceof Cancelled) throw error;
       // With state, every later call fails too: going on without it would give wrong results.
       if (!cached.ready || (cached.ready.fragile && !cached.ready.keepsState)) this.evict(cached);
-      throw error instanceof SluicewayError ? this.workplace.explained(error) : error;
+      throw error instanceof SluicewayError ? this.pipelineContext.explained(error) : error;
     } finally {
       if (--cached.calls === 0) cached.onIdle?.();
     }
@@ -204,7 +204,7 @@ export class OpenSession implements Session {
   }
 
   private async open(schema: Schema, others: CachedPlan[]): Promise<SessionPlan> {
-    const parent = this.workplace;
+    const parent = this.pipelineContext;
     const settled = await Promise.allSettled(others.map(({ opening }) => opening));
     if (settled.some((other) => other.status === "fulfilled" && other.value.keepsState)) {
       throw usageError(
@@ -212,30 +212,34 @@ export class OpenSession implements Session {
         "a step keeps state, so every batch must have the columns and types of the first. Give each the same schema.",
       );
     }
-    const workplace = parent.child();
+    const pipelineContext = parent.child();
     let opened: SessionPlan | undefined;
     try {
       let wanted: boolean[] = [];
-      const plan = await this.plan(workplace, schema, (columns) => {
+      const plan = await this.plan(pipelineContext, schema, (columns) => {
         wanted = columns;
       });
       // Files are not written, so what concerns those does not apply.
       throwProblems(plan.problems.filter(({ code }) => !["output-unread", "overwrites-input"].includes(code)));
-      opened = new SessionPlan({ plan, schema, ...this.setup, wanted: () => wanted }, workplace, this.tallies);
+      opened = new SessionPlan({ plan, schema, ...this.setup, wanted: () => wanted }, pipelineContext, this.tallies);
       await opened.open();
       parent.signal.throwIfAborted();
       this.latest = plan;
-      if (parent === this.workplace && !this.closed) this.watch ??= this.watchPlugins(plan, schema);
+      if (parent === this.pipelineContext && !this.closed) this.watch ??= this.watchPlugins(plan, schema);
       return parent.keep(opened);
     } catch (error) {
-      await (opened ?? workplace).close();
+      await (opened ?? pipelineContext).close();
       throw error;
     }
   }
 
-  private async plan(workplace: Workplace, schema: Schema, onPlanned: (wanted: boolean[]) => void): Promise<Plan> {
-    const plan = await planPipeline(this.job.definition, workplace, this.planOptions(schema, onPlanned));
-    await Promise.all(plan.steps.map(({ plugins }) => plugins && workplace.dismiss(plugins)));
+  private async plan(
+    pipelineContext: PipelineContext,
+    schema: Schema,
+    onPlanned: (wanted: boolean[]) => void,
+  ): Promise<Plan> {
+    const plan = await planPipeline(this.job.definition, pipelineContext, this.planOptions(schema, onPlanned));
+    await Promise.all(plan.steps.map(({ plugins }) => plugins && pipelineContext.dismiss(plugins)));
     return plan;
   }
 
@@ -247,7 +251,7 @@ export class OpenSession implements Session {
   private watchPlugins(plan: Plan, schema: Schema): PluginWatch {
     return new PluginWatch(this.job, plan).start(
       { ...this.planOptions(schema, () => {}), purpose: "validate" },
-      (level, message) => this.workplace.log(level, message),
+      (level, message) => this.pipelineContext.log(level, message),
       () => this.swap(),
     );
   }
@@ -256,10 +260,10 @@ export class OpenSession implements Session {
   private swap(): void {
     if ([...this.plans.values()].some(({ ready }) => ready?.keepsState))
       throw usageError("keeps-state", "a step of this session keeps state. Open it again to use the changed one.");
-    const old = this.workplace;
-    const fresh = openWorkplace(this.job, false);
+    const old = this.pipelineContext;
+    const fresh = openPipelineContext(this.job, false);
     for (const cached of this.plans.values()) this.evict(cached);
-    this.workplace = fresh;
+    this.pipelineContext = fresh;
     this.workplaces.add(fresh);
     this.watch?.stop();
     this.watch = undefined;
@@ -273,20 +277,20 @@ export class OpenSession implements Session {
   private evict(cached: CachedPlan): void {
     if (cached.onIdle) return;
     for (const [key, each] of this.plans) if (each === cached) this.plans.delete(key);
-    // A swap evicts every plan first, so this is the workplace that keeps it.
-    const { workplace } = this;
+    // A swap evicts every plan first, so this is the pipeline context that keeps it.
+    const { pipelineContext } = this;
     const closed: Promise<void> = new Promise<void>((resolve) => {
       cached.onIdle = resolve;
       if (cached.calls === 0) resolve();
     })
       .then(() => cached.opening.catch(() => undefined))
-      .then((plan) => (plan && !workplace.signal.aborted ? workplace.dismiss(plan) : undefined))
+      .then((plan) => (plan && !pipelineContext.signal.aborted ? pipelineContext.dismiss(plan) : undefined))
       .catch((error) => this.failedToClose(error))
       .finally(() => this.closing.delete(closed));
     this.closing.add(closed);
   }
 
   private failedToClose(error: Error): void {
-    this.workplace.log("warn", `A plan could not be closed: ${error.message}`);
+    this.pipelineContext.log("warn", `A plan could not be closed: ${error.message}`);
   }
 }

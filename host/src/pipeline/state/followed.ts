@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import type { FirstFile, FollowMemory } from "../../step-api/step.ts";
 import { strictStamp } from "../../steps/read/ledger.ts";
-import type { Listed } from "../../steps/read/listing.ts";
-import type { FirstFile, FollowMemory } from "../../steps/step.ts";
+import type { Listed } from "../../store/listing.ts";
 import { formatProblem, type Problem } from "../../support/errors.ts";
 import { readStored, replaceFile } from "./store.ts";
 

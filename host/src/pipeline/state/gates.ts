@@ -1,6 +1,6 @@
 // Where one source feeds both a sink that replaces and one that appends, it sends the delivered rows again,
 // and a gate keeps them out of each branch that wants only new ones.
-import type { Actor } from "../../steps/step.ts";
+import type { Actor } from "../../step-api/actor.ts";
 import type { Track } from "../graph/tracks.ts";
 import { fieldsOf, type Link, type PlannedStep, syntheticStep } from "../plan/planned.ts";
 import { type Demands, wantsEverything } from "./demand.ts";
@@ -56,7 +56,7 @@ export class Gates {
 
   private gate(id: string, link: Link): PlannedStep {
     const out = fieldsOf(link).map((field, index) => ({ ...field, carries: { input: "in", index } }));
-    const actor = (): Actor => ({ process: (parcel, turn) => (this.closed ? undefined : turn.emit("out", parcel)) });
+    const actor = (): Actor => ({ process: (payload, turn) => (this.closed ? undefined : turn.emit("out", payload)) });
     const configured = { parts: () => [{ actor }] };
     return syntheticStep(id, { kind: "transform", inputs: { in: link }, outputs: { out }, configured });
   }

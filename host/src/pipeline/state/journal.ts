@@ -1,4 +1,4 @@
-import type { ActorState } from "../../steps/step.ts";
+import type { ActorState } from "../../step-api/actor.ts";
 import { usageError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { isOperatorNode } from "../graph/fusion.ts";

@@ -98,7 +98,7 @@ class Supervisor {
     return withPlan(
       job,
       { purpose: "run", follow, catchUp, followed: this.followed, stateFolder },
-      async (plan, workplace) => {
+      async (plan, pipelineContext) => {
         stop?.removeEventListener("abort", stopPlanning);
         throwProblems(plan.problems.filter(({ code }) => code === "no-input-yet"));
         const journal = plan.problems.length === 0 ? await this.open(plan) : undefined;
@@ -106,7 +106,7 @@ class Supervisor {
         const unwatch = journal && follow && this.restartable ? this.watch(job, plan, restart) : undefined;
         const stopping = AbortSignal.any([restart.signal, ...(stop ? [stop] : [])]);
         const controls = { journal, onProgress, catchUp, stop: stopping };
-        return new PipelineRun(plan, workplace, controls, this.began).run().finally(unwatch);
+        return new PipelineRun(plan, pipelineContext, controls, this.began).run().finally(unwatch);
       },
     ).finally(() => stop?.removeEventListener("abort", stopPlanning));
   }

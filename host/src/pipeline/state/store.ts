@@ -14,7 +14,7 @@ import type { StepReport } from "../../capabilities/broker/step-facts.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
 import type { Snapshots } from "../run/runner.ts";
-import type { Tally } from "../worker/outlet.ts";
+import type { Tally } from "../worker/node-emitter.ts";
 import type { Fingerprint } from "./fingerprint.ts";
 
 export const STATE_FORMAT = 2;

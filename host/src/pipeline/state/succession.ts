@@ -4,7 +4,7 @@ import { shownPath } from "../../support/files.ts";
 import { type PlannedStep, withUpstream } from "../plan/planned.ts";
 import type { Plan } from "../plan/planner.ts";
 import { newRunName } from "../run/execution.ts";
-import { emptyTally } from "../worker/outlet.ts";
+import { emptyTally } from "../worker/node-emitter.ts";
 import { appends, Demands } from "./demand.ts";
 import { type Edit, editsOf, isDrained, obstacleOf } from "./edits.ts";
 import { type Fingerprint, fingerprintOf } from "./fingerprint.ts";

@@ -3,7 +3,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { StampedFile } from "../../steps/read/ledger-upgrade.ts";
-import { stamp } from "../../steps/read/listing.ts";
+import { stamp } from "../../store/listing.ts";
 import type { PlannedStep } from "../plan/planned.ts";
 import type { Plan } from "../plan/planner.ts";
 import type { Demands } from "./demand.ts";

@@ -1,6 +1,6 @@
 import type { BatchData, Column, Field, Origin, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
-import type { Rejection } from "../../steps/step.ts";
+import type { Rejection } from "../../step-api/payload.ts";
 
 export const ERROR_COLUMN = "_error";
 

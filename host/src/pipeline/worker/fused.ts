@@ -1,11 +1,12 @@
 import { unpackBatch } from "../../batch/codec.ts";
-import { OPERATORS } from "../../steps/operators.ts";
-import { isBatch, type Operator, type OperatorContext, type Parcel } from "../../steps/step.ts";
+import { OPERATORS } from "../../registry/operators.ts";
+import type { Operator, OperatorContext } from "../../step-api/operator.ts";
+import { isBatch, type Payload } from "../../step-api/payload.ts";
+import { BufferPool } from "../../support/buffer-pool.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import { Lender } from "../../support/lending.ts";
 import { Turnstile } from "../../support/turnstile.ts";
-import { type Outcome, type Packed, pack, type StageCall, type StageSpec, unpack } from "./messages.ts";
-import { emptyTally, Outlet } from "./outlet.ts";
+import { type Packed, pack, type StageCall, type StageOutput, type StageSpec, unpack } from "./messages.ts";
+import { emptyTally, NodeEmitter } from "./node-emitter.ts";
 
 /** One request can bring a node this many rows, each with a place of its own in the order. */
 const ORDERS_PER_REQUEST = 2 ** 26;
@@ -16,7 +17,7 @@ const MOST_LEAVING_BYTES = 2 ** 30;
 interface Running {
   step: string;
   operator: Operator;
-  outlet: Outlet<void>;
+  emitter: NodeEmitter<void>;
   /** Rows that it has had in this request. */
   received: number;
 }
@@ -24,8 +25,8 @@ interface Running {
 /** A stage on one worker: an instance of each operator, and the calls from one to the next. */
 export class Fused {
   private readonly nodes: Running[] = [];
-  private readonly lender = new Lender();
-  private exits: Outcome["exits"] = [];
+  private readonly bufferPool = new BufferPool();
+  private exits: StageOutput["exits"] = [];
   private transfer: ArrayBuffer[] = [];
   private leaving = 0;
   private order = 0;
@@ -34,7 +35,7 @@ export class Fused {
   private since = 0;
 
   private readonly turnstile?: Turnstile;
-  /** That of the parcel in hand. Other calls come only when no parcel is under way. */
+  /** That of the payload in hand. Other calls come only when no payload is under way. */
   private ticket?: number;
 
   constructor(private readonly spec: StageSpec) {
@@ -56,8 +57,10 @@ export class Fused {
       const operator = await (async () => OPERATORS[node.operator](node.spec as never, context))().catch((error) =>
         Promise.reject(at(error, step)),
       );
-      const outlet = new Outlet(node, emptyTally(), batchRows, (port, parcels) => this.route(index, port, parcels));
-      this.nodes.push({ step, operator, outlet, received: 0 });
+      const emitter = new NodeEmitter(node, emptyTally(), batchRows, (port, payloads) =>
+        this.route(index, port, payloads),
+      );
+      this.nodes.push({ step, operator, emitter, received: 0 });
     }
   }
 
@@ -65,19 +68,19 @@ export class Fused {
     this.pause(0);
     if (call.type === "work") {
       this.order = call.order;
-      return this.outcome(transfer, () => this.work(call));
+      return this.output(transfer, () => this.work(call));
     }
     if (call.type === "start") {
-      // Later nodes first: each must have started before it gets a parcel.
-      return this.outcome(transfer, () => {
-        for (const node of this.nodes.toReversed()) this.within(node, () => node.operator.start?.(node.outlet));
+      // Later nodes first: each must have started before it gets a payload.
+      return this.output(transfer, () => {
+        for (const node of this.nodes.toReversed()) this.within(node, () => node.operator.start?.(node.emitter));
       });
     }
     const node = this.nodes[call.node];
-    const { operator, outlet } = node;
+    const { operator, emitter } = node;
     if (call.type === "finish") {
       this.order++;
-      return this.outcome(transfer, () => this.within(node, () => operator.finish?.(outlet)));
+      return this.output(transfer, () => this.within(node, () => operator.finish?.(emitter)));
     }
     return this.within(node, () => {
       switch (call.type) {
@@ -107,25 +110,25 @@ export class Fused {
     if (failures.length > 0) throw failures[0];
   }
 
-  private outcome(transfer: ArrayBuffer[], work: () => unknown): Outcome {
+  private output(transfer: ArrayBuffer[], work: () => unknown): StageOutput {
     this.exits = [];
     this.transfer = transfer;
     this.leaving = 0;
     for (const node of this.nodes) {
-      node.outlet.tally = emptyTally();
+      node.emitter.tally = emptyTally();
       node.received = 0;
     }
-    const more = work() as Outcome["more"];
-    const tallies = this.nodes.map(({ outlet, operator }) =>
-      Object.assign(outlet.tally, { memory: operator.memory?.() }),
+    const more = work() as StageOutput["more"];
+    const tallies = this.nodes.map(({ emitter, operator }) =>
+      Object.assign(emitter.tally, { memory: operator.memory?.() }),
     );
     return { exits: this.exits, tallies, more };
   }
 
-  /** A parcel that fails keeps its turn, and those behind it give up when the run halts. */
-  private work({ input, parcel, first, ticket }: StageCall & { type: "work" }): void {
+  /** A payload that fails keeps its turn, and those behind it give up when the run halts. */
+  private work({ input, payload, first, ticket }: StageCall & { type: "work" }): void {
     this.ticket = ticket;
-    this.feed(0, input, unpack(parcel), first);
+    this.feed(0, input, unpack(payload), first);
     this.awaitTurn();
     this.turnstile?.leave(ticket);
     this.ticket = undefined;
@@ -135,24 +138,24 @@ export class Fused {
     if (this.ticket !== undefined) this.turnstile?.enter(this.ticket, () => this.pause(0));
   }
 
-  private feed(index: number, input: string, parcel: Parcel, first = 0): void {
+  private feed(index: number, input: string, payload: Payload, first = 0): void {
     const node = this.nodes[index];
-    node.outlet.receive(input, parcel, this.order * ORDERS_PER_REQUEST + node.received, first);
-    node.received += isBatch(parcel) ? parcel.rows : 1;
-    this.within(node, () => node.operator.process?.(parcel, node.outlet));
+    node.emitter.receive(input, payload, this.order * ORDERS_PER_REQUEST + node.received, first);
+    node.received += isBatch(payload) ? payload.rows : 1;
+    this.within(node, () => node.operator.process?.(payload, node.emitter));
   }
 
-  private route(node: number, port: string, parcels: Parcel[]): void {
+  private route(node: number, port: string, payloads: Payload[]): void {
     const route = this.spec.nodes[node].routes[port];
-    for (const parcel of route ? parcels : []) {
+    for (const payload of route ? payloads : []) {
       if (route.leaves)
-        this.leave(node, port, pack(parcel, this.transfer, route.leaves === "lent" ? this.lender : undefined));
-      for (const next of route.inside) this.feed(next.node, next.input, parcel);
+        this.leave(node, port, pack(payload, this.transfer, route.leaves === "pooled" ? this.bufferPool : undefined));
+      for (const next of route.inside) this.feed(next.node, next.input, payload);
     }
   }
 
   private leave(node: number, port: string, packed: Packed): void {
-    this.exits.push({ node, port, parcel: packed });
+    this.exits.push({ node, port, payload: packed });
     this.leaving += packed instanceof Uint8Array ? packed.length : packed.bytes.length;
     if (this.leaving <= MOST_LEAVING_BYTES) return;
     throw runError("too-large", "one batch grew to over 1 GiB. Lower `batchBytes`, or make fewer rows of each.");
@@ -172,7 +175,7 @@ export class Fused {
   private switchTo(node: Running | undefined): Running | undefined {
     const before = this.current;
     const now = performance.now();
-    if (before) before.outlet.tally.milliseconds += now - this.since;
+    if (before) before.emitter.tally.milliseconds += now - this.since;
     this.current = node;
     this.since = now;
     return before;

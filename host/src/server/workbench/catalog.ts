@@ -1,6 +1,6 @@
+import { WHOLE_FILE } from "../../formats/file-names.ts";
+import { HOST_FORMATS } from "../../formats/index.ts";
 import type { Host } from "../../host.ts";
-import { WHOLE_FILE } from "../../steps/file-names.ts";
-import { HOST_FORMATS } from "../../steps/formats/index.ts";
 import { SluicewayError } from "../../support/errors.ts";
 import type { Catalog } from "./api.ts";
 import type { Folder } from "./folder.ts";

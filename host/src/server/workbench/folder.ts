@@ -6,7 +6,7 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { glob } from "tinyglobby";
-import { splitName } from "../../steps/file-names.ts";
+import { splitName } from "../../formats/file-names.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
 import { failingAs } from "../../support/files.ts";
 import { isMapping } from "../../support/plain.ts";

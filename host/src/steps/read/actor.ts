@@ -1,7 +1,8 @@
-import type { Actor, ActorContext, Turn } from "../step.ts";
-import { isFinal, type ReadJob, send } from "./reader.ts";
+import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import type { Emitter } from "../../step-api/payload.ts";
+import { isFinal, type Reading, send } from "./reader.ts";
 
-/** Milliseconds between rests while a stream is silent. */
+/** Milliseconds between safe points while a stream is silent. */
 const IDLE = 100;
 
 /** Sends a known list of files on their way, whole and one after another. */
@@ -11,7 +12,7 @@ export class ReadActor implements Actor {
   private resume: () => unknown;
 
   constructor(
-    private readonly job: ReadJob & { limit?: number },
+    private readonly job: Reading & { limit?: number },
     private readonly context: ActorContext,
   ) {
     // A stream brings new bytes each time, so no earlier position lies in them.
@@ -21,25 +22,25 @@ export class ReadActor implements Actor {
     this.resume = () => saved?.resume ?? undefined;
   }
 
-  async finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
+  async finish(emitter: Emitter<Promise<void>>, safePoint: () => Promise<void>): Promise<void> {
     const { tables, pass, alignmentOf, limit = Number.POSITIVE_INFINITY } = this.job;
     const sizes = tables.map(({ input }) => input.size);
     const sum = (list: number[]): number => list.reduce((total, size) => total + size, 0);
     const total = sum(sizes) || undefined;
     for (let before = sum(sizes.slice(0, this.index)); this.index < tables.length; ) {
       const table = tables[this.index];
-      const parcels = pass.parcels(table, alignmentOf(table), this.context, { resume: this.resume() });
-      for await (const [parcel, done] of table.input.repeatable ? parcels : resting(parcels, rest)) {
-        await send(parcel, turn);
+      const payloads = pass.payloads(table, alignmentOf(table), this.context, { resume: this.resume() });
+      for await (const [payload, done] of table.input.repeatable ? payloads : withSafePoints(payloads, safePoint)) {
+        await send(payload, emitter);
         this.context.progress(before + done, total);
         if (before + done > limit) return;
         this.resume = () => pass.position();
-        if (!isFinal(parcel)) await rest();
+        if (!isFinal(payload)) await safePoint();
       }
       before += sizes[this.index++];
       this.resume = () => undefined;
       this.context.progress(before, total);
-      await rest();
+      await safePoint();
     }
   }
 
@@ -49,8 +50,8 @@ export class ReadActor implements Actor {
   }
 }
 
-/** Rests while a stream is silent, so that files still roll and a stop is heard. */
-async function* resting<Item>(items: AsyncIterable<Item>, rest: () => Promise<void>): AsyncIterable<Item> {
+/** Offers safe points while a stream is silent, so that files still roll and a stop is heard. */
+async function* withSafePoints<Item>(items: AsyncIterable<Item>, safePoint: () => Promise<void>): AsyncIterable<Item> {
   const iterator = items[Symbol.asyncIterator]();
   for (;;) {
     // Racing one pending promise again and again would leak a reaction each time.
@@ -67,7 +68,7 @@ async function* resting<Item>(items: AsyncIterable<Item>, rest: () => Promise<vo
         [wake, timer] = [resolve, setTimeout(resolve, IDLE)];
       });
       clearTimeout(timer);
-      if (!arrived) await rest();
+      if (!arrived) await safePoint();
     }
     const { done, value } = await next;
     if (done) return;

@@ -1,9 +1,9 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { stamp } from "../../store/listing.ts";
 import { runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
 import type { DirectFile } from "./chunks.ts";
 import { inputChanged } from "./input.ts";
-import { stamp } from "./listing.ts";
 
 /** Reads parts of files on a worker, into one buffer that stays in the processor's cache. */
 export class ChunkReader {

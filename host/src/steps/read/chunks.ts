@@ -1,6 +1,6 @@
 // Cuts a file into the chunks that workers parse. It knows nothing of records: see baton.ts.
 import type { Layout } from "../../contract/documents.ts";
-import type { Block } from "../step.ts";
+import type { Block } from "../../step-api/payload.ts";
 import type { Reached } from "./baton.ts";
 import type { Input } from "./input.ts";
 

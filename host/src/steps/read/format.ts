@@ -1,7 +1,7 @@
 import type { Property } from "../../contract/documents.ts";
-import { chooseFormat, type FormatChoice } from "../format-choice.ts";
-import type { ConfiguredPlugin } from "../plugin/access.ts";
-import type { StepContext } from "../step.ts";
+import { chooseFormat, type FormatChoice } from "../../formats/choice.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { PluginStepContext } from "../../plugin-adapter/context.ts";
 import { ParserReader } from "./parser-reader.ts";
 import type { Reader } from "./reader.ts";
 
@@ -12,7 +12,7 @@ export interface ReadFormat extends FormatChoice {
 }
 
 /** Sets up the format that `format`, or else the files' extension, names. */
-export async function readFormat(paths: string[], own: Property[], context: StepContext): Promise<ReadFormat> {
+export async function readFormat(paths: string[], own: Property[], context: PluginStepContext): Promise<ReadFormat> {
   const choice = await chooseFormat("parser", paths, own, context);
   const { use, hosted, values, encoding } = choice;
   if (choice.issues.length > 0) return choice;

@@ -1,11 +1,13 @@
 // Sends what is new in one file after another, and keeps the ledger in step with what was sent.
+
+import type { ActorContext, ActorState } from "../../step-api/actor.ts";
+import { type Emitter, isBatch } from "../../step-api/payload.ts";
 import { runError } from "../../support/errors.ts";
-import { type ActorContext, type ActorState, isBatch, type Turn } from "../step.ts";
 import type { Resume } from "./chunks.ts";
 import type { Input } from "./input.ts";
 import { type Entry, entryOf, type Ledger, type Match, pathOf, strictStamp } from "./ledger.ts";
 import { Prefix } from "./prefix.ts";
-import { isFinal, type Range, type ReadJob, send, type Table } from "./reader.ts";
+import { isFinal, type Range, type Reading, send, type Table } from "./reader.ts";
 import { hasSampled, type Samples, sampleBytes, sampleRow } from "./samples.ts";
 
 const [LF, CR] = [0x0a, 0x0d];
@@ -18,7 +20,7 @@ export interface Increment {
   /** Its writer may not be done, so a last record that has not ended stays unread. */
   open: boolean;
   /** Called wherever a checkpoint may fall inside the file. */
-  rest?(): Promise<void>;
+  safePoint?(): Promise<void>;
   progress?(bytes: number): void;
 }
 
@@ -27,31 +29,31 @@ export class Increments {
   private current?: { table: Table; prefix: Prefix; entry?: Entry };
 
   constructor(
-    private readonly job: Omit<ReadJob, "tables">,
+    private readonly job: Omit<Reading, "tables">,
     private readonly ledger: Ledger,
     private readonly context: ActorContext & { state: ActorState },
   ) {}
 
   /** Resolves to whether all of the file is delivered. */
-  async send(increment: Increment, turn: Turn<Promise<void>>): Promise<boolean> {
+  async send(increment: Increment, emitter: Emitter<Promise<void>>): Promise<boolean> {
     const { table, match } = increment;
     const { input, start } = table;
-    if (match) await this.resend(table, match.entry, turn);
+    if (match) await this.resend(table, match.entry, emitter);
     const earlier = match ? undefined : this.ledger.at(pathOf(input));
     if (earlier && !this.context.state.allowRepeats) {
       const { samples } = earlier;
       if (!samples || (start !== undefined && (await hasSampled(input, start, samples)))) throw edited(input);
     }
-    return start === undefined ? this.sendWhole(increment, earlier, turn) : this.sendRest(increment, start, turn);
+    return start === undefined ? this.sendWhole(increment, earlier, emitter) : this.sendRest(increment, start, emitter);
   }
 
   /** Gives the delivered part of a file once more, to the steps that want everything. */
-  async resend(table: Table, entry: Entry, turn: Turn<Promise<void>>): Promise<void> {
+  async resend(table: Table, entry: Entry, emitter: Emitter<Promise<void>>): Promise<void> {
     const { name, state } = this.context;
     if (!state.resending || entry.sentBy === name) return;
     await state.resending(true);
-    for await (const [parcel] of this.parcels(table, table.start === undefined ? {} : { end: entry.length }))
-      await send(parcel, turn);
+    for await (const [payload] of this.payloads(table, table.start === undefined ? {} : { end: entry.length }))
+      await send(payload, emitter);
     await state.resending(false);
     entry.sentBy = name;
   }
@@ -74,7 +76,7 @@ export class Increments {
   private async sendWhole(
     { table, match, progress }: Increment,
     earlier: Entry | undefined,
-    turn: Turn<Promise<void>>,
+    emitter: Emitter<Promise<void>>,
   ): Promise<boolean> {
     const { input } = table;
     const prefix = await (match?.prefix ?? new Prefix(input)).extend(Number.POSITIVE_INFINITY);
@@ -82,12 +84,12 @@ export class Increments {
     if (match && !same && !this.context.state.allowRepeats) throw edited(input);
     let samples: Samples | undefined = same?.samples;
     if (!same || same.resume) {
-      for await (const [parcel, done] of this.parcels(table, { resume: same?.resume })) {
-        if (!same && !samples && isBatch(parcel) && parcel.rows > 0) {
-          samples = { row: sampleRow(parcel) };
+      for await (const [payload, done] of this.payloads(table, { resume: same?.resume })) {
+        if (!same && !samples && isBatch(payload) && payload.rows > 0) {
+          samples = { row: sampleRow(payload) };
           if (samples.row === earlier?.samples?.row && !this.context.state.allowRepeats) throw edited(input);
         }
-        await send(parcel, turn);
+        await send(payload, emitter);
         progress?.(done);
       }
       if (!same && !table.streams) samples ??= {};
@@ -97,8 +99,8 @@ export class Increments {
     return true;
   }
 
-  private async sendRest(increment: Increment, start: number, turn: Turn<Promise<void>>): Promise<boolean> {
-    const { table, match, open, rest, progress } = increment;
+  private async sendRest(increment: Increment, start: number, emitter: Emitter<Promise<void>>): Promise<boolean> {
+    const { table, match, open, safePoint, progress } = increment;
     const { input } = table;
     const prefix = match?.prefix ?? new Prefix(input);
     // A file that may grow meanwhile is read up to a fixed end, and its bytes are compared afterwards.
@@ -107,10 +109,10 @@ export class Increments {
     const current = { table, prefix, entry: match?.entry };
     this.current = current;
     const isNew = resume !== null;
-    for await (const [parcel, done] of isNew ? this.parcels(table, { resume, end: whole?.length, open }) : []) {
-      await send(parcel, turn);
+    for await (const [payload, done] of isNew ? this.payloads(table, { resume, end: whole?.length, open }) : []) {
+      await send(payload, emitter);
       progress?.(done);
-      if (!isFinal(parcel)) await rest?.();
+      if (!isFinal(payload)) await safePoint?.();
     }
     let reached: Resume | undefined;
     if (whole && isNew) {
@@ -152,8 +154,8 @@ export class Increments {
     return entry;
   }
 
-  private parcels(table: Table, range: Range): ReturnType<ReadJob["pass"]["parcels"]> {
-    return this.job.pass.parcels(table, this.job.alignmentOf(table), this.context, range);
+  private payloads(table: Table, range: Range): ReturnType<Reading["pass"]["payloads"]> {
+    return this.job.pass.payloads(table, this.job.alignmentOf(table), this.context, range);
   }
 }
 

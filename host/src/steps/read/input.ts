@@ -1,10 +1,10 @@
 import { closeSync, createReadStream, openSync, readSync, type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { splitName } from "../../formats/file-names.ts";
+import { type Listed, stamp } from "../../store/listing.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, fileProblem } from "../../support/files.ts";
-import { splitName } from "../file-names.ts";
-import { type Listed, stamp } from "./listing.ts";
 
 type Bytes = AsyncIterable<Uint8Array>;
 

@@ -1,10 +1,11 @@
-import type { Actor, ActorContext, ActorState, Turn } from "../step.ts";
+import type { Actor, ActorContext, ActorState } from "../../step-api/actor.ts";
+import type { Emitter } from "../../step-api/payload.ts";
+import type { Listed } from "../../store/listing.ts";
 import { Increments } from "./increments.ts";
 import type { Input } from "./input.ts";
 import { type Entry, Ledger, type Match, strictStamp } from "./ledger.ts";
 import { adopt, type StampedFile } from "./ledger-upgrade.ts";
-import type { Listed } from "./listing.ts";
-import type { Reader, ReadJob } from "./reader.ts";
+import type { Reader, Reading } from "./reader.ts";
 import type { FolderWatch, Look } from "./watch.ts";
 import { hasWriter } from "./writers.ts";
 
@@ -14,7 +15,7 @@ export interface LedgerSnapshot {
   stamped?: StampedFile[];
 }
 
-interface LedgerJob extends ReadJob {
+interface LedgerReading extends Reading {
   reader: Reader;
   /** Set when the run follows a folder, whose files then take the place of `tables`. */
   watch?: FolderWatch;
@@ -30,7 +31,7 @@ export class LedgerActor implements Actor {
   private readonly unended = new Map<string, string>();
 
   constructor(
-    private readonly job: LedgerJob,
+    private readonly job: LedgerReading,
     private readonly context: ActorContext & { state: ActorState },
   ) {
     const { ledger, stamped } = (context.state.saved ?? context.state.previous ?? {}) as LedgerSnapshot;
@@ -39,8 +40,8 @@ export class LedgerActor implements Actor {
     this.increments = new Increments(job, this.ledger, context);
   }
 
-  finish(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
-    return this.job.watch ? this.follow(this.job.watch, turn, rest) : this.readTables(turn, rest);
+  finish(emitter: Emitter<Promise<void>>, safePoint: () => Promise<void>): Promise<void> {
+    return this.job.watch ? this.follow(this.job.watch, emitter, safePoint) : this.readTables(emitter, safePoint);
   }
 
   async snapshot(): Promise<LedgerSnapshot> {
@@ -52,7 +53,7 @@ export class LedgerActor implements Actor {
     return this.increments.close();
   }
 
-  private async readTables(turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
+  private async readTables(emitter: Emitter<Promise<void>>, safePoint: () => Promise<void>): Promise<void> {
     const { tables, warn } = this.job;
     const inputs = tables.map(({ input }) => input);
     // A stream is known by its content too, for which it must be read twice.
@@ -69,21 +70,25 @@ export class LedgerActor implements Actor {
     for (const [at, table] of tables.entries()) {
       const { input } = table;
       const entry = unchanged[at];
-      if (entry) await this.increments.resend(table, entry, turn);
+      if (entry) await this.increments.resend(table, entry, emitter);
       else {
         const open = input.file !== undefined && !input.zipped && hasWriter(input.file.stats);
         const progress = (done: number): void => this.context.progress(before + done, total);
-        if (!(await this.increments.send({ table, match: matches.get(input), open, rest, progress }, turn)))
+        if (!(await this.increments.send({ table, match: matches.get(input), open, safePoint, progress }, emitter)))
           warn(`The last line of ${input.name} is still being written, so it is left for the next run.`);
       }
       before += input.size;
       this.context.progress(before, total);
-      await rest();
+      await safePoint();
     }
   }
 
   /** Checkpoints fall between files, so one that fails leaves no rows behind. */
-  private async follow(watch: FolderWatch, turn: Turn<Promise<void>>, rest: () => Promise<void>): Promise<void> {
+  private async follow(
+    watch: FolderWatch,
+    emitter: Emitter<Promise<void>>,
+    safePoint: () => Promise<void>,
+  ): Promise<void> {
     const { reader, warn } = this.job;
     /** When catching up: the files that were there at the start, and have not been read since. */
     let awaited: Set<string> | undefined;
@@ -96,12 +101,12 @@ export class LedgerActor implements Actor {
       for (const [at, file] of files.entries()) {
         const open = !inputs[at].zipped && !watch.isFinished(file);
         const table = await reader.probe(file);
-        if (await this.increments.send({ table, match: matches.get(inputs[at]), open }, turn))
+        if (await this.increments.send({ table, match: matches.get(inputs[at]), open }, emitter))
           this.unended.delete(file.path);
         else this.unended.set(file.path, strictStamp(file.stats));
-        await rest();
+        await safePoint();
       }
-      await rest();
+      await safePoint();
       if (!this.context.catchUp) continue;
       awaited = new Set(this.unread(look).flatMap(({ path }) => (awaited?.has(path) === false ? [] : path)));
       if (awaited.size > 0) continue;

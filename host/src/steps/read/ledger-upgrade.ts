@@ -1,7 +1,8 @@
 // Version 1 of the run state knew files by name, size and time. Those that are still there get their digests now.
+
+import { type Listed, stamp } from "../../store/listing.ts";
 import type { Resume } from "./chunks.ts";
 import { type Entry, entryOf, strictStamp } from "./ledger.ts";
-import { type Listed, stamp } from "./listing.ts";
 import { Prefix } from "./prefix.ts";
 import type { Table } from "./reader.ts";
 import { sampleBytes } from "./samples.ts";

@@ -1,7 +1,7 @@
 // What a `read` has delivered, by content: a file keeps its entry when it is renamed, moved or added to.
 import type { Stats } from "node:fs";
+import type { Listed } from "../../store/listing.ts";
 import type { Input } from "./input.ts";
-import type { Listed } from "./listing.ts";
 import { keyLength, keysOf, Prefix } from "./prefix.ts";
 import type { Samples } from "./samples.ts";
 

@@ -3,14 +3,15 @@ import { concatBatches, nullColumn, takeBatch } from "../../batch/select.ts";
 import type { BatchData, Origin } from "../../batch/types.ts";
 import type { Reply, RowError } from "../../contract/documents.ts";
 import { readReply } from "../../contract/read.ts";
+import type { Guest } from "../../plugin-adapter/guest.ts";
+import { blame, PluginOperator, type PluginSpec } from "../../plugin-adapter/operator.ts";
+import { badReply } from "../../plugin-adapter/replies.ts";
+import { type Alignment, align } from "../../step-api/alignment.ts";
+import { Caster, type CastSpec } from "../../step-api/caster.ts";
+import type { OperatorContext } from "../../step-api/operator.ts";
+import type { Block, Emitter, Rejection } from "../../step-api/payload.ts";
+import { Rejections, rowRange } from "../../step-api/rejections.ts";
 import { runError } from "../../support/errors.ts";
-import { Caster, type CastSpec } from "../caster.ts";
-import type { Guest } from "../plugin/guest.ts";
-import { blame, PluginOperator, type PluginSpec } from "../plugin/operator.ts";
-import { badReply } from "../plugin/replies.ts";
-import { Rejections, rowRange } from "../rejections.ts";
-import type { Block, OperatorContext, Rejection, Turn } from "../step.ts";
-import { type Alignment, align } from "./alignment.ts";
 import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { ChunkReader } from "./chunk-reader.ts";
 import type { Chunk, ChunkFile, Pull } from "./chunks.ts";
@@ -60,24 +61,24 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     this.caster = new Caster(spec.cast);
   }
 
-  process({ bytes, note }: Block<Chunk | Pull>, turn: Turn): void {
-    if ("pull" in note) this.pull(note, turn);
-    else this.chunk(note, bytes, turn);
+  process({ bytes, note }: Block<Chunk | Pull>, emitter: Emitter): void {
+    if ("pull" in note) this.pull(note, emitter);
+    else this.chunk(note, bytes, emitter);
   }
 
-  private chunk(note: Chunk, bytes: Uint8Array, turn: Turn): void {
+  private chunk(note: Chunk, bytes: Uint8Array, emitter: Emitter): void {
     const result = this.parseChunk(note, bytes);
     if (!result) return;
     let { line } = result;
     for (const { reply, lines } of result.parsed.calls) {
-      if (this.spec.method === "survey") turn.emit("out", { bytes: reply.slice(), note: undefined });
+      if (this.spec.method === "survey") emitter.emit("out", { bytes: reply.slice(), note: undefined });
       else
         this.deliver(
           note.file,
           this.guarded(() => readReply(reply)),
           line,
           lines,
-          turn,
+          emitter,
         );
       line += lines;
     }
@@ -178,7 +179,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     });
   }
 
-  private pull({ file, pull }: Pull, turn: Turn): void {
+  private pull({ file, pull }: Pull, emitter: Emitter): void {
     if (this.baton.finished >= file.id) return;
     if (this.begun?.id !== file.id) {
       this.pulledLine = 1;
@@ -196,7 +197,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     this.idlePulls = records > 0 ? 0 : this.idlePulls + 1;
     if (this.idlePulls > MOST_IDLE_PULLS)
       throw blame(badReply("it keeps answering with no records"), this.spec.guest.plugin);
-    if (pull === "keep") this.deliver(file, reply, this.pulledLine, records, turn);
+    if (pull === "keep") this.deliver(file, reply, this.pulledLine, records, emitter);
     this.pulledLine += records;
   }
 
@@ -228,7 +229,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     return this.aligned.alignment;
   }
 
-  private deliver(file: ChunkFile, reply: Reply, firstLine: number, lineCount: number, turn: Turn): void {
+  private deliver(file: ChunkFile, reply: Reply, firstLine: number, lineCount: number, emitter: Emitter): void {
     const { name } = file;
     const alignment = this.alignmentOf(file);
     const { outputs: [{ rows, buffers } = { rows: 0 }] = [], errors = [] } = reply;
@@ -241,11 +242,11 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     if (fatal) throw runError(fatal.code, fatal.message, { file: name, line: firstLine + fatal.row });
     const rejections = new Rejections();
     const converted = this.caster.convert(batch, rejections);
-    turn.skip(reply.skipped ?? 0);
-    turn.emit("out", converted);
+    emitter.skip(reply.skipped ?? 0);
+    emitter.emit("out", converted);
     if (errors.length > 0)
-      turn.reject(...withUnparsed(rejections.of(batch), errors, alignment, { file: name, firstLine }));
-    else rejections.send(batch, turn);
+      emitter.reject(...withUnparsed(rejections.of(batch), errors, alignment, { file: name, firstLine }));
+    else rejections.send(batch, emitter);
   }
 }
 

@@ -1,17 +1,21 @@
 import { basename } from "node:path";
 import type { Layout } from "../../contract/documents.ts";
 import { readLayout } from "../../contract/read.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import { blame } from "../../plugin-adapter/operator.ts";
+import { badReply } from "../../plugin-adapter/replies.ts";
+import type { ActorContext, ActorPart } from "../../step-api/actor.ts";
+import type { Alignment } from "../../step-api/alignment.ts";
+import type { CastSpec } from "../../step-api/caster.ts";
+import type { Usage } from "../../step-api/configured.ts";
+import type { OperatorPart } from "../../step-api/operator.ts";
+import type { Block, Payload } from "../../step-api/payload.ts";
+import type { StepContext } from "../../step-api/step.ts";
+import { stamp } from "../../store/listing.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import type { CastSpec } from "../caster.ts";
-import type { ConfiguredPlugin } from "../plugin/access.ts";
-import { blame } from "../plugin/operator.ts";
-import { badReply } from "../plugin/replies.ts";
-import type { ActorContext, ActorPart, Block, OperatorPart, Parcel, StepContext, Usage } from "../step.ts";
-import type { Alignment } from "./alignment.ts";
 import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { type Chunk, type ChunkFile, cuts, type Pull, type Resume, startOf } from "./chunks.ts";
 import { Input, type Source } from "./input.ts";
-import { stamp } from "./listing.ts";
 import type { ParseSpec } from "./parse.ts";
 import type { Pass, Range, Reader, Table } from "./reader.ts";
 
@@ -113,8 +117,8 @@ export class ParserReader implements Reader<ParsedTable> {
     const feed: ActorPart = {
       actor: (context) => ({
         async finish(turn) {
-          for await (const [parcel, done] of pass.parcels(table, { wanted: [], types: [], columns: [] }, context)) {
-            await turn.emit("out", parcel);
+          for await (const [payload, done] of pass.payloads(table, { wanted: [], types: [], columns: [] }, context)) {
+            await turn.emit("out", payload);
             if (done > limit) return;
           }
         },
@@ -122,8 +126,8 @@ export class ParserReader implements Reader<ParsedTable> {
     };
     const notes = new Map<string, Uint8Array>();
     let size = 0;
-    await this.context.scan([feed, pass.operator], (parcel) => {
-      const { bytes } = parcel as Block;
+    await this.context.scan([feed, pass.operator], (payload) => {
+      const { bytes } = payload as Block;
       const key = Buffer.from(bytes).toString("latin1");
       if (!notes.has(key)) size += bytes.length;
       if (size > MOST_NOTE_BYTES)
@@ -164,12 +168,12 @@ class ParserPass implements Pass<ParsedTable> {
     this.operator = { operator: "parse", spec, mode, waits: plugin.waits };
   }
 
-  async *parcels(
+  async *payloads(
     { input, layout }: ParsedTable,
     alignment: Alignment,
     context: ActorContext,
     { resume, end, open = false }: Range = {},
-  ): AsyncIterable<[Parcel, number]> {
+  ): AsyncIterable<[Payload, number]> {
     const direct = input.direct && {
       path: input.direct.path,
       inode: input.direct.stats.ino,

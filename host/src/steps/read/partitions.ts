@@ -1,7 +1,7 @@
 // Hive partitioning: the `key=value` folders above a file give its rows more columns.
 import { sameType } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
-import type { Alignment } from "./alignment.ts";
+import type { Alignment } from "../../step-api/alignment.ts";
 import type { Table } from "./reader.ts";
 
 const fold = (name: string): string => name.trim().toLowerCase();

@@ -1,9 +1,12 @@
 import type { Field } from "../../batch/types.ts";
 import type { Properties } from "../../contract/documents.ts";
-import type { CastSpec } from "../caster.ts";
-import type { StoredBatch } from "../formats/index.ts";
-import type { ActorContext, OperatorPart, Parcel, Turn, Usage } from "../step.ts";
-import type { Alignment } from "./alignment.ts";
+import type { StoredBatch } from "../../formats/index.ts";
+import type { ActorContext } from "../../step-api/actor.ts";
+import type { Alignment } from "../../step-api/alignment.ts";
+import type { CastSpec } from "../../step-api/caster.ts";
+import type { Usage } from "../../step-api/configured.ts";
+import type { OperatorPart } from "../../step-api/operator.ts";
+import type { Emitter, Payload } from "../../step-api/payload.ts";
 import type { Input, Source } from "./input.ts";
 
 /** One input, once its columns are known. */
@@ -40,26 +43,26 @@ export interface Range {
 }
 
 export interface Pass<Own extends Table = Table> {
-  /** What turns the parcels into typed batches. */
+  /** What turns the payloads into typed batches. */
   operator: OperatorPart;
-  /** Each parcel, with how many of the stored file's bytes have been read by then. */
-  parcels(table: Own, alignment: Alignment, context: ActorContext, range?: Range): AsyncIterable<[Parcel, number]>;
-  /** Once all parcels so far have been worked off: what `resume` must be to go on after them. */
+  /** Each payload, with how many of the stored file's bytes have been read by then. */
+  payloads(table: Own, alignment: Alignment, context: ActorContext, range?: Range): AsyncIterable<[Payload, number]>;
+  /** Once all payloads so far have been worked off: what `resume` must be to go on after them. */
   position(): unknown;
 }
 
-export interface ReadJob {
+export interface Reading {
   tables: Table[];
   pass: Pass;
   alignmentOf(table: Table): Alignment;
 }
 
-export function send(parcel: Parcel, turn: Turn<Promise<void>>): Promise<void> {
-  turn.skip((parcel as StoredBatch).skipped ?? 0);
-  return turn.emit("out", parcel);
+export function send(payload: Payload, emitter: Emitter<Promise<void>>): Promise<void> {
+  emitter.skip((payload as StoredBatch).skipped ?? 0);
+  return emitter.emit("out", payload);
 }
 
 /** After a file's last chunk there is no position inside it to resume from. */
-export function isFinal(parcel: Parcel): boolean {
-  return "note" in parcel && (parcel.note as { last?: boolean }).last === true;
+export function isFinal(payload: Payload): boolean {
+  return "note" in payload && (payload.note as { last?: boolean }).last === true;
 }

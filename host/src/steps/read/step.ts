@@ -2,33 +2,27 @@ import type { Findings } from "../../batch/convert/survey.ts";
 import { findColumn } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
 import type { Properties, Property } from "../../contract/documents.ts";
+import { isStandard } from "../../formats/file-names.ts";
+import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
+import type { ActorPart } from "../../step-api/actor.ts";
+import { alignmentOf, uniteColumns } from "../../step-api/alignment.ts";
+import type { CastSpec } from "../../step-api/caster.ts";
+import type { OutputField } from "../../step-api/columns.ts";
+import type { Configured, Part, StepIssue, Usage } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { planRetry, REJECTS, withoutError } from "../../step-api/retry.ts";
+import type { FirstFile } from "../../step-api/step.ts";
+import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
+import { isNumber } from "../../step-api/widening.ts";
+import { listFiles } from "../../store/listing.ts";
 import { usageError } from "../../support/errors.ts";
-import type { CastSpec } from "../caster.ts";
-import { isStandard } from "../file-names.ts";
-import { hostManifest } from "../host-manifest.ts";
-import { planRetry, REJECTS, withoutError } from "../retry.ts";
-import type {
-  ActorPart,
-  Configured,
-  FirstFile,
-  OutputField,
-  Part,
-  StepContext,
-  StepIssue,
-  StepType,
-  Usage,
-} from "../step.ts";
-import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../typing.ts";
 import { ReadActor } from "./actor.ts";
-import { alignmentOf, uniteColumns } from "./alignment.ts";
 import { readFormat } from "./format.ts";
 import type { Source } from "./input.ts";
-import { listFiles } from "./listing.ts";
 import { PREVIEW_BYTES } from "./parser-reader.ts";
 import { partitionAligner, partitionColumns } from "./partitions.ts";
-import type { Reader, ReadJob, Table } from "./reader.ts";
+import type { Reader, Reading, Table } from "./reader.ts";
 import type { FolderWatch } from "./watch.ts";
-import { isNumber } from "./widening.ts";
 
 const PROBES_AT_ONCE = 64;
 const BYTES_FOR_ALL_WORKERS = 8 * 2 ** 20;
@@ -77,7 +71,7 @@ const PROPERTIES: Property[] = [
   },
 ];
 
-export const read: StepType = {
+export const read: PluginStepType = {
   kind: "source",
   manifest: hostManifest("read", "Reads a file, a folder or standard input.", "Files", {
     source: { properties: PROPERTIES },
@@ -86,7 +80,7 @@ export const read: StepType = {
   configure,
 };
 
-async function configure(context: StepContext): Promise<Configured> {
+async function configure(context: PluginStepContext): Promise<Configured> {
   const { properties, follow } = context;
   const { files, watch, first } = await findFiles(context);
   const listed = files.flatMap((file) => (file && "path" in file ? file : []));
@@ -122,7 +116,7 @@ async function configure(context: StepContext): Promise<Configured> {
     );
   if (context.plugins.problems.length > 0) return { ...facts, issues };
 
-  const job = (cast: CastSpec, live: boolean[], usage: Usage): ReadJob => {
+  const job = (cast: CastSpec, live: boolean[], usage: Usage): Reading => {
     return {
       tables,
       pass: reader.pass(samples, { ...cast, nulls: properties.nulls as string[] | undefined }, usage),
@@ -162,7 +156,9 @@ async function configure(context: StepContext): Promise<Configured> {
   };
 }
 
-async function findFiles(context: StepContext): Promise<{ files: Source[]; watch?: FolderWatch; first?: FirstFile }> {
+async function findFiles(
+  context: PluginStepContext,
+): Promise<{ files: Source[]; watch?: FolderWatch; first?: FirstFile }> {
   const pattern = context.properties.path as string;
   if (isStandard(pattern, context)) {
     const own = context.standard?.input;
@@ -212,10 +208,10 @@ function addFileColumn(columns: Field[], name: unknown, issues: StepIssue[]): nu
 }
 
 function feeder(
-  job: ReadJob,
+  job: Reading,
   reader: Reader,
   watch: FolderWatch | undefined,
-  { warn, follow }: StepContext,
+  { warn, follow }: PluginStepContext,
 ): ActorPart {
   return {
     async actor(context) {
@@ -231,8 +227,8 @@ function feeder(
 async function infer(
   fields: OutputField[],
   tables: Table[],
-  job: (cast: CastSpec, live: boolean[], usage: Usage) => ReadJob,
-  context: StepContext,
+  job: (cast: CastSpec, live: boolean[], usage: Usage) => Reading,
+  context: PluginStepContext,
 ): Promise<(Findings | undefined)[]> {
   if (context.follow)
     throw usageError(
@@ -240,7 +236,7 @@ async function infer(
       "types cannot be inferred from input that is still to come. Name each column's type.",
       { property: "types" },
     );
-  const { guessTypes } = await import("../guess.ts");
+  const { guessTypes } = await import("../../step-api/guess.ts");
   return guessTypes(fields, async (guess, _, each) => {
     for (const { input } of tables) if (!input.repeatable) await input.seekable(context.scratch);
     const reading = job(

@@ -3,13 +3,13 @@ import { sliceBatch } from "../../batch/select.ts";
 import type { Field } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import type { Properties } from "../../contract/documents.ts";
+import type { BatchSize } from "../../formats/format.ts";
+import type { HostFormat, StoredBatch, StoredTable } from "../../formats/index.ts";
+import { align } from "../../step-api/alignment.ts";
+import type { CastSpec } from "../../step-api/caster.ts";
+import type { Listed } from "../../store/listing.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
-import type { CastSpec } from "../caster.ts";
-import type { BatchSize } from "../formats/format.ts";
-import type { HostFormat, StoredBatch, StoredTable } from "../formats/index.ts";
-import { align } from "./alignment.ts";
 import { Input } from "./input.ts";
-import type { Listed } from "./listing.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
 
 type Batches<Own> = (
@@ -74,7 +74,7 @@ function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batche
   let sent = 0;
   return {
     operator: { operator: "cast", spec: cast, mode: "stateless" },
-    async *parcels(table, alignment, { batchRows, batchBytes }, range) {
+    async *payloads(table, alignment, { batchRows, batchBytes }, range) {
       const { name, file } = table.input;
       const skip = range?.resume as number | undefined;
       let done = 0;

@@ -1,10 +1,10 @@
 import { resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { StepContext } from "../../step-api/step.ts";
+import { type Listed, listFiles } from "../../store/listing.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import type { StepContext } from "../step.ts";
 import { Input } from "./input.ts";
 import { strictStamp } from "./ledger.ts";
-import { type Listed, listFiles } from "./listing.ts";
 import { isFinished } from "./writers.ts";
 
 const POLL = 200;

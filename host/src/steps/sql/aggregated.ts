@@ -1,7 +1,7 @@
 import { asBytes } from "../../batch/layout.ts";
 import { concatColumns, sliceColumn } from "../../batch/select.ts";
 import type { Column } from "../../batch/types.ts";
-import type { PluginFunction } from "../plugin/functions.ts";
+import type { PluginFunction } from "../../plugin-adapter/functions.ts";
 
 /** Values in one call of an aggregate, so that a large group fits the plugin's memory and time. */
 const SLICE = 32_768;

@@ -1,5 +1,5 @@
 // Which input columns can be read in a query's result columns, by the names in DuckDB's syntax tree.
-import type { OutputField } from "../step.ts";
+import type { OutputField } from "../../step-api/columns.ts";
 import type { NamedColumn } from "./lineage.ts";
 import { descendants, fold, groupBy, type Syntax } from "./syntax.ts";
 

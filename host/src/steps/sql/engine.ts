@@ -1,8 +1,8 @@
 import type { FunctionSignature } from "../../contract/documents.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
 import { ThreadPool } from "../../sandbox/thread.ts";
 import { runError } from "../../support/errors.ts";
 import { packagePath } from "../../support/paths.ts";
-import type { ConfiguredPlugin } from "../plugin/access.ts";
 import type { DatabaseSpec, FunctionCall, Requests, Table } from "./messages.ts";
 
 export interface Callee {

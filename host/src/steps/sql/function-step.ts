@@ -3,14 +3,15 @@
 import { childrenOf, offsetsOf } from "../../batch/layout.ts";
 import type { BatchData, Field } from "../../batch/types.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
+import type { PluginStepType } from "../../plugin-adapter/context.ts";
+import { PluginFunction, sendTo } from "../../plugin-adapter/functions.ts";
+import { PluginOperator, type PluginSpec } from "../../plugin-adapter/operator.ts";
+import { prepareConversion } from "../../step-api/conversion.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { everyIndex } from "../../step-api/outputs.ts";
+import type { Emitter } from "../../step-api/payload.ts";
+import { columnAt, Rejections } from "../../step-api/rejections.ts";
 import { runError, usageError } from "../../support/errors.ts";
-import { prepareConversion } from "../conversion.ts";
-import { hostManifest } from "../host-manifest.ts";
-import { everyIndex } from "../outputs.ts";
-import { PluginFunction, sendTo } from "../plugin/functions.ts";
-import { PluginOperator, type PluginSpec } from "../plugin/operator.ts";
-import { columnAt, Rejections } from "../rejections.ts";
-import type { StepType, Turn } from "../step.ts";
 import { aggregated } from "./aggregated.ts";
 
 interface FunctionSpec extends PluginSpec {
@@ -20,7 +21,7 @@ interface FunctionSpec extends PluginSpec {
 /** A function that imports one of these may answer the same call differently. */
 const VARYING = ["clock", "random"];
 
-export function functionStep(use: string, name: string): StepType {
+export function functionStep(use: string, name: string): PluginStepType {
   return {
     kind: "transform",
     manifest: hostManifest(name, "Calls a plugin's function.", "Functions", { transform: {} }),
@@ -55,7 +56,7 @@ export function functionStep(use: string, name: string): StepType {
 export class FunctionOperator extends PluginOperator<FunctionSpec> {
   private readonly function = new PluginFunction(sendTo(this.guest), this.spec.signature);
 
-  process(batch: BatchData, turn: Turn): void {
+  process(batch: BatchData, emitter: Emitter): void {
     const { name, aggregate, arguments: types } = this.spec.signature;
     const rejections = new Rejections();
     const columns = types.map((to, at) => {
@@ -69,6 +70,6 @@ export class FunctionOperator extends PluginOperator<FunctionSpec> {
         ? aggregated(this.function, offsetsOf(columnAt(batch, [0])), columns)
         : this.function.call("scalar", batch.rows, columns).column,
     );
-    turn.emit("out", { ...batch, columns: [result] });
+    emitter.emit("out", { ...batch, columns: [result] });
   }
 }

@@ -4,9 +4,9 @@ import type { DataChunk } from "@duckdb/node-bindings";
 import { childrenOf, offsetsOf } from "../../batch/layout.ts";
 import type { Column, Type } from "../../batch/types.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
+import { PluginFunction } from "../../plugin-adapter/functions.ts";
 import { askHost } from "../../sandbox/port.ts";
-import { poured } from "../../support/pouring.ts";
-import { PluginFunction } from "../plugin/functions.ts";
+import { materialize } from "../../support/lazy-bytes.ts";
 import { aggregated } from "./aggregated.ts";
 import { duckdb } from "./bindings.ts";
 import { type FunctionCall, innerName } from "./messages.ts";
@@ -26,7 +26,7 @@ export interface SqlFunction {
 export function sqlFunction(signature: FunctionSignature, callee: number): SqlFunction {
   const plugin = new PluginFunction(
     (name, phase, batch) =>
-      askHost({ callee, args: [name, phase, poured(batch)] } satisfies FunctionCall) as Uint8Array,
+      askHost({ callee, args: [name, phase, materialize(batch)] } satisfies FunctionCall) as Uint8Array,
     signature,
   );
   const { arguments: types, aggregate, returns } = signature;

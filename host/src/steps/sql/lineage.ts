@@ -1,6 +1,6 @@
 // Which input columns a query reads, shows to a function, and makes each result column from.
 // It works on names in DuckDB's syntax tree, and wherever it cannot tell, the answer is "all".
-import type { ColumnRef } from "../step.ts";
+import type { ColumnRef } from "../../step-api/columns.ts";
 import { innerName } from "./messages.ts";
 import { descendants, fold, groupBy, type Syntax } from "./syntax.ts";
 

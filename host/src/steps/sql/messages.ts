@@ -2,7 +2,7 @@
 import type { Findings } from "../../batch/convert/survey.ts";
 import type { Field } from "../../batch/types.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
-import type { Spelling } from "../step.ts";
+import type { Spelling } from "../../step-api/columns.ts";
 import type { Syntax } from "./syntax.ts";
 
 export interface Table {

@@ -1,7 +1,7 @@
 // Converts untyped text, strings and parameters where they meet other values.
 import { type Family, familyOf } from "../../batch/convert/infer.ts";
 import { Seen } from "../../batch/convert/survey.ts";
-import { plainNumber } from "../properties/number.ts";
+import { plainNumber } from "../../step-api/properties/number.ts";
 import type { TableColumn } from "./messages.ts";
 import type { Kind, Value } from "./scope.ts";
 import { call, cast, numberLiteral, replace, type Syntax, transformed } from "./syntax.ts";

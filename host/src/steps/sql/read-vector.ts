@@ -17,8 +17,8 @@ import {
 } from "../../batch/layout.ts";
 import { Spans } from "../../batch/spans.ts";
 import type { Column, Type } from "../../batch/types.ts";
+import { rowRange } from "../../step-api/rejections.ts";
 import { runError } from "../../support/errors.ts";
-import { rowRange } from "../rejections.ts";
 import { duckdb } from "./bindings.ts";
 import { decimalWidth, foreignUnit } from "./types.ts";
 import { LONGEST_INLINE, STRING_BYTES } from "./write-vector.ts";

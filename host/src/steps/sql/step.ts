@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
 import type { Findings } from "../../batch/convert/survey.ts";
 import type { Property } from "../../contract/documents.ts";
+import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
+import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import type { ColumnRef, InputField } from "../../step-api/columns.ts";
+import type { Configured } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { asPlainText } from "../../step-api/plain-text.ts";
 import { runError, usageError } from "../../support/errors.ts";
-import { hostManifest } from "../host-manifest.ts";
-import { asPlainText } from "../plain-text.ts";
-import type { Actor, ActorContext, ColumnRef, Configured, InputField, StepContext, StepType } from "../step.ts";
 import { copiesOf } from "./copies.ts";
 import { type Callee, Engine, type EngineSpec } from "./engine.ts";
 import { Lineage, type NamedColumn } from "./lineage.ts";
@@ -49,7 +52,7 @@ interface Examined {
   fields: ResultField[];
 }
 
-export const sql: StepType = {
+export const sql: PluginStepType = {
   kind: "transform",
   manifest: hostManifest("sql", "Runs a SQL query on its inputs, with DuckDB.", "Tables", {
     transform: { properties: PROPERTIES, inputs: [{ name: "in", optional: true }] },
@@ -58,7 +61,7 @@ export const sql: StepType = {
   configure,
 };
 
-async function configure(context: StepContext): Promise<Configured> {
+async function configure(context: PluginStepContext): Promise<Configured> {
   const { inputs, properties, plugins } = context;
   const callees = await configureCallees(context);
   if (plugins.problems.length > 0) return {};
@@ -104,7 +107,7 @@ async function configure(context: StepContext): Promise<Configured> {
   };
 }
 
-async function configureCallees({ properties, plugins }: StepContext): Promise<Callee[]> {
+async function configureCallees({ properties, plugins }: PluginStepContext): Promise<Callee[]> {
   const callees = new Map<string, Callee>();
   for (const use of (properties.functions ?? []) as string[]) {
     const plugin = await plugins.configure({ use, kind: "function", properties: {} });
@@ -122,7 +125,7 @@ async function configureCallees({ properties, plugins }: StepContext): Promise<C
   return [...callees.values()];
 }
 
-async function examine(engine: Engine, all: NamedColumn[], context: StepContext): Promise<Examined> {
+async function examine(engine: Engine, all: NamedColumn[], context: PluginStepContext): Promise<Examined> {
   const { inputs, inferTypes, purpose } = context;
   const lineage = new Lineage(await engine.ask("parse"), all);
   const read = lineage.read();
@@ -173,7 +176,7 @@ function columnsAt(tables: Table[], ids: ColumnId[]): TableColumn[] {
 /** The text that the query passes on is surveyed in its inputs, so that a later step does not run the query twice. */
 async function surveyResult(
   { tables, fields }: Pick<Examined, "tables" | "fields">,
-  { inferTypes }: StepContext,
+  { inferTypes }: PluginStepContext,
   only?: readonly number[],
 ): Promise<(Findings | undefined)[]> {
   const origins = fields.map(({ written }, at) => (!only || only.includes(at) ? written : undefined));

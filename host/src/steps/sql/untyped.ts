@@ -4,9 +4,9 @@ import { digitsOf, type Family, momentType, numberType } from "../../batch/conve
 import { type Findings, mergeFindings, noFindings, Seen, Surveyor } from "../../batch/convert/survey.ts";
 import type { Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
+import type { Spelling } from "../../step-api/columns.ts";
+import { settled } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
-import type { Spelling } from "../step.ts";
-import { settled } from "../typing.ts";
 import type { TableColumn } from "./messages.ts";
 
 /** Where an expression's untyped text is from: columns, and texts in the query, as in `coalesce(n, '0')`. */

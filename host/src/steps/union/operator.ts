@@ -1,10 +1,11 @@
 import { formatType } from "../../batch/schema.ts";
 import { nullColumn } from "../../batch/select.ts";
 import type { BatchData, Column, Type } from "../../batch/types.ts";
+import { prepareConversion } from "../../step-api/conversion.ts";
+import type { Operator } from "../../step-api/operator.ts";
+import type { Emitter } from "../../step-api/payload.ts";
+import { columnAt, Rejections } from "../../step-api/rejections.ts";
 import { runError } from "../../support/errors.ts";
-import { prepareConversion } from "../conversion.ts";
-import { columnAt, Rejections } from "../rejections.ts";
-import type { Operator, Turn } from "../step.ts";
 
 export interface UnionSpec {
   /** For each output column that something reads: its place in each input that has it. */
@@ -15,14 +16,14 @@ export interface UnionSpec {
 export class UnionOperator implements Operator {
   constructor(private readonly spec: UnionSpec) {}
 
-  process(batch: BatchData, turn: Turn): void {
+  process(batch: BatchData, emitter: Emitter): void {
     const columns = this.spec.columns.map((target) => {
       if (!target) return null;
-      const index = target.from.get(turn.input);
+      const index = target.from.get(emitter.input);
       if (index === undefined) return nullColumn(target.type, batch.rows);
       return widened(columnAt(batch, [index]), target.name, target.type);
     });
-    turn.emit("out", { ...batch, columns });
+    emitter.emit("out", { ...batch, columns });
   }
 }
 

@@ -1,12 +1,13 @@
 import { formatType, sameType } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
+import { matchColumns } from "../../step-api/alignment.ts";
+import type { ColumnRef, InputField, OutputField } from "../../step-api/columns.ts";
+import { prepareConversion } from "../../step-api/conversion.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { plainField } from "../../step-api/outputs.ts";
+import type { StepContext, StepType } from "../../step-api/step.ts";
+import { widen } from "../../step-api/widening.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
-import { prepareConversion } from "../conversion.ts";
-import { hostManifest } from "../host-manifest.ts";
-import { plainField } from "../outputs.ts";
-import { matchColumns } from "../read/alignment.ts";
-import { widen } from "../read/widening.ts";
-import type { ColumnRef, InputField, OutputField, StepContext, StepType } from "../step.ts";
 import type { UnionSpec } from "./operator.ts";
 
 const ERROR = "_error";

@@ -1,10 +1,11 @@
 // The worker's side. A program cannot be paused to wait for rows, so its input and output pass through scratch files.
 import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { type Command, runCommand } from "../../sandbox/command.ts";
+import type { Operator, OperatorContext } from "../../step-api/operator.ts";
+import type { Block, Emitter } from "../../step-api/payload.ts";
 import { runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
 import { ParseOperator } from "../read/parse.ts";
-import type { Block, Operator, OperatorContext, Turn } from "../step.ts";
 
 const PIECE_BYTES = 64 * 1024;
 const FREE_OUTPUT_MIB = 128;
@@ -63,11 +64,11 @@ export class CommandOperator implements Operator {
 
 /** A line that does not parse has no input row to reject, so it fails the step. */
 export class CommandOutputOperator extends ParseOperator {
-  override process(block: Parameters<ParseOperator["process"]>[0], turn: Turn): void {
+  override process(block: Parameters<ParseOperator["process"]>[0], emitter: Emitter): void {
     super.process(block, {
-      ...turn,
-      emit: (port, parcel) => turn.emit(port, parcel),
-      skip: (records) => turn.skip(records),
+      ...emitter,
+      emit: (port, payload) => emitter.emit(port, payload),
+      skip: (records) => emitter.skip(records),
       reject({ origin }, [{ code, message }]) {
         throw runError(code, message, {
           file: origin?.file,

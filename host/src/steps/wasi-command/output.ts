@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import type { Field } from "../../batch/types.ts";
+import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import type { Alignment } from "../../step-api/alignment.ts";
+import type { Emitter } from "../../step-api/payload.ts";
 import { runError } from "../../support/errors.ts";
-import type { Alignment } from "../read/alignment.ts";
 import type { ParsedTable, ParserReader } from "../read/parser-reader.ts";
 import type { Pass } from "../read/reader.ts";
-import type { Actor, ActorContext, Turn } from "../step.ts";
 
 interface Output {
   path: string;
@@ -23,13 +24,13 @@ export class OutputReader implements Actor {
     private readonly context: ActorContext,
   ) {}
 
-  async finish(turn: Turn<Promise<void>>): Promise<void> {
+  async finish(emitter: Emitter<Promise<void>>): Promise<void> {
     const { path, program, reader, pass } = this.output;
     const stats = statSync(path);
     if (stats.size === 0) return;
     const table = await reader.probe({ path, name: `output of ${program}`, stats });
-    for await (const [parcel] of pass.parcels(table, this.align(table.columns), this.context))
-      await turn.emit("out", parcel);
+    for await (const [payload] of pass.payloads(table, this.align(table.columns), this.context))
+      await emitter.emit("out", payload);
   }
 
   private align(written: Field[]): Alignment {

@@ -3,15 +3,16 @@ import { join } from "node:path";
 import type { Field } from "../../batch/types.ts";
 import type { Kind, Properties, Property } from "../../contract/documents.ts";
 import { missingGrants } from "../../grants/index.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
 import { admitCommand } from "../../sandbox/command.ts";
 import { digestOf, readWasmFile } from "../../sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../../sandbox/instance.ts";
+import type { Configured, Part } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { checkProperties } from "../../step-api/properties/index.ts";
 import { resolvePath } from "../../support/reach.ts";
-import { hostManifest } from "../host-manifest.ts";
-import type { ConfiguredPlugin } from "../plugin/access.ts";
-import { checkProperties } from "../properties/index.ts";
 import { ParserReader } from "../read/parser-reader.ts";
-import type { Configured, Part, StepContext, StepType } from "../step.ts";
 import type { ExportSpec } from "../write/export.ts";
 import type { CommandSpec } from "./operators.ts";
 import { OutputReader } from "./output.ts";
@@ -50,7 +51,7 @@ const PROPERTIES: Property[] = [
   },
 ];
 
-export const wasiCommand: StepType = {
+export const wasiCommand: PluginStepType = {
   kind: "transform",
   manifest: hostManifest("wasi-command", "Runs a WASI program as a filter.", "Transform", {
     transform: { properties: PROPERTIES },
@@ -58,7 +59,7 @@ export const wasiCommand: StepType = {
   configure,
 };
 
-async function configure(context: StepContext): Promise<Configured> {
+async function configure(context: PluginStepContext): Promise<Configured> {
   const { properties, inputs } = context;
   const use = properties.program as string;
   const path = resolvePath(context, use, "program");
@@ -110,7 +111,7 @@ async function configure(context: StepContext): Promise<Configured> {
   };
 }
 
-async function formatPlugin(kind: Kind, given: Properties, context: StepContext): Promise<ConfiguredPlugin> {
+async function formatPlugin(kind: Kind, given: Properties, context: PluginStepContext): Promise<ConfiguredPlugin> {
   const { plugins, folder, properties } = context;
   const use = properties.format === "csv" ? "csv" : "json";
   const inputs = kind === "exporter" ? context.inputs : {};
@@ -120,7 +121,12 @@ async function formatPlugin(kind: Kind, given: Properties, context: StepContext)
 }
 
 /** The program sees what its exporter sees, so it joins the step's plugins as one like it. Returns its grant's limits. */
-function underOwnGrant(use: string, program: Uint8Array, exporter: ConfiguredPlugin, context: StepContext): object {
+function underOwnGrant(
+  use: string,
+  program: Uint8Array,
+  exporter: ConfiguredPlugin,
+  context: PluginStepContext,
+): object {
   const { plugins, inputs, folder } = context;
   const component = { ...exporter.loaded.component, digest: digestOf(program) };
   const loaded = { use, component, bundled: false, manifest: wasiCommand.manifest };

@@ -4,12 +4,13 @@ import { takeBatch } from "../../batch/select.ts";
 import { textsOf } from "../../batch/texts.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
 import type { Properties } from "../../contract/documents.ts";
+import type { HostFormat } from "../../formats/index.ts";
+import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import type { Block } from "../../step-api/payload.ts";
+import { columnAt } from "../../step-api/rejections.ts";
+import { releaseBuffer } from "../../support/buffer-pool.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, shownPath } from "../../support/files.ts";
-import { giveBack } from "../../support/lending.ts";
-import type { HostFormat } from "../formats/index.ts";
-import { columnAt } from "../rejections.ts";
-import type { Actor, ActorContext, Block } from "../step.ts";
 import { ByteContent, type Bytes, type Frame, TableContent } from "./content.ts";
 import type { ExportNote } from "./export.ts";
 import { FileSet, type Layout } from "./file-set.ts";
@@ -30,12 +31,12 @@ export async function exportedFiles(
 ): Promise<Actor> {
   const frame: Frame = { head: [], separator: [], foot: [] };
   const files = await byteFiles(destination, frame, context);
-  return fileActor(files, destination, context, async (parcel) => {
-    const { bytes, note } = parcel as Block<ExportNote>;
+  return fileActor(files, destination, context, async (payload) => {
+    const { bytes, note } = payload as Block<ExportNote>;
     if (note.role === "rows" || note.role === "tail")
       await (await files.file(note.partition ?? "")).add({ bytes, rows: note.role === "rows" });
     else frame[note.role].push(bytes);
-    giveBack(bytes);
+    releaseBuffer(bytes);
     // A stateful exporter gives its head only once, so the next checkpoint must hold it.
     const single =
       note.role === "head" && isSingle(destination) && !(end && context.state?.onlyNew)
@@ -66,8 +67,8 @@ export async function tableFiles(
     },
     context,
   ).resume();
-  return fileActor(files, destination, context, async (parcel) => {
-    const batch = parcel as BatchData;
+  return fileActor(files, destination, context, async (payload) => {
+    const batch = payload as BatchData;
     for (const [key, rows] of partitions(destination.partitioning, batch, undefined)) {
       await (await files.file(key)).add(rows ? takeBatch(batch, rows) : batch);
     }
@@ -77,8 +78,8 @@ export async function tableFiles(
 /** Copies the files in a column, each under its own name. */
 export async function copiedFiles(layout: Layout, column: number, context: ActorContext): Promise<Actor> {
   const files = await byteFiles(layout, { head: [], separator: [], foot: [] }, context);
-  return fileActor(files, undefined, context, async (parcel) => {
-    for (const path of textsOf(columnAt(parcel as BatchData, [column]))) {
+  return fileActor(files, undefined, context, async (payload) => {
+    for (const path of textsOf(columnAt(payload as BatchData, [column]))) {
       if (path === null) continue;
       const [name, file] = [basename(path), shownPath(path)];
       if (files.has(name))

@@ -1,8 +1,8 @@
 // What goes into one output file, for each family of formats.
 import { rm } from "node:fs/promises";
 import type { BatchData } from "../../batch/types.ts";
-import type { TableWriter } from "../formats/index.ts";
-import { Spool } from "../spool.ts";
+import type { TableWriter } from "../../formats/index.ts";
+import { Spool } from "../../step-api/spool.ts";
 import type { Output } from "./output-file.ts";
 import type { SharedEnd } from "./shared-end.ts";
 

@@ -1,10 +1,11 @@
 import type { BatchData } from "../../batch/types.ts";
 import { readReply } from "../../contract/read.ts";
-import { Lender } from "../../support/lending.ts";
-import { Guest } from "../plugin/guest.ts";
-import { blame, PluginOperator, type PluginSpec } from "../plugin/operator.ts";
-import { badReply } from "../plugin/replies.ts";
-import type { Operator, OperatorContext, Turn } from "../step.ts";
+import { Guest } from "../../plugin-adapter/guest.ts";
+import { blame, PluginOperator, type PluginSpec } from "../../plugin-adapter/operator.ts";
+import { badReply } from "../../plugin-adapter/replies.ts";
+import type { Operator, OperatorContext } from "../../step-api/operator.ts";
+import type { Emitter } from "../../step-api/payload.ts";
+import { BufferPool } from "../../support/buffer-pool.ts";
 import { type Packing, packer } from "./packing.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
 import { SharedEnd } from "./shared-end.ts";
@@ -32,7 +33,7 @@ export async function createExporter(spec: ExportSpec, context: OperatorContext)
 }
 
 class ExportOperator extends PluginOperator<ExportSpec> {
-  private readonly lender = new Lender();
+  private readonly bufferPool = new BufferPool();
   private readonly end = this.spec.shared && new SharedEnd(this.spec.shared.end);
   private resumed = false;
 
@@ -45,17 +46,17 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     super(guest, spec);
   }
 
-  start(turn: Turn): void {
+  start(emitter: Emitter): void {
     const { separator, keepsState } = this.spec;
-    if (separator) this.send(turn, separator, { role: "separator" });
+    if (separator) this.send(emitter, separator, { role: "separator" });
     if (this.resumed) return;
     this.send(
-      turn,
+      emitter,
       this.guarded(() => this.guest.call("exporter", "start")),
       { role: "head" },
     );
     if (keepsState) return;
-    for (let pieces = 0; this.ending(turn, "foot"); pieces++) {
+    for (let pieces = 0; this.ending(emitter, "foot"); pieces++) {
       if (pieces < MOST_FOOT_PIECES) continue;
       throw blame(
         badReply(`the end of a file with no rows may have ${MOST_FOOT_PIECES} pieces at most`),
@@ -66,25 +67,25 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     this.guest.close();
   }
 
-  process(batch: BatchData, turn: Turn): void {
-    const offer = this.feeder.offer(turn.input, batch);
+  process(batch: BatchData, emitter: Emitter): void {
+    const offer = this.feeder.offer(emitter.input, batch);
     for (const [partition, rows] of partitions(this.spec.partitioning, batch, offer.rejections.others(batch.rows))) {
       const bytes = this.guarded(() => {
-        const { order, first } = turn;
+        const { order, first } = emitter;
         const written = this.feeder.send(offer, rows, { order, first }, (encoded) =>
           this.guest.borrow<{ bytes: Uint8Array; reply: Uint8Array }>("exporter", "write", encoded),
         );
         if (written.reply.length > 0)
-          this.feeder.noteErrors(offer, { input: turn.input, batch, rows }, readReply(written.reply));
+          this.feeder.noteErrors(offer, { input: emitter.input, batch, rows }, readReply(written.reply));
         return written.bytes;
       });
-      this.send(turn, bytes, { role: "rows", partition });
+      this.send(emitter, bytes, { role: "rows", partition });
     }
-    offer.rejections.send(batch, turn);
+    offer.rejections.send(batch, emitter);
   }
 
-  finish(turn: Turn): boolean {
-    return this.spec.keepsState && this.ending(turn, "tail");
+  finish(emitter: Emitter): boolean {
+    return this.spec.keepsState && this.ending(emitter, "tail");
   }
 
   override restore(state: Uint8Array): void {
@@ -97,13 +98,13 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     super.close();
   }
 
-  private ending(turn: Turn, role: "foot" | "tail"): boolean {
+  private ending(emitter: Emitter, role: "foot" | "tail"): boolean {
     const bytes = this.guarded(() => this.guest.call<Uint8Array | undefined>("exporter", "finish"));
-    if (bytes) this.send(turn, bytes, { role });
+    if (bytes) this.send(emitter, bytes, { role });
     return bytes !== undefined;
   }
 
-  private send(turn: Turn, bytes: Uint8Array, note: ExportNote): void {
+  private send(emitter: Emitter, bytes: Uint8Array, note: ExportNote): void {
     const first = note.role === "head";
     if (!first && bytes.length === 0) return;
     const packed = this.pack(bytes, first);
@@ -111,6 +112,6 @@ class ExportOperator extends PluginOperator<ExportSpec> {
     if (note.role === "rows" && shared && this.end?.offered) {
       this.context.awaitTurn();
       this.end.append(packed, shared.file);
-    } else turn.emit("out", { bytes: note.role === "rows" ? this.lender.copy(packed) : packed, note });
+    } else emitter.emit("out", { bytes: note.role === "rows" ? this.bufferPool.copy(packed) : packed, note });
   }
 }

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { STANDARD } from "../../formats/file-names.ts";
+import type { ActorContext } from "../../step-api/actor.ts";
 import { runError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
-import { STANDARD } from "../file-names.ts";
-import type { ActorContext } from "../step.ts";
 import type { Content } from "./content.ts";
 import { Numbering, type Numbers } from "./numbering.ts";
 import { type Output, openOutput, StandardOutput } from "./output-file.ts";

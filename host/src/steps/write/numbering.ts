@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { link, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { splitName } from "../../formats/file-names.ts";
 import { failingAs, shownPath, syncFolder } from "../../support/files.ts";
-import { splitName } from "../file-names.ts";
 
 export type Numbers = [path: string, last: number][];
 

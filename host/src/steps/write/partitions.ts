@@ -1,9 +1,9 @@
 import { textsOf } from "../../batch/texts.ts";
 import type { BatchData } from "../../batch/types.ts";
+import { unquoted } from "../../step-api/plain-text.ts";
+import { columnAt, rowRange } from "../../step-api/rejections.ts";
+import { cutFolderName, folderName } from "../../store/partition-names.ts";
 import { runError } from "../../support/errors.ts";
-import { cutFolderName, folderName } from "../partition-names.ts";
-import { unquoted } from "../plain-text.ts";
-import { columnAt, rowRange } from "../rejections.ts";
 
 /** The `partition-by` columns. One that is `omitted` from the files is held by its folder's name alone. */
 export type Partitioning = { name: string; path: number[]; omitted?: boolean }[];

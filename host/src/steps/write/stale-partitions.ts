@@ -2,10 +2,10 @@
 import { type Dirent, existsSync } from "node:fs";
 import { readdir, realpath, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
+import type { ActorContext } from "../../step-api/actor.ts";
+import { parseFolder, parseFolders } from "../../store/partition-names.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, shownPath, syncFolder } from "../../support/files.ts";
-import { parseFolder, parseFolders } from "../partition-names.ts";
-import type { ActorContext } from "../step.ts";
 
 export class StalePartitions {
   constructor(

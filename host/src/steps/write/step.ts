@@ -1,16 +1,17 @@
 import { basename, dirname, join } from "node:path";
 import { findColumn } from "../../batch/schema.ts";
 import type { Property } from "../../contract/documents.ts";
+import { chooseFormat, type FormatChoice } from "../../formats/choice.ts";
+import { isStandard, STANDARD, splitName } from "../../formats/file-names.ts";
+import type { HostFormat } from "../../formats/index.ts";
+import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
+import type { Configured } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { carried, everyIndex, inputPorts, plainField } from "../../step-api/outputs.ts";
+import { castPart, inferredTyping } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { resolvePath } from "../../support/reach.ts";
-import { isStandard, STANDARD, splitName } from "../file-names.ts";
-import { chooseFormat, type FormatChoice } from "../format-choice.ts";
-import type { HostFormat } from "../formats/index.ts";
-import { hostManifest } from "../host-manifest.ts";
-import { carried, everyIndex, inputPorts, plainField } from "../outputs.ts";
-import type { Configured, StepContext, StepType } from "../step.ts";
-import { castPart, inferredTyping } from "../typing.ts";
 import { copiedFiles, type Destination, exportedFiles, isSingle, tableFiles } from "./actors.ts";
 import type { ExportSpec } from "./export.ts";
 import { SharedEnd } from "./shared-end.ts";
@@ -62,7 +63,7 @@ const PROPERTIES: Property[] = [
   },
 ];
 
-export const write: StepType = {
+export const write: PluginStepType = {
   kind: "sink",
   manifest: hostManifest("write", "Writes a file, which appears whole or not at all.", "Files", {
     sink: { properties: PROPERTIES },
@@ -95,7 +96,7 @@ export const write: StepType = {
   },
 };
 
-function destinationOf(path: string, context: StepContext): Destination {
+function destinationOf(path: string, context: PluginStepContext): Destination {
   const { properties, inputs, writer, follow, standard } = context;
   const names = (properties["partition-by"] as string[] | undefined) ?? writer?.partitionBy ?? [];
   const partitioning = names.flatMap((name) => {
@@ -135,7 +136,7 @@ async function exported(
   choice: FormatChoice,
   name: string,
   destination: Destination,
-  context: StepContext,
+  context: PluginStepContext,
 ): Promise<Configured> {
   const { inputs, writer } = context;
   const { values: properties, columns: namedColumns, encoding } = choice;
@@ -186,7 +187,12 @@ async function exported(
   };
 }
 
-function tabled(format: HostFormat, { values }: FormatChoice, given: Destination, context: StepContext): Configured {
+function tabled(
+  format: HostFormat,
+  { values }: FormatChoice,
+  given: Destination,
+  context: PluginStepContext,
+): Configured {
   const fields = context.inputs.in;
   const partitioning = given.partitioning.map((key) => ({
     ...key,
@@ -207,7 +213,7 @@ function tabled(format: HostFormat, { values }: FormatChoice, given: Destination
   };
 }
 
-function copied(folder: string, { inputs, follow, confine }: StepContext): Configured {
+function copied(folder: string, { inputs, follow, confine }: PluginStepContext): Configured {
   const column = inputs.in.findIndex(({ type }) => type.kind === "file");
   if (column < 0)
     throw refuse("`whole-file` copies the files in a column of type file, and the input has none.", "format");
@@ -224,7 +230,7 @@ function copied(folder: string, { inputs, follow, confine }: StepContext): Confi
   };
 }
 
-function refuseOtherInputs(known: string[], { inputs }: StepContext): void {
+function refuseOtherInputs(known: string[], { inputs }: PluginStepContext): void {
   const other = Object.keys(inputs).find((port) => !known.includes(port));
   if (other) throw usageError("unknown-port", `this format has no input "${other}"; it has: ${known.join(", ")}.`);
 }

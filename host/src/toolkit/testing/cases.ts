@@ -13,7 +13,7 @@ import { type Place, type Problem, throwProblems, usageError } from "../../suppo
 import { fileProblem } from "../../support/files.ts";
 import { readTextFile, readYaml } from "../../support/yaml.ts";
 import { CHECKS } from "./conformance.ts";
-import type { Job, Rig } from "./rig.ts";
+import type { Rig, TestRun } from "./rig.ts";
 
 const TEXT: Type = { kind: "text" };
 
@@ -99,7 +99,7 @@ export function readCases(file: string): Cases {
   return { ...content, cases: content.cases.map((each, index) => ({ ...each, place: locate(["cases", index]) })) };
 }
 
-export function jobOf(rig: Rig, written: Case): Job {
+export function jobOf(rig: Rig, written: Case): TestRun {
   const { settings, call, limit, types = {} } = written;
   const kind = written.kind ?? likelyKind(rig, written);
   const inputs = Object.entries({ ...(written.rows && { [rig.firstInput(kind)]: written.rows }), ...written.inputs });
@@ -125,7 +125,7 @@ function likelyKind({ manifest }: Rig, { call, text, file, rows, inputs, expect 
   return [...likely, ...KINDS].find((kind) => manifest.kinds[kind]) ?? likely[0];
 }
 
-function fileOf({ file, text = "" }: Case, folder: string): Job["file"] {
+function fileOf({ file, text = "" }: Case, folder: string): TestRun["file"] {
   try {
     return file === undefined
       ? { bytes: Buffer.from(text) }

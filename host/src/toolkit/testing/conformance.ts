@@ -12,7 +12,7 @@ import {
   readPages,
   signatureOf,
 } from "./direct.ts";
-import { type Job, type Outcome, type Pace, type Rig, rejectionsOf } from "./rig.ts";
+import { type Pace, type Rig, rejectionsOf, type TestResult, type TestRun } from "./rig.ts";
 import { cycled, emptyValues, extremes, NON_ASCII, nonAscii, type Probes, withNulls, withProbes } from "./variants.ts";
 
 export const CHECKS = ["nulls", "empty", "extremes", "non-ascii", "batch-size", "memory", "resume", "merge"] as const;
@@ -30,7 +30,11 @@ const VARIED_ROWS = 64;
 const GROWTH_ALLOWED = 2 ** 20;
 
 /** Runs the checks that apply to the job's kind. */
-export async function checkConformance(rig: Rig, job: Job, skip: readonly CheckName[] = []): Promise<CheckResult[]> {
+export async function checkConformance(
+  rig: Rig,
+  job: TestRun,
+  skip: readonly CheckName[] = [],
+): Promise<CheckResult[]> {
   const checks = await checksFor(rig, job);
   const results: CheckResult[] = [];
   for (const check of CHECKS.filter((name) => checks[name] && !skip.includes(name))) {
@@ -47,7 +51,7 @@ export async function checkConformance(rig: Rig, job: Job, skip: readonly CheckN
 
 type Checks = Partial<Record<CheckName, () => Promise<unknown>>>;
 
-async function checksFor(rig: Rig, job: Job): Promise<Checks> {
+async function checksFor(rig: Rig, job: TestRun): Promise<Checks> {
   if (job.kind === "source") return sourceChecks(rig, job);
   if (job.kind === "parser") return parserChecks(rig, job);
   if (job.kind !== "function")
@@ -65,15 +69,15 @@ interface Traits {
   calls: boolean;
 }
 
-async function traitsOf(rig: Rig, job: Job): Promise<Traits> {
+async function traitsOf(rig: Rig, job: TestRun): Promise<Traits> {
   const { mode, gather = {} } = await rig.directly(job, async (instance) => (await instance()).shape);
   await perform(rig, job);
   const gathers = Object.keys(job.inputs ?? {})[0] in gather;
   return { merges: job.kind === "transform" && mode === "partial", gathers, calls: rig.requests.length > 0 };
 }
 
-function rowChecks(rig: Rig, job: Job, { merges, gathers, calls }: Traits): Checks {
-  const changed = (change: (batch: Batch) => Batch): Job => ({
+function rowChecks(rig: Rig, job: TestRun, { merges, gathers, calls }: Traits): Checks {
+  const changed = (change: (batch: Batch) => Batch): TestRun => ({
     ...job,
     inputs: Object.fromEntries(Object.entries(job.inputs ?? {}).map(([port, batch]) => [port, change(batch)])),
   });
@@ -83,7 +87,7 @@ function rowChecks(rig: Rig, job: Job, { merges, gathers, calls }: Traits): Chec
       changed((batch) => withProbes(batch, probes)),
     );
   const [port, first] = Object.entries(job.inputs ?? {})[0];
-  const withRows = (rows: number): Job => ({ ...job, inputs: { ...job.inputs, [port]: cycled(first, rows) } });
+  const withRows = (rows: number): TestRun => ({ ...job, inputs: { ...job.inputs, [port]: cycled(first, rows) } });
   const [many, large] = [withRows(Math.max(first.length, VARIED_ROWS)), withRows(calls ? 4 : 1024)];
   const memory = async (repeat: number): Promise<number> =>
     job.kind === "function"
@@ -137,8 +141,8 @@ function rowChecks(rig: Rig, job: Job, { merges, gathers, calls }: Traits): Chec
   };
 }
 
-function parserChecks(rig: Rig, job: Job): Checks {
-  const withBytes = (bytes: Uint8Array): Job => ({ ...job, file: { ...job.file, bytes } });
+function parserChecks(rig: Rig, job: TestRun): Checks {
+  const withBytes = (bytes: Uint8Array): TestRun => ({ ...job, file: { ...job.file, bytes } });
   const text = Buffer.from(job.file?.bytes ?? []).toString();
   const replaced = (pattern: RegExp, values: string[]) => async () => {
     for (const value of values) await survive(rig, withBytes(Buffer.from(text.replace(pattern, value))));
@@ -156,7 +160,7 @@ function parserChecks(rig: Rig, job: Job): Checks {
   };
 }
 
-function sourceChecks(rig: Rig, job: Job): Checks {
+function sourceChecks(rig: Rig, job: TestRun): Checks {
   const read = async (rows: number, pageRows: number, restart = false) => ({
     rows: await readPages(rig, job, { rows, pageRows, restart }),
   });
@@ -181,8 +185,8 @@ function sourceChecks(rig: Rig, job: Job): Checks {
 }
 
 /** What the job gives, or the code of the plugin's own refusal. */
-async function survive(rig: Rig, job: Job, pace?: Pace): Promise<object> {
-  let outcome: Outcome;
+async function survive(rig: Rig, job: TestRun, pace?: Pace): Promise<object> {
+  let outcome: TestResult;
   try {
     outcome = await perform(rig, job, pace);
   } catch (error) {
@@ -192,7 +196,7 @@ async function survive(rig: Rig, job: Job, pace?: Pace): Promise<object> {
   return observed(rig, job, outcome);
 }
 
-function observed(rig: Rig, job: Job, { ports: { errors, ...ports }, bytes }: Outcome): object {
+function observed(rig: Rig, job: TestRun, { ports: { errors, ...ports }, bytes }: TestResult): object {
   const isText = bytes && rig.role(job.kind).text;
   if (isText && !isUtf8(bytes))
     throw runError("not-utf-8", "The exporter wrote text that is not UTF-8. Cut text between characters.");
@@ -207,7 +211,7 @@ function observed(rig: Rig, job: Job, { ports: { errors, ...ports }, bytes }: Ou
 
 async function samePace(
   rig: Rig,
-  job: Job,
+  job: TestRun,
   paces: Pace[],
   advice = "No result may depend on where a batch ends.",
 ): Promise<void> {

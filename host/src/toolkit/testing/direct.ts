@@ -13,13 +13,13 @@ import { columnFromValues } from "../../batch/values.ts";
 import type { Phase } from "../../capabilities/imports/calls.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
 import { readLayout, readReply } from "../../contract/read.ts";
-import { outputPorts } from "../../steps/outputs.ts";
-import type { ConfiguredPlugin } from "../../steps/plugin/access.ts";
-import { phaseTypes } from "../../steps/plugin/functions.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import { phaseTypes } from "../../plugin-adapter/functions.ts";
+import { outputPorts } from "../../step-api/outputs.ts";
 import { runError, usageError } from "../../support/errors.ts";
+import { materialize } from "../../support/lazy-bytes.ts";
 import { suggest } from "../../support/nearest.ts";
-import { poured } from "../../support/pouring.ts";
-import type { Job, Outcome, Pace, Rig } from "./rig.ts";
+import type { Pace, Rig, TestResult, TestRun } from "./rig.ts";
 import { slices } from "./steps.ts";
 
 const MOST_PARTITIONS = 3;
@@ -53,7 +53,7 @@ export function asArguments({ name, arguments: types }: FunctionSignature, given
 }
 
 /** Port `out` has a column `result`: a row for each row, or for an aggregate one for them all. */
-export function callFunction(rig: Rig, job: Job, pace: Pace = {}): Promise<Outcome & { memory: number }> {
+export function callFunction(rig: Rig, job: TestRun, pace: Pace = {}): Promise<TestResult & { memory: number }> {
   const signature = signatureOf(rig, job.call);
   const { data } = asArguments(signature, job.inputs?.in ?? Batch.fromRows([]));
   const pieces = data.rows === 0 ? [data] : slices(data, pace.batchRows);
@@ -63,7 +63,7 @@ export function callFunction(rig: Rig, job: Job, pace: Pace = {}): Promise<Outco
       const grouped = phase === "accumulate" || phase === "merge";
       const group = grouped ? [columnFromValues({ kind: "int32" }, new Int32Array(rows))] : [];
       const header = grouped ? { rows, groups: 1 } : { rows };
-      const batch = poured(encodeBatch(header, [...group, ...(columns as Column[])]));
+      const batch = materialize(encodeBatch(header, [...group, ...(columns as Column[])]));
       const reply = readReply(await remote.call("function", "call", [signature.name, phase, batch]));
       const [error] = reply.errors ?? [];
       if (error) throw runError(error.code, error.message);
@@ -105,7 +105,7 @@ export interface Reading {
 }
 
 /** The first rows of a source's first partitions, each with its partition and port. */
-export function readPages(rig: Rig, job: Job, { rows: most, pageRows, restart }: Reading): Promise<object[]> {
+export function readPages(rig: Rig, job: TestRun, { rows: most, pageRows, restart }: Reading): Promise<object[]> {
   return rig.directly(job, async (instance) => {
     let plugin = await instance();
     const partitions = await plugin.remote.call<string[]>("source", "partitions", []);
@@ -142,7 +142,7 @@ function pageRowsOf({ role, shape }: ConfiguredPlugin, page: Page): { port: numb
 }
 
 /** The memory of a source that has read its first page `times` times. */
-export function memoryOfSource(rig: Rig, job: Job, times: number, pageRows: number): Promise<number> {
+export function memoryOfSource(rig: Rig, job: TestRun, times: number, pageRows: number): Promise<number> {
   return rig.directly(job, async (instance) => {
     const { remote } = await instance();
     const partitions = await remote.call<string[]>("source", "partitions", []);
@@ -154,7 +154,7 @@ export function memoryOfSource(rig: Rig, job: Job, times: number, pageRows: numb
 }
 
 /** The memory of a parser that has read the job's file `times` times. */
-export async function memoryOfParser(rig: Rig, job: Job, times: number): Promise<number> {
+export async function memoryOfParser(rig: Rig, job: TestRun, times: number): Promise<number> {
   const { name = "file", bytes = new Uint8Array() } = job.file ?? {};
   const scratch = mkdtempSync(join(tmpdir(), "sluiceway-test-"));
   const path = join(scratch, "file");
@@ -175,6 +175,6 @@ export async function memoryOfParser(rig: Rig, job: Job, times: number): Promise
 }
 
 /** Runs a job of any kind. */
-export function perform(rig: Rig, job: Job, pace?: Pace): Promise<Outcome> {
+export function perform(rig: Rig, job: TestRun, pace?: Pace): Promise<TestResult> {
   return job.kind === "function" ? callFunction(rig, job, pace) : rig.run(job, pace);
 }

@@ -7,12 +7,12 @@ import { suggest } from "../../support/nearest.ts";
 import { type Case, columnOf } from "./cases.ts";
 import { firstDifference } from "./difference.ts";
 import { perform } from "./direct.ts";
-import { type Job, type Outcome, type Rig, rejectionsOf } from "./rig.ts";
+import { type Rig, rejectionsOf, type TestResult, type TestRun } from "./rig.ts";
 
 /** Runs a case, and throws unless it gives what it expects. */
-export async function checkCase(rig: Rig, job: Job, { expect }: Case): Promise<void> {
+export async function checkCase(rig: Rig, job: TestRun, { expect }: Case): Promise<void> {
   const { fails, errors = [], text, logs = [], files = {}, requests, ...ports } = expect;
-  let outcome: Outcome;
+  let outcome: TestResult;
   try {
     outcome = await perform(rig, job);
   } catch (error) {
@@ -41,7 +41,7 @@ export async function checkCase(rig: Rig, job: Job, { expect }: Case): Promise<v
 }
 
 /** Each expected cell is read as its column's type, so `1.5` meets a decimal's `1.50`. */
-function samePort(port: string, rows: Record<string, unknown>[], { ports }: Outcome): void {
+function samePort(port: string, rows: Record<string, unknown>[], { ports }: TestResult): void {
   if (!Object.hasOwn(ports, port))
     throw usageError("bad-case", `There is no output "${port}". ${suggest(port, Object.keys(ports))}`);
   const { schema } = ports[port];

@@ -5,14 +5,14 @@ import type { Kind, Manifest } from "../../contract/documents.ts";
 import { throwProblems } from "../../support/errors.ts";
 import { type CheckName, checkConformance } from "./conformance.ts";
 import { perform, signatureOf } from "./direct.ts";
-import { type Job, type Outcome, type Pace, Rig, type SentRequest, type TestOptions } from "./rig.ts";
+import { type Pace, Rig, type SentRequest, type TestOptions, type TestResult, type TestRun } from "./rig.ts";
 
 export type { CheckName, SentRequest, TestOptions };
 
 export type Rows = readonly object[] | Batch;
 
 /** One use of the plugin. */
-export interface Use extends Pick<Job, "with" | "settings" | "http" | "limit">, Omit<Pace, "repeat"> {
+export interface Use extends Pick<TestRun, "with" | "settings" | "http" | "limit">, Omit<Pace, "repeat"> {
   /** Types of the given columns, where their values do not tell. */
   types?: SchemaInput;
   /** Rows for the inputs after the first, by port. */
@@ -31,7 +31,7 @@ export async function loadPlugin(plugin: string, options: TestOptions = {}): Pro
 
 /** Each method is a run of its own, and they take turns. A failed run throws a `SluicewayError`. */
 export class PluginUnderTest {
-  private latest?: Job;
+  private latest?: TestRun;
   private queue: Promise<unknown> = Promise.resolve();
 
   /** @internal */
@@ -107,7 +107,7 @@ export class PluginUnderTest {
     return this.inTurn(() => this.rig.close());
   }
 
-  private run(kind: Kind, rows: Rows | undefined, use: Use, more: Partial<Job> = {}): Promise<Outcome> {
+  private run(kind: Kind, rows: Rows | undefined, use: Use, more: Partial<TestRun> = {}): Promise<TestResult> {
     const { types, batchRows, batchBytes, workers, settings, http, limit } = use;
     const batchOf = (given: Rows, schema?: SchemaInput): Batch =>
       "schema" in given ? given : Batch.fromRows(given, schema);
@@ -131,6 +131,6 @@ export class PluginUnderTest {
   }
 }
 
-function rowsOf({ ports }: Outcome): Ports {
+function rowsOf({ ports }: TestResult): Ports {
   return Object.fromEntries(Object.entries(ports).map(([port, batch]) => [port, batch.toRows()]));
 }

@@ -11,8 +11,8 @@ import type { GrantFile } from "../../grants/index.ts";
 import { createHost, type Host } from "../../host.ts";
 import type { PipelineObject } from "../../pipeline/load/index.ts";
 import type { StepSummary } from "../../pipeline/results.ts";
-import { inputPorts, outputPorts } from "../../steps/outputs.ts";
-import type { ConfiguredPlugin } from "../../steps/plugin/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import { inputPorts, outputPorts } from "../../step-api/outputs.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
 import type { CargoOptions } from "../cargo.ts";
 import { buildProject, PROJECT_FILES } from "../project.ts";
@@ -27,7 +27,7 @@ export interface TestOptions extends Pick<BrokerOptions, "clock" | "seed" | "env
 }
 
 /** One use of a plugin. */
-export interface Job {
+export interface TestRun {
   kind: Kind;
   with?: Record<string, unknown>;
   settings?: Record<string, unknown>;
@@ -59,7 +59,7 @@ export interface SentRequest {
   body: string;
 }
 
-export interface Outcome {
+export interface TestResult {
   /** By output port, `errors` included. */
   ports: Record<string, Batch>;
   /** What an exporter wrote. */
@@ -121,7 +121,7 @@ export class Rig {
   }
 
   /** Runs a job of any kind but `function` as a step, or as the format of one. */
-  async run(job: Job, pace: Pace = {}): Promise<Outcome> {
+  async run(job: TestRun, pace: Pace = {}): Promise<TestResult> {
     const role = this.role(job.kind);
     const plan = new TestPipeline(job.inputs ?? {}, pace);
     const scratch = mkdtempSync(join(tmpdir(), "sluiceway-test-"));
@@ -153,7 +153,7 @@ export class Rig {
 
   /** Gives `work` a way to make instances of the plugin, each configured for the job, and to call them itself. */
   async directly<Result>(
-    job: Job,
+    job: TestRun,
     work: (instance: () => Promise<ConfiguredPlugin>) => Promise<Result>,
   ): Promise<Result> {
     let result: Result | undefined;
@@ -174,7 +174,7 @@ export class Rig {
   }
 
   /** A pipeline rejects a row that traps and keeps no stack. A test wants the stack, so that row runs again alone. */
-  private async failOnTrap(job: Job, errors: Batch): Promise<void> {
+  private async failOnTrap(job: TestRun, errors: Batch): Promise<void> {
     const index = rejectionsOf(errors).findIndex(({ code }) => code === "plugin-trap");
     if (index < 0) return;
     const { code, message } = rejectionsOf(errors)[index];
@@ -192,7 +192,7 @@ export class Rig {
   }
 
   private async execute(
-    job: Job,
+    job: TestRun,
     pace: Pace,
     { steps, types }: TestPipeline,
     stop?: AbortSignal,

@@ -4,9 +4,12 @@ import { concatBatches, nullColumn, sliceBatch } from "../../batch/select.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
 import type { Role } from "../../contract/documents.ts";
 import type { PipelineObject } from "../../pipeline/load/index.ts";
-import { hostManifest } from "../../steps/host-manifest.ts";
-import { plainField } from "../../steps/outputs.ts";
-import { type Actor, type Configured, isBatch, type StepContext, type StepType } from "../../steps/step.ts";
+import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
+import type { Actor } from "../../step-api/actor.ts";
+import type { Configured } from "../../step-api/configured.ts";
+import { hostManifest } from "../../step-api/host-manifest.ts";
+import { plainField } from "../../step-api/outputs.ts";
+import { isBatch } from "../../step-api/payload.ts";
 
 const acting =
   (actor: Actor): Configured["parts"] =>
@@ -19,7 +22,7 @@ const MOST_ROWS = 1 << 16;
 /** A pipeline that feeds the step under test from batches. */
 export class TestPipeline {
   readonly steps: PipelineObject["steps"] = {};
-  readonly types: Record<string, StepType> = {};
+  readonly types: Record<string, PluginStepType> = {};
   private readonly from: Record<string, string> = {};
 
   /** With `repeat`, the first input is sent whole that many times. */
@@ -33,13 +36,13 @@ export class TestPipeline {
     }
   }
 
-  add(id: string, type: StepType | string, keys: object = {}): void {
+  add(id: string, type: PluginStepType | string, keys: object = {}): void {
     const use = typeof type === "string" ? type : `test-${id}`;
     if (typeof type !== "string") this.types[use] = type;
     this.steps[id] = { use, ...keys };
   }
 
-  addTested(type: StepType | string, properties: object = {}): void {
+  addTested(type: PluginStepType | string, properties: object = {}): void {
     this.add(STEP, type, { with: properties, ...(Object.keys(this.from).length > 0 && { from: this.from }) });
   }
 }
@@ -56,7 +59,7 @@ function joined(schema: Schema, pieces: BatchData[]): Batch {
 }
 
 /** A source of these very batches. */
-function given(schema: Schema, batches: BatchData[]): StepType {
+function given(schema: Schema, batches: BatchData[]): PluginStepType {
   const finish: Actor["finish"] = async (turn) => {
     let firstLine = 1;
     for (const batch of batches) {
@@ -72,7 +75,7 @@ function given(schema: Schema, batches: BatchData[]): StepType {
 }
 
 /** A sink that keeps its first rows, and calls `onFull` when it has `most`. */
-export class Collector implements StepType {
+export class Collector implements PluginStepType {
   readonly kind = "sink";
   readonly manifest = hostManifest("collect", "Keeps rows for a test.", "Testing", { sink: {} });
   private schema: Schema = [];
@@ -84,11 +87,11 @@ export class Collector implements StepType {
     private readonly onFull?: () => void,
   ) {}
 
-  async configure({ inputs }: StepContext): Promise<Configured> {
+  async configure({ inputs }: PluginStepContext): Promise<Configured> {
     this.schema = inputs.in.map(plainField);
-    const process: Actor["process"] = (parcel) => {
-      if (!isBatch(parcel) || this.rows === this.most) return;
-      const piece = sliceBatch(parcel, 0, Math.min(parcel.rows, this.most - this.rows));
+    const process: Actor["process"] = (payload) => {
+      if (!isBatch(payload) || this.rows === this.most) return;
+      const piece = sliceBatch(payload, 0, Math.min(payload.rows, this.most - this.rows));
       this.pieces.push(piece);
       this.rows += piece.rows;
       if (this.rows === this.most) this.onFull?.();
@@ -102,7 +105,10 @@ export class Collector implements StepType {
 }
 
 /** A step that only does `work` while it is configured, with its `with` checked as for that role. */
-export function errand({ properties, inputs }: Role, work: (context: StepContext) => Promise<void>): StepType {
+export function errand(
+  { properties, inputs }: Role,
+  work: (context: PluginStepContext) => Promise<void>,
+): PluginStepType {
   return {
     kind: "sink",
     manifest: hostManifest("errand", "Calls a plugin for a test.", "Testing", { sink: { properties, inputs } }),

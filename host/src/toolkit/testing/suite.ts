@@ -6,7 +6,7 @@ import { PROJECT_FILES, projectSource } from "../project.ts";
 import { type Case, jobOf, readCases } from "./cases.ts";
 import { type CheckName, checkConformance } from "./conformance.ts";
 import { checkCase } from "./expect.ts";
-import { type Job, Rig } from "./rig.ts";
+import { Rig, type TestRun } from "./rig.ts";
 
 export interface Verdict {
   name: string;
@@ -20,7 +20,7 @@ export async function* runSuite(folder: string, options: CargoOptions = {}): Asy
   const rig = await Rig.open(folder, { ...options, env });
   try {
     // By what they configure: other rows for the same step would only repeat the checks.
-    const working = new Map<string, [Case, Job]>();
+    const working = new Map<string, [Case, TestRun]>();
     for (const written of cases) {
       try {
         const job = jobOf(rig, written);
@@ -56,7 +56,7 @@ export async function* runSuite(folder: string, options: CargoOptions = {}): Asy
   }
 }
 
-function sizeOf(job: Job | undefined): number {
+function sizeOf(job: TestRun | undefined): number {
   return Object.values(job?.inputs ?? {}).reduce((sum, batch) => sum + batch.length, job?.file?.bytes.length ?? 0);
 }
 

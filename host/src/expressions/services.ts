@@ -1,0 +1,100 @@
+// What the host does for a plugin in the middle of a call, so that no plugin needs conversions or zone rules of its own.
+import { listBuffers } from "../batch/codec/encode.ts";
+import { decodeDocument, encodeDocument, readColumns } from "../batch/codec.ts";
+import type { Failure } from "../batch/convert/conversion.ts";
+import { type Convert, type ConvertOptions, converter } from "../batch/convert/index.ts";
+import { findZone, type Zone } from "../batch/convert/zone.ts";
+import { allocateInts, asBigInts, asBuffer, asBytes, valuesOf } from "../batch/layout.ts";
+import type { Column, Type } from "../batch/types.ts";
+import type { CallFunction } from "../capabilities/imports/calls.ts";
+import { runError, SluicewayError } from "../support/errors.ts";
+
+const CONVERT = "sluiceway:convert:";
+const ZONE = "sluiceway:zone";
+const MOST_ROWS = 1 << 16;
+const DAY = 86_400;
+/** The seconds that one answer about a zone covers, as in sdk-as/std/zone.ts. */
+const SPAN = 2 ** 22;
+const LONGEST_ZONE_NAME = 64;
+
+/** A conversion that the plan allows the evaluator to ask for, by its index. */
+export interface PlannedConversion {
+  from: Type;
+  to: Type;
+  options: ConvertOptions;
+}
+
+/** Answers the calls that are meant for the host, and passes on the others. */
+export function withServices(conversions: readonly PlannedConversion[], others: CallFunction): CallFunction {
+  const converters: Convert[] = [];
+  return (name, phase, batch) => {
+    if (name === ZONE) return reply(zoneOffsets(readArguments(batch, [{ kind: "text" }, { kind: "int64" }], 1)));
+    const index = name.startsWith(CONVERT) ? Number(name.slice(CONVERT.length)) : -1;
+    if (!conversions[index]) return others(name, phase, batch);
+    const { from, to, options } = conversions[index];
+    converters[index] ??= converter(from, to, options);
+    const { column, failures } = converters[index](readArguments(batch, [from], MOST_ROWS)[0]);
+    const { length } = column;
+    return reply({ type: { kind: "struct", fields: [] }, length, children: [column, reasons(failures, length)] });
+  };
+}
+
+function readArguments(batch: Uint8Array, types: Type[], most: number): Column[] {
+  const { rows, buffers } = (decodeDocument(batch) ?? {}) as Record<string, unknown>;
+  if (typeof rows === "number" && Number.isInteger(rows) && rows > 0 && rows <= most)
+    return readColumns(buffers, types, rows);
+  throw runError("bad-reply", `this call to the host takes 1 to ${most} rows.`);
+}
+
+function reply(column: Column): Uint8Array {
+  const buffers: Uint8Array[] = [];
+  listBuffers(column, buffers);
+  return encodeDocument({ outputs: [{ rows: column.length, buffers }] });
+}
+
+/** Empty in the rows that converted. */
+function reasons(failures: Failure[], length: number): Column {
+  const offsets = allocateInts(length + 1);
+  let end = 0;
+  failures.forEach(({ row, reason }, index) => {
+    end += Buffer.byteLength(reason);
+    offsets.fill(end, row + 1, (failures[index + 1]?.row ?? length) + 1);
+  });
+  return {
+    type: { kind: "text" },
+    length,
+    offsets,
+    values: Buffer.from(failures.map(({ reason }) => reason).join("")),
+  };
+}
+
+/** Pairs of int32: a second within the span, and the offset from then on. There are none for an unknown zone. */
+function zoneOffsets([name, span]: Column[]): Column {
+  const zone = knownZone(asBuffer(valuesOf(name)).toString("utf8", 0, LONGEST_ZONE_NAME));
+  const start = Number(BigInt.asIntN(32, asBigInts(valuesOf(span))[0])) * SPAN;
+  const pairs = zone ? [0, zone(start)] : [];
+  for (let early = 0; zone && early < SPAN; ) {
+    const before = zone(start + early);
+    let late = Math.min(early + DAY, SPAN);
+    if (zone(start + late) !== before) {
+      while (late - early > 1) {
+        const middle = (early + late) >> 1;
+        if (zone(start + middle) === before) early = middle;
+        else late = middle;
+      }
+      pairs.push(late, zone(start + late));
+    }
+    early = late;
+  }
+  const values = asBytes(Int32Array.from(pairs));
+  return { type: { kind: "bytes" }, length: 1, offsets: Int32Array.of(0, values.length), values };
+}
+
+function knownZone(name: string): Zone | undefined {
+  try {
+    return findZone(name);
+  } catch (error) {
+    if (error instanceof SluicewayError) return undefined;
+    throw error;
+  }
+}

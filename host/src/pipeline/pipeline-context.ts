@@ -1,0 +1,194 @@
+import { setMaxListeners } from "node:events";
+import { basename, join } from "node:path";
+import { type BrokerOptions, CapabilityBroker, type LogEntry } from "../capabilities/broker.ts";
+import type { Manifest } from "../contract/documents.ts";
+import type { Grants } from "../grants/index.ts";
+import type { PluginScope } from "../plugin-adapter/access.ts";
+import { HOST_STEPS } from "../registry/steps.ts";
+import type { Thread, ThreadPool } from "../sandbox/thread.ts";
+import type { StepContext } from "../step-api/step.ts";
+import { type Problem, printable, SluicewayError } from "../support/errors.ts";
+import { cacheFolder, libraryFolder } from "../support/paths.ts";
+import { makeScratchFolder, type ScratchFolder } from "../support/scratch.ts";
+import type { Definition } from "./definition.ts";
+import { cancelled } from "./run/execution.ts";
+
+/** How long plugins get to close before their threads are ended. */
+const GRACE = 2000;
+
+interface Closable {
+  close(): Promise<void>;
+}
+
+export interface Tuning {
+  /** Threads for each pipeline. By default one for each core, up to 8. */
+  workers: number;
+  /** The size of the chunks that a file is parsed in, and the most rows in a batch. No result depends on them. */
+  batchBytes: number;
+  batchRows: number;
+  /** How often to repeat work that may succeed later. */
+  retries: number;
+  /** Milliseconds between checkpoints. */
+  checkpointInterval: number;
+}
+
+/** What all the pipelines of one host share. */
+export interface HostContext extends Tuning {
+  pool: ThreadPool;
+  manifests: Map<string, Manifest>;
+  capabilities: BrokerOptions;
+}
+
+export interface PipelineSetup {
+  definition: Pick<Definition, "folder" | "settings" | "file">;
+  grants: Grants;
+  readOnly: boolean;
+  signal: AbortSignal;
+  stateFolder?: string;
+}
+
+/** What one pipeline has while it is planned and run: threads of its own, its capabilities and a scratch folder. */
+export class PipelineContext {
+  readonly broker: CapabilityBroker;
+  private readonly ending = new AbortController();
+  private readonly end = (): void => this.ending.abort(cancelled());
+  /** Aborts when the caller cancels, and once the pipeline context is closed. */
+  readonly signal: AbortSignal = this.ending.signal;
+  private readonly seats: Thread[] = [];
+  private readonly taken = new Set<Thread>();
+  private readonly kept = new Set<Closable>();
+  private scratchFolder?: ScratchFolder;
+
+  constructor(
+    readonly hostContext: HostContext,
+    readonly setup: PipelineSetup,
+    private readonly parent?: PipelineContext,
+  ) {
+    const { definition, grants, readOnly, stateFolder } = setup;
+    const { folder, settings, file } = definition;
+    const protectedPaths = [
+      grants.file,
+      file && join(folder, basename(file)),
+      stateFolder,
+      libraryFolder(),
+      cacheFolder(),
+    ].filter((path) => path !== undefined);
+    this.broker = new CapabilityBroker(
+      { ...hostContext.capabilities, readOnly, folder, settings, protectedPaths, stateFolder },
+      parent?.broker,
+    );
+    setMaxListeners(0, this.signal);
+    if (setup.signal.aborted) this.end();
+    setup.signal.addEventListener("abort", this.end);
+  }
+
+  /** For one plan of a session: it has capabilities and a scratch folder of its own, and shares the seats. */
+  child(): PipelineContext {
+    return new PipelineContext(this.hostContext, { ...this.setup, signal: this.signal }, this);
+  }
+
+  /** One of the threads that the pipeline's stages share. */
+  seat(index: number): Thread {
+    // Cancelled work runs on for a moment, by when the thread may be serving another pipeline.
+    this.signal.throwIfAborted();
+    if (this.parent) return this.parent.seat(index);
+    if (!this.seats[index]?.alive) this.seats[index] = this.take();
+    return this.seats[index];
+  }
+
+  fillSeats(): void {
+    for (let index = 0; index < this.hostContext.workers; index++) this.seat(index);
+  }
+
+  /** A thread for a stage that blocks it while waiting. */
+  take(): Thread {
+    this.signal.throwIfAborted();
+    for (const earlier of this.taken) if (!earlier.alive) this.taken.delete(earlier);
+    const thread = this.hostContext.pool.take();
+    thread.onHostCall = (message) => this.broker.handle(message);
+    this.taken.add(thread);
+    return thread;
+  }
+
+  /** Takes back a thread from `take`. */
+  give(thread: Thread): void {
+    if (this.taken.delete(thread)) this.hostContext.pool.give(thread);
+  }
+
+  pluginScope(purpose: StepContext["purpose"], form: boolean): PluginScope {
+    const { definition, grants } = this.setup;
+    const { folder, settings } = definition;
+    const preview = purpose === "preview" || purpose === "form";
+    const hostSteps = Object.keys(HOST_STEPS);
+    return {
+      folder,
+      confine: this.hostContext.capabilities.confine,
+      settings,
+      grants,
+      broker: this.broker,
+      preview,
+      form,
+      hostSteps,
+      manifests: this.hostContext.manifests,
+      signal: this.signal,
+      workers: this.hostContext.workers,
+      thread: (seat) => this.seat(seat),
+    };
+  }
+
+  /** Closes it with the pipeline context. */
+  keep<Thing extends Closable>(thing: Thing): Thing {
+    this.kept.add(thing);
+    return thing;
+  }
+
+  dismiss(thing: Closable): Promise<void> {
+    this.kept.delete(thing);
+    return thing.close();
+  }
+
+  scratch(): string {
+    this.signal.throwIfAborted();
+    this.scratchFolder ??= makeScratchFolder();
+    return this.scratchFolder.path;
+  }
+
+  log(level: LogEntry["level"], message: string, step?: { id: string; use: string }): void {
+    const text = printable(this.broker.redact(message));
+    this.hostContext.capabilities.onLog?.({
+      time: new Date().toISOString(),
+      level,
+      step: step?.id ?? "",
+      plugin: step?.use ?? "",
+      message: text,
+    });
+  }
+
+  redact(problem: Problem): Problem {
+    const { message, detail } = problem;
+    return { ...problem, message: this.broker.redact(message), ...(detail && { detail: this.broker.redact(detail) }) };
+  }
+
+  /** Without secrets, and with the step's first denial: a plugin that fails after one most likely failed because of it. */
+  explained({ problems: [first, ...rest] }: SluicewayError): SluicewayError {
+    const denials = first.step ? this.broker.denials(first.step).slice(0, 1) : [];
+    return new SluicewayError([this.redact(first), ...[...rest, ...denials].map((problem) => this.redact(problem))]);
+  }
+
+  /** Waits for closing work, but ends the threads of plugins that take too long over it. */
+  async patiently<Result>(closing: Promise<Result>): Promise<Result> {
+    const timer = setTimeout(() => {
+      for (const thread of this.taken) if (thread.pending > 0) void thread.terminate();
+    }, GRACE);
+    return closing.finally(() => clearTimeout(timer));
+  }
+
+  async close(): Promise<void> {
+    this.setup.signal.removeEventListener("abort", this.end);
+    this.end();
+    await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
+    for (const thread of [...this.taken].reverse()) this.give(thread);
+    this.scratchFolder?.remove();
+    await this.broker.close();
+  }
+}

@@ -1,0 +1,46 @@
+// A shape does not say what becomes of a value, so any column that a plugin makes may or may not give away
+// what it read. Of the bundled plugins the host knows more, and the check for leaks is exact.
+import { findColumn } from "../batch/schema.ts";
+import type { Properties } from "../contract/documents.ts";
+import type { ColumnRef, InputField, OutputField } from "../step-api/columns.ts";
+
+type Inputs = Record<string, readonly InputField[]>;
+
+/** The names of the columns whose values are in the made column; undefined where that depends on the values. */
+type Rule = (made: string, properties: Properties) => string[] | undefined;
+
+const PICKING = ["min", "max", "first", "last", "join"];
+
+const RULES: Record<string, Rule> = {
+  "card-type": () => [],
+  concat: (_, { columns }) => columns as string[],
+  split: (_, { column }) => [column as string],
+  unnest: (made, { column, position }) => (made === position ? [] : [column as string]),
+  reverse: (made, { suffix }) => [made.slice(0, made.length - String(suffix ?? "").length)],
+  lookup: (made, { prefix }) => [made.slice(String(prefix ?? "").length)],
+  select(made, { rename = {} }) {
+    const name = Object.entries(rename as object).find(([, to]) => to === made)?.[0] ?? made;
+    return /^_error\.(step|code|message|column|file|line)$/.test(name) ? [] : [name];
+  },
+  aggregate(made, { values = {} }) {
+    if (!Object.hasOwn(values as object, made)) return [made];
+    const { fn, column = [] } = (values as Record<string, { fn: string; column?: string | string[] }>)[made];
+    return fn === "count" ? [] : PICKING.includes(fn) ? [column].flat() : undefined;
+  },
+};
+
+/** Notes on the columns that a bundled plugin makes which input columns they copy. */
+export function markCopies(use: string, properties: Properties, inputs: Inputs, fields: readonly OutputField[]): void {
+  if (!Object.hasOwn(RULES, use)) return;
+  const input = use === "lookup" ? "table" : "in";
+  for (const field of fields) {
+    const names = field.carries ? undefined : RULES[use](field.name, properties);
+    const found = names?.map((name) => findColumn(inputs[input], name));
+    if (!found?.every((one) => "path" in one)) continue;
+    field.copies = found.map(({ path }): ColumnRef => ({ input, index: path[0] }));
+    field.reveals = field.copies;
+    // Text that is passed on as it was written is still spelled as its file was.
+    if (field.untyped && !field.numeric && found.length === 1)
+      field.spelling = inputs[input][field.copies[0].index].spelling;
+  }
+}
