@@ -1,4 +1,4 @@
-// A test for each row of docs/coming-from.md, under the words of its first column.
+// A test for each row of "Extensions" in docs/coming-from.md, under the words of its first column.
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -347,7 +347,8 @@ row("Run-if triggers and return values", async () => {
 
 test("the page has just these rows, and its links lead somewhere", () => {
   const page = readFileSync(packagePath("docs/coming-from.md"), "utf8");
-  expect([...page.matchAll(/^\| ([A-Z].*?) \|/gm)].map(([, concept]) => concept)).toEqual(shown);
+  const [, extensions] = page.split("## Extensions");
+  expect([...extensions.matchAll(/^\| ([A-Z].*?) \|/gm)].map(([, concept]) => concept)).toEqual(shown);
   const links = [...page.matchAll(/\]\((.*?)\)/g)].map(([, link]) => link);
   expect(links.filter((link) => !existsSync(packagePath("docs", link)))).toEqual([]);
 });
