@@ -11,7 +11,7 @@ import type { Pinned } from "./pipeline/pin.ts";
 import type { HostContext, Tuning } from "./pipeline/pipeline-context.ts";
 import type { PreviewOptions } from "./pipeline/preview.ts";
 import type { Explanation, Form, PluginFacts, RunSummary } from "./pipeline/results.ts";
-import type { RunOptions } from "./pipeline/run.ts";
+import type { RunOptions } from "./pipeline/run-options.ts";
 import type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 import type { Session, SessionSetup } from "./pipeline/session/session.ts";
 import { ThreadPool } from "./sandbox/thread.ts";

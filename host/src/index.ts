@@ -12,7 +12,7 @@ export type { Pinned } from "./pipeline/pin.ts";
 export type { PreviewOptions } from "./pipeline/preview.ts";
 export type { Explanation, Form, PluginFacts, Progress, RunSummary, StepSummary } from "./pipeline/results.ts";
 export { RunError } from "./pipeline/run/run-error.ts";
-export type { RunOptions } from "./pipeline/run.ts";
+export type { RunOptions } from "./pipeline/run-options.ts";
 export type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 export type { Outputs, Session } from "./pipeline/session/session.ts";
 export { type Problem, SluicewayError } from "./support/errors.ts";

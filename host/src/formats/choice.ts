@@ -1,6 +1,6 @@
 import type { Property } from "../contract/documents.ts";
-import type { LoadedPlugin } from "../plugin-adapter/access.ts";
 import type { PluginStepContext } from "../plugin-adapter/context.ts";
+import type { LoadedPlugin } from "../plugin-adapter/loader.ts";
 import type { StepIssue } from "../step-api/configured.ts";
 import { type CheckedProperties, checkProperties } from "../step-api/properties/index.ts";
 import { SluicewayError, usageError } from "../support/errors.ts";

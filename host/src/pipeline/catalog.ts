@@ -47,7 +47,7 @@ function withPlugins<Result>(
   work: (plugins: PluginAccess, warn: (message: string) => void) => Promise<Result>,
 ): Promise<Result> {
   return withPlan(job, { purpose: "validate" }, (_, pipelineContext) => {
-    const plugins = pipelineContext.keep(new PluginAccess(pipelineContext.pluginScope("validate", false), "inspect"));
+    const plugins = pipelineContext.own(new PluginAccess(pipelineContext.pluginScope("validate", false), "inspect"));
     return work(plugins, (message) => pipelineContext.log("warn", message));
   });
 }

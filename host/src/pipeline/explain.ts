@@ -1,5 +1,5 @@
 import { unusedGrants } from "../grants/index.ts";
-import type { LoadedPlugin } from "../plugin-adapter/access.ts";
+import type { LoadedPlugin } from "../plugin-adapter/loader.ts";
 import { plainField } from "../step-api/outputs.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";
 import type { PlannedStep } from "./plan/planned.ts";
@@ -60,6 +60,7 @@ function explainStep(step: PlannedStep): ExplainedStep {
     })),
     plugins,
     found: step.configured.found,
+    writes: step.configured.writes,
     complete: step.complete,
   };
 }

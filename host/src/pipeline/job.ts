@@ -3,14 +3,16 @@ import { dirname, resolve } from "node:path";
 import type { BrokerOptions } from "../capabilities/broker.ts";
 import { type GrantFile, type Grants, NO_GRANTS, parseGrants } from "../grants/index.ts";
 import type { PluginStepType } from "../plugin-adapter/context.ts";
+import { unlessAborted } from "../support/cancellation.ts";
 import { shownPath } from "../support/files.ts";
 import { resolvePath } from "../support/reach.ts";
 import { readTextFile } from "../support/yaml.ts";
 import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
 import { type HostContext, PipelineContext } from "./pipeline-context.ts";
-import { type Plan, type PlanOptions, planPipeline } from "./plan/planner.ts";
-import { unlessAborted } from "./run/execution.ts";
+import type { Plan } from "./plan/planned.ts";
+import { type PlanOptions, planPipeline } from "./plan/planner.ts";
+import { scannerOf } from "./run/scan.ts";
 
 /** A grant file's path, or its content. */
 export type GrantSource = string | GrantFile;
@@ -81,7 +83,11 @@ export async function withPlan<Result>(
 ): Promise<Result> {
   const pipelineContext = openPipelineContext(job, options.purpose !== "run", options.stateFolder);
   try {
-    const planning = planPipeline(job.definition, pipelineContext, { steps: job.options.steps, ...options });
+    const planning = planPipeline(job.definition, pipelineContext, {
+      steps: job.options.steps,
+      ...options,
+      scanner: scannerOf(pipelineContext),
+    });
     // Planning may wait on input that never comes.
     return await work(await unlessAborted(planning, pipelineContext.signal), pipelineContext);
   } finally {

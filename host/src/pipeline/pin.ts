@@ -101,7 +101,7 @@ function chooseFor(field: PlannedField, found: Findings | undefined, readers: Pl
   };
   if (!field.untyped) return typed(field.type);
   if (!found) return { column, reason: "its rows cannot be read twice" };
-  const caster = readers.find(({ definition }) => definition.use === "cast");
+  const caster = readers.find(({ definition }) => "types" in definition.with);
   if (caster) return { column, reason: `step "${caster.id}" types it` };
   if ((found.seen & ~Seen.UNUSUAL) === 0) return { column, reason: "it has no values" };
   if (doubtedMark(found)) return { column, reason: "its decimal mark needs a `locale`" };

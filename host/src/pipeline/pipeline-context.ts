@@ -3,15 +3,15 @@ import { basename, join } from "node:path";
 import { type BrokerOptions, CapabilityBroker, type LogEntry } from "../capabilities/broker.ts";
 import type { Manifest } from "../contract/documents.ts";
 import type { Grants } from "../grants/index.ts";
-import type { PluginScope } from "../plugin-adapter/access.ts";
+import type { PluginScope } from "../plugin-adapter/loader.ts";
 import { HOST_STEPS } from "../registry/steps.ts";
 import type { Thread, ThreadPool } from "../sandbox/thread.ts";
 import type { StepContext } from "../step-api/step.ts";
+import { cancelled } from "../support/cancellation.ts";
 import { type Problem, printable, SluicewayError } from "../support/errors.ts";
 import { cacheFolder, libraryFolder } from "../support/paths.ts";
 import { makeScratchFolder, type ScratchFolder } from "../support/scratch.ts";
 import type { Definition } from "./definition.ts";
-import { cancelled } from "./run/execution.ts";
 
 /** How long plugins get to close before their threads are ended. */
 const GRACE = 2000;
@@ -54,9 +54,9 @@ export class PipelineContext {
   private readonly end = (): void => this.ending.abort(cancelled());
   /** Aborts when the caller cancels, and once the pipeline context is closed. */
   readonly signal: AbortSignal = this.ending.signal;
-  private readonly seats: Thread[] = [];
+  private readonly sharedThreads: Thread[] = [];
   private readonly taken = new Set<Thread>();
-  private readonly kept = new Set<Closable>();
+  private readonly owned = new Set<Closable>();
   private scratchFolder?: ScratchFolder;
 
   constructor(
@@ -82,26 +82,26 @@ export class PipelineContext {
     setup.signal.addEventListener("abort", this.end);
   }
 
-  /** For one plan of a session: it has capabilities and a scratch folder of its own, and shares the seats. */
+  /** For one plan of a session: it has capabilities and a scratch folder of its own, and shares the threads. */
   child(): PipelineContext {
     return new PipelineContext(this.hostContext, { ...this.setup, signal: this.signal }, this);
   }
 
   /** One of the threads that the pipeline's stages share. */
-  seat(index: number): Thread {
+  sharedThread(index: number): Thread {
     // Cancelled work runs on for a moment, by when the thread may be serving another pipeline.
     this.signal.throwIfAborted();
-    if (this.parent) return this.parent.seat(index);
-    if (!this.seats[index]?.alive) this.seats[index] = this.take();
-    return this.seats[index];
+    if (this.parent) return this.parent.sharedThread(index);
+    if (!this.sharedThreads[index]?.alive) this.sharedThreads[index] = this.acquireThread();
+    return this.sharedThreads[index];
   }
 
-  fillSeats(): void {
-    for (let index = 0; index < this.hostContext.workers; index++) this.seat(index);
+  startThreads(): void {
+    for (let index = 0; index < this.hostContext.workers; index++) this.sharedThread(index);
   }
 
   /** A thread for a stage that blocks it while waiting. */
-  take(): Thread {
+  acquireThread(): Thread {
     this.signal.throwIfAborted();
     for (const earlier of this.taken) if (!earlier.alive) this.taken.delete(earlier);
     const thread = this.hostContext.pool.take();
@@ -110,8 +110,8 @@ export class PipelineContext {
     return thread;
   }
 
-  /** Takes back a thread from `take`. */
-  give(thread: Thread): void {
+  /** Takes back a thread from `acquireThread`. */
+  releaseThread(thread: Thread): void {
     if (this.taken.delete(thread)) this.hostContext.pool.give(thread);
   }
 
@@ -132,18 +132,18 @@ export class PipelineContext {
       manifests: this.hostContext.manifests,
       signal: this.signal,
       workers: this.hostContext.workers,
-      thread: (seat) => this.seat(seat),
+      thread: (index) => this.sharedThread(index),
     };
   }
 
   /** Closes it with the pipeline context. */
-  keep<Thing extends Closable>(thing: Thing): Thing {
-    this.kept.add(thing);
+  own<Thing extends Closable>(thing: Thing): Thing {
+    this.owned.add(thing);
     return thing;
   }
 
-  dismiss(thing: Closable): Promise<void> {
-    this.kept.delete(thing);
+  closeOwned(thing: Closable): Promise<void> {
+    this.owned.delete(thing);
     return thing.close();
   }
 
@@ -175,19 +175,26 @@ export class PipelineContext {
     return new SluicewayError([this.redact(first), ...[...rest, ...denials].map((problem) => this.redact(problem))]);
   }
 
-  /** Waits for closing work, but ends the threads of plugins that take too long over it. */
-  async patiently<Result>(closing: Promise<Result>): Promise<Result> {
+  /**
+   * Waits for things to close, and ends the threads of plugins that take too long over it. A failure is only
+   * logged, since the result or the first error is already settled.
+   */
+  async closeAll(closing: Promise<void>[]): Promise<void> {
     const timer = setTimeout(() => {
       for (const thread of this.taken) if (thread.pending > 0) void thread.terminate();
     }, GRACE);
-    return closing.finally(() => clearTimeout(timer));
+    for (const result of await Promise.allSettled(closing)) {
+      if (result.status === "rejected" && result.reason?.code !== "cancelled")
+        this.log("warn", `Could not close in good order: ${result.reason?.message}`);
+    }
+    clearTimeout(timer);
   }
 
   async close(): Promise<void> {
     this.setup.signal.removeEventListener("abort", this.end);
     this.end();
-    await this.patiently(Promise.allSettled([...this.kept].map((thing) => this.dismiss(thing))));
-    for (const thread of [...this.taken].reverse()) this.give(thread);
+    await this.closeAll([...this.owned].map((thing) => this.closeOwned(thing)));
+    for (const thread of [...this.taken].reverse()) this.releaseThread(thread);
     this.scratchFolder?.remove();
     await this.broker.close();
   }

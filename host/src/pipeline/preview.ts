@@ -5,8 +5,8 @@ import { everyIndex, plainField } from "../step-api/outputs.ts";
 import { formatProblem, SluicewayError, throwProblems, usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import { type Job, type PipelineOptions, withPlan } from "./job.ts";
+import type { Plan } from "./plan/planned.ts";
 import { fieldsOf, type Link, type PlannedStep, withUpstream } from "./plan/planned.ts";
-import type { Plan } from "./plan/planner.ts";
 import { ENOUGH, runUpTo, tap } from "./run/scan.ts";
 
 /** Up to this many rows, steps compute only those asked for. Further on, running at full speed is quicker. */

@@ -73,6 +73,8 @@ export interface ExplainedStep {
   inputs: Port[];
   outputs: (Port & { columns?: ExplainedColumn[] })[];
   plugins: PluginUse[];
+  /** The files that it writes. */
+  writes?: string[];
   found?: Properties;
   /** False when it, or a step before it, has problems or lacks a property. */
   complete: boolean;

@@ -1,25 +1,7 @@
-import { type Job, type PipelineOptions, withPlan } from "./job.ts";
-import type { Progress, RunSummary } from "./results.ts";
+import { type Job, withPlan } from "./job.ts";
+import type { RunSummary } from "./results.ts";
 import { PipelineRun } from "./run/pipeline-run.ts";
-
-export interface RunOptions extends PipelineOptions {
-  /** Called about ten times a second. */
-  onProgress?(progress: Progress): void;
-  /** A folder for checkpoints and caches. After a crash the same call resumes, and after success it delivers what is new. */
-  state?: string;
-  /** Forgets the runs in `state` first. */
-  reset?: boolean;
-  /** Goes ahead where a sink that appends may get rows that it already has. */
-  allowRepeats?: boolean;
-  /** Goes on as more input arrives, until `stop`. */
-  follow?: boolean;
-  /** As `follow`, but ends when nothing new is left. */
-  catchUp?: boolean;
-  /** Finishes what is in flight, takes a checkpoint and ends. */
-  stop?: AbortSignal;
-  /** @internal Opens each stage on every worker before any row, so that a test on a few rows shares them out. */
-  everyWorker?: boolean;
-}
+import type { RunOptions } from "./run-options.ts";
 
 export async function runJob(job: Job, options: RunOptions): Promise<RunSummary> {
   if (options.state !== undefined || options.follow || options.catchUp)

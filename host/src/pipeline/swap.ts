@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { formatType } from "../batch/schema.ts";
-import type { ConfiguredPlugin } from "../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../plugin-adapter/configured.ts";
 import { stamp } from "../store/listing.ts";
 import { formatProblem, SluicewayError } from "../support/errors.ts";
 import { type Job, withPlan } from "./job.ts";
-import type { Plan, PlanOptions } from "./plan/planner.ts";
+import type { Plan } from "./plan/planned.ts";
+import type { PlanOptions } from "./plan/planner.ts";
 
 type Log = (level: "info" | "warn", message: string) => void;
 

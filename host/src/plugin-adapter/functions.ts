@@ -6,7 +6,6 @@ import { readReply } from "../contract/read.ts";
 import { runError } from "../support/errors.ts";
 import type { LazyBytes } from "../support/lazy-bytes.ts";
 import { suggest } from "../support/nearest.ts";
-import type { Guest } from "./guest.ts";
 import { badReply } from "./replies.ts";
 
 const GROUP: Type = { kind: "int32" };
@@ -21,10 +20,15 @@ export function phaseTypes(
   return { takes, gives: phase === "accumulate" || phase === "merge" ? STATE : returns };
 }
 
+/** An instance of a plugin that has functions. */
+interface Callee {
+  call(kind: "function", method: "call", ...args: unknown[]): Uint8Array;
+}
+
 type Send = (name: string, phase: Phase, batch: LazyBytes) => Uint8Array;
 
 /** Calls the functions of a plugin on this thread. */
-export function sendTo(guest: Guest): Send {
+export function sendTo(guest: Callee): Send {
   return (...args) => guest.call("function", "call", ...args);
 }
 
@@ -52,7 +56,7 @@ export class PluginFunction {
 
 /** Serves one plugin's calls to the functions of others. Neither sees bytes that the host has not checked. */
 export function relayFunctions(
-  plugins: { guest: Guest; signatures: FunctionSignature[] }[],
+  plugins: { guest: Callee; signatures: FunctionSignature[] }[],
 ): (name: string, phase: Phase, batch: Uint8Array) => Uint8Array {
   const known = new Map(
     plugins.flatMap(({ guest, signatures }) =>

@@ -3,14 +3,16 @@ import type { Configured } from "../step-api/configured.ts";
 import { outputPorts } from "../step-api/outputs.ts";
 import { settleMarks } from "../step-api/typing.ts";
 import { usageError } from "../support/errors.ts";
-import type { LoadedPlugin } from "./access.ts";
 import { bindOutput, bindProtected, outputSpec } from "./binding.ts";
 import type { PluginStepContext, PluginStepType } from "./context.ts";
 import { markCopies } from "./copies.ts";
 import type { FeedSpec } from "./feeder.ts";
+import type { LoadedPlugin } from "./loader.ts";
 import { blame } from "./operator.ts";
 import type { SourceSpec } from "./source.ts";
 import type { TransformSpec } from "./transform.ts";
+
+type StepKind = Extract<Kind, "source" | "transform" | "sink">;
 
 const OTHER_KINDS = {
   parser: "as the `format` of a `read` step",
@@ -23,7 +25,7 @@ const EXPRESSIONS: Record<string, string> = { compute: "set", check: "rules", fi
 
 /** A plugin as a step of its own. One with several kinds is a source where nothing feeds it. */
 export function pluginStep({ use, manifest, bundled }: LoadedPlugin, fed: boolean): PluginStepType {
-  const order: Kind[] = fed ? ["transform", "sink", "source"] : ["source", "transform", "sink"];
+  const order: StepKind[] = fed ? ["transform", "sink", "source"] : ["source", "transform", "sink"];
   const kind = order.find((one) => manifest.kinds[one]);
   if (!kind) {
     const ways = Object.entries(OTHER_KINDS).flatMap(([one, way]) => (one in manifest.kinds ? [way] : []));
@@ -40,7 +42,7 @@ export function pluginStep({ use, manifest, bundled }: LoadedPlugin, fed: boolea
   return { manifest, kind, configure: compile };
 }
 
-async function configurePlugin(use: string, kind: Kind, context: PluginStepContext): Promise<Configured> {
+async function configurePlugin(use: string, kind: StepKind, context: PluginStepContext): Promise<Configured> {
   const { inputs, properties, namedColumns, writer } = context;
   const plugin = await context.plugins.configure({ use, kind, properties, namedColumns, inputs, writer });
   const { shape, issues, facts } = plugin;

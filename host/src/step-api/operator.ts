@@ -4,12 +4,19 @@ import type { SpillFile } from "../capabilities/storage/spill-file.ts";
 import type { Mode } from "../contract/documents.ts";
 import type { Emitter, Payload } from "./payload.ts";
 
+/** The plain data that each operator is made from, by its name. `registry/operators.ts` fills it in. */
+// biome-ignore lint/suspicious/noEmptyInterface: a type alias cannot be added to from a later layer.
+export interface OperatorSpecs {}
+
+/** Which operator a worker is to make. */
+export type OperatorChoice = {
+  [Name in keyof OperatorSpecs]: { operator: Name; spec: OperatorSpecs[Name] };
+}[keyof OperatorSpecs];
+
 /** Work on a worker thread. */
-export interface OperatorPart {
-  /** A name in `steps/operators.ts`. */
-  operator: string;
-  /** Plain data for that operator's factory. */
-  spec: unknown;
+export type OperatorPart = OperatorChoice & OperatorFacts;
+
+export interface OperatorFacts {
   mode: Mode;
   /** It waits on the host, so it gets threads of its own. */
   waits?: boolean;

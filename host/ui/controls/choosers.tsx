@@ -4,7 +4,7 @@ import type { Choice } from "../../src/contract/documents.ts";
 import { printable } from "../../src/support/errors.ts";
 import { useCatalog } from "../state/queries.ts";
 import { listOf, textOf } from "../state/written.ts";
-import type { ControlProps } from "./control.tsx";
+import type { ControlProps } from "./props.ts";
 
 export function ChoiceControl(props: ControlProps<"choice">) {
   const { choices = [], many, searchable } = props.type;

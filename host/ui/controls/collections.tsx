@@ -1,14 +1,19 @@
 import { Plus, X } from "lucide-react";
-import type { ReactNode } from "react";
+import type { ComponentType, ReactNode } from "react";
 import type { PropertyType } from "../../src/contract/documents.ts";
 import type { Written } from "../../src/server/workbench/api.ts";
 import { IconButton } from "../parts/icon-button.tsx";
 import { labelOf, Prose } from "../parts/text.tsx";
 import { listOf, mappingOf, valueAt } from "../state/written.ts";
-import { Control, type ControlProps } from "./control.tsx";
+import type { ControlProps } from "./props.ts";
 import { NameInput } from "./text.tsx";
 
-export function ListControl({ type, label, value, hints, onChange }: ControlProps<"list">) {
+/** `Item` is the control for a value of any kind, which may be a collection again. */
+type CollectionProps<Kind extends "list" | "map" | "record"> = ControlProps<Kind> & {
+  Item: ComponentType<ControlProps>;
+};
+
+export function ListControl({ type, label, value, hints, onChange, Item }: CollectionProps<"list">) {
   const items = listOf(value);
   return (
     <Rows
@@ -19,7 +24,7 @@ export function ListControl({ type, label, value, hints, onChange }: ControlProp
       onRemove={(at) => onChange(items.toSpliced(at, 1))}
     >
       {(at) => (
-        <Control
+        <Item
           type={type.item}
           label={`${label} ${at + 1}`}
           value={items[at]}
@@ -31,7 +36,7 @@ export function ListControl({ type, label, value, hints, onChange }: ControlProp
   );
 }
 
-export function MapControl({ type, label, value, hints, onChange }: ControlProps<"map">) {
+export function MapControl({ type, label, value, hints, onChange, Item }: CollectionProps<"map">) {
   const entries = Object.entries(mappingOf(value));
   const change = (next: [string, Written][], typing?: boolean): void => onChange(Object.fromEntries(next), typing);
   const rename = (at: number, key: string): void => {
@@ -56,7 +61,7 @@ export function MapControl({ type, label, value, hints, onChange }: ControlProps
               suggestions={hints.keys}
               onChange={(name) => rename(at, name)}
             />
-            <Control
+            <Item
               type={type.value}
               label={`${label} ${at + 1} value`}
               value={item}
@@ -70,7 +75,7 @@ export function MapControl({ type, label, value, hints, onChange }: ControlProps
   );
 }
 
-export function RecordControl({ type, label, value, hints, onChange }: ControlProps<"record">) {
+export function RecordControl({ type, label, value, hints, onChange, Item }: CollectionProps<"record">) {
   return (
     <div className="record">
       {type.fields.map((field) => (
@@ -79,7 +84,7 @@ export function RecordControl({ type, label, value, hints, onChange }: ControlPr
             {labelOf(field)}
             {field.required && <i aria-hidden> *</i>}
           </span>
-          <Control
+          <Item
             type={field}
             label={`${label} ${labelOf(field).toLowerCase()}`}
             value={valueAt(value, [field.name])}

@@ -8,7 +8,8 @@ import { ProblemList } from "../parts/problem-list.tsx";
 import { labelOf, Prose } from "../parts/text.tsx";
 import { edit, useStore } from "../state/store.ts";
 import { mappingOf, valueAt } from "../state/written.ts";
-import { Control, type Hints } from "./control.tsx";
+import { Control } from "./control.tsx";
+import type { Hints } from "./props.ts";
 import { useHeld } from "./use-held.ts";
 
 interface FieldProps {

@@ -4,7 +4,7 @@ import { FileButton } from "../parts/file-button.tsx";
 import { useListing } from "../state/queries.ts";
 import { keepFile } from "../state/steps.ts";
 import { textOf } from "../state/written.ts";
-import type { ControlProps } from "./control.tsx";
+import type { ControlProps } from "./props.ts";
 
 /** Text, a character or a number. A number stays the text that was typed, so no digit is lost. */
 export function TextControl({ type, label, value, fallback, hints, onChange }: ControlProps) {

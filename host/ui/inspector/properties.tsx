@@ -2,8 +2,8 @@ import type { FormState, Property, PropertyType, Value } from "../../src/contrac
 import type { Catalog, Written } from "../../src/server/workbench/api.ts";
 import type { Problem } from "../../src/support/errors.ts";
 import { isMapping } from "../../src/support/plain.ts";
-import type { Hints } from "../controls/control.tsx";
 import { Field, useParamNames } from "../controls/field.tsx";
+import type { Hints } from "../controls/props.ts";
 import { useCatalog, useOutline } from "../state/queries.ts";
 import { setProperty } from "../state/steps.ts";
 import type { Step } from "../state/wiring.ts";

@@ -1,6 +1,6 @@
 import type { Property } from "../../contract/documents.ts";
 import { chooseFormat } from "../../formats/choice.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import type { PluginStepContext } from "../../plugin-adapter/context.ts";
 import type { Configured } from "../../step-api/configured.ts";
 import { usageError } from "../../support/errors.ts";

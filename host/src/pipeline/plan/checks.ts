@@ -1,6 +1,7 @@
 // What can be judged only once every step is configured.
+
 import { unmatchedColumnRules } from "../../grants/index.ts";
-import { columnFacts } from "../../plugin-adapter/access.ts";
+import { columnFacts } from "../../plugin-adapter/setup.ts";
 import { realPath } from "../../store/listing.ts";
 import type { Problem } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
@@ -8,7 +9,7 @@ import { suggest } from "../../support/nearest.ts";
 import type { Definition } from "../definition.ts";
 import { hiddenColumns, takenBy } from "./hidden.ts";
 import { findLeaks, markSensitive, withoutHeadlessNames } from "./leaks.ts";
-import { type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
+import { isFileSink, type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
 import { unnamedProblems } from "./unnamed.ts";
 
 type Refuse = (step: PlannedStep, key: string[], code: string, message: string) => void;
@@ -29,7 +30,7 @@ export function checkWhole(
   for (const step of steps) step.problems = withoutHeadlessNames(step.problems, hidden);
   for (const [sink, message] of findLeaks(steps, hidden)) {
     // In real time rejected rows go back to the caller, and their file is not written.
-    const isUnused = realTime && sink.definition.use === "write" && takenBy(sink).every(({ rejected }) => rejected);
+    const isUnused = realTime && isFileSink(sink) && takenBy(sink).every(({ rejected }) => rejected);
     if (!isUnused) refuse(sink, ["from"], "unprotected-column", message);
   }
   checkFiles(definition, steps, refuse);

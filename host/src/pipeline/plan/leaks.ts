@@ -1,6 +1,6 @@
 // Keeps hidden columns from sinks and messages.
 import { deniesColumn } from "../../grants/index.ts";
-import { columnFacts } from "../../plugin-adapter/access.ts";
+import { columnFacts } from "../../plugin-adapter/setup.ts";
 import type { Problem } from "../../support/errors.ts";
 import { ERROR_COLUMN } from "../worker/error-column.ts";
 import { dataOutputs, foldName, type Hidden, type Hiding, identitiesOf, takenBy } from "./hidden.ts";

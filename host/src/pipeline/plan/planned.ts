@@ -4,7 +4,7 @@ import type { ColumnRef, InputField } from "../../step-api/columns.ts";
 import type { Configured } from "../../step-api/configured.ts";
 import type { StepType } from "../../step-api/step.ts";
 import type { Problem } from "../../support/errors.ts";
-import type { StepDefinition } from "../definition.ts";
+import type { Definition, StepDefinition } from "../definition.ts";
 
 /** A column as the planner knows it. */
 export interface PlannedField extends InputField {
@@ -75,6 +75,12 @@ export interface PlannedStep {
   hidden?: string[];
 }
 
+export interface Plan {
+  definition: Definition;
+  steps: PlannedStep[];
+  problems: Problem[];
+}
+
 export function unplanned(definition: StepDefinition): PlannedStep {
   const empty = { inputPorts: [], outputPorts: [], inputs: {}, triggers: [], outputs: {}, configured: {} };
   return { id: definition.id, definition, ...empty, complete: false, problems: [], sensitive: [] };
@@ -88,6 +94,10 @@ export function defineStep(id: string, parts: Partial<StepDefinition> = {}): Ste
 /** A step of the engine's own, which takes rows out of a plan or puts them in. */
 export function syntheticStep(id: string, step: Partial<PlannedStep>): PlannedStep {
   return { ...unplanned(defineStep(id)), complete: true, ...step };
+}
+
+export function isFileSink({ configured }: PlannedStep): boolean {
+  return configured.writes !== undefined;
 }
 
 export function fieldsOf({ step, port }: Link): PlannedField[] {

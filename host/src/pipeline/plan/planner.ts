@@ -4,16 +4,16 @@ import { PluginAccess } from "../../plugin-adapter/access.ts";
 import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
 import { pluginStep } from "../../plugin-adapter/step.ts";
 import { HOST_STEPS } from "../../registry/steps.ts";
-import type { StepIssue } from "../../step-api/configured.ts";
+import type { Part, StepIssue } from "../../step-api/configured.ts";
 import { inputPorts, outputPorts } from "../../step-api/outputs.ts";
+import type { Payload } from "../../step-api/payload.ts";
 import { checkProperties } from "../../step-api/properties/index.ts";
 import { type Problem, SluicewayError } from "../../support/errors.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
-import { inferInput, scan } from "../run/scan.ts";
 import { checkWhole, refuseUnnamed } from "./checks.ts";
 import { traceOutputs } from "./lineage.ts";
-import { inputFields, type Link, type PlannedStep, unplanned, withUpstream } from "./planned.ts";
+import { inputFields, type Link, type Plan, type PlannedStep, unplanned, withUpstream } from "./planned.ts";
 import { connect, type Report, requireInputs, withHostPorts } from "./ports.ts";
 import { unnamedColumns } from "./unnamed.ts";
 import { readWriter } from "./writer.ts";
@@ -37,17 +37,21 @@ export interface PlanOptions {
   realTime?: boolean;
 }
 
-export interface Plan {
-  definition: Definition;
-  steps: PlannedStep[];
-  problems: Problem[];
+/** Reads rows for a step that must see its data to know its columns. That takes the engine, which builds on plans. */
+export interface Scanner {
+  scan(step: string, parts: Part[], each: (payload: Payload) => void): Promise<void>;
+  inferTypes(
+    link: Link,
+    purpose: PlanOptions["purpose"],
+    only?: readonly number[],
+  ): ReturnType<PluginStepContext["inferTypes"]>;
 }
 
 /** Configures every step in turn, and so works out all schemas and finds all problems before a row moves. */
 export async function planPipeline(
   definition: Definition,
   pipelineContext: PipelineContext,
-  options: PlanOptions,
+  options: PlanOptions & { scanner: Scanner },
 ): Promise<Plan> {
   const planned = new Map<string, PlannedStep>();
   for (const each of definition.steps) {
@@ -73,11 +77,11 @@ class StepPlanner {
     own: StepDefinition,
     private readonly definition: Definition,
     private readonly pipelineContext: PipelineContext,
-    private readonly options: PlanOptions,
+    private readonly options: PlanOptions & { scanner: Scanner },
     /** It is planned ahead of its turn, and reads no data. */
     private readonly ahead = false,
   ) {
-    this.plugins = pipelineContext.keep(
+    this.plugins = pipelineContext.own(
       new PluginAccess(pipelineContext.pluginScope(options.purpose, options.formOf === own.id), own.id),
     );
     this.step = { ...unplanned(own), plugins: this.plugins };
@@ -160,10 +164,10 @@ class StepPlanner {
       follow: options.follow === true,
       catchUp: options.catchUp === true,
       plugins: this.plugins,
-      scan: (parts, each) => scan(step.id, parts, each, pipelineContext),
+      scan: (parts, each) => options.scanner.scan(step.id, parts, each),
       inferTypes: (input, only) => this.inferTypes(step.inputs[input], only, earlier),
       expectWork: () => {
-        if (options.purpose === "run") pipelineContext.fillSeats();
+        if (options.purpose === "run") pipelineContext.startThreads();
       },
       scratch: () => pipelineContext.scratch(),
       signal: pipelineContext.signal,
@@ -206,7 +210,7 @@ class StepPlanner {
         planned.set(each.id, await new StepPlanner(each, definition, pipelineContext, options, true).plan(planned));
       refuseUnnamed(definition, [...planned.values()]);
     }
-    return inferInput(link, pipelineContext, options.purpose, only);
+    return options.scanner.inferTypes(link, options.purpose, only);
   }
 
   private readonly report: Report = (key, code, message) => {

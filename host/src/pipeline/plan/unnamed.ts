@@ -1,6 +1,6 @@
 // A plugin chooses the columns that it reads. One that is not bundled may not choose a hidden or tagged one.
 import { allowsColumns, unnamedColumnProblem } from "../../grants/index.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import type { Problem } from "../../support/errors.ts";
 import { isMapping } from "../../support/plain.ts";
 import { foldName, type Hidden } from "./hidden.ts";

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { runError } from "../../support/errors.ts";
+import { cancelled, unlessAborted } from "../../support/cancellation.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
 import { emptyTally, type Tally } from "../worker/node-emitter.ts";
 
@@ -71,8 +71,8 @@ export class Execution {
     return tally;
   }
 
-  /** Where a stage begins: past the seats of the stages before it that need one thread, so that they work side by side. */
-  nextSeat(serial: boolean): number {
+  /** Where a stage begins: past the threads of the stages before it that need one thread, so that they work side by side. */
+  firstThread(serial: boolean): number {
     if (this.options.lazy) return 0;
     return serial ? this.serialStages++ : this.serialStages;
   }
@@ -80,24 +80,6 @@ export class Execution {
   end(): void {
     this.pipelineContext.signal.removeEventListener("abort", this.cancel);
   }
-}
-
-/** Settles as `work` does, or with the signal's reason as soon as it aborts. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}
-
-export function stopped(resumable: boolean): Error {
-  return runError("stopped", `The run was stopped.${resumable ? " The same command goes on from here." : ""}`);
-}
-
-export function cancelled(): Error {
-  return runError("cancelled", "The run was cancelled.");
 }
 
 /** It only has to differ from other runs, and `node:crypto` is slow to load. */

@@ -1,4 +1,5 @@
 // Passes over rows that leave no output: for planning and for previews.
+
 import type { Findings } from "../../batch/convert/survey.ts";
 import type { Part } from "../../step-api/configured.ts";
 import type { Payload } from "../../step-api/payload.ts";
@@ -6,6 +7,7 @@ import type { StepContext } from "../../step-api/step.ts";
 import { buildTracks, type GraphOptions } from "../graph/tracks.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
 import { fieldsOf, type Link, type PlannedStep, syntheticStep, withUpstream } from "../plan/planned.ts";
+import type { Scanner } from "../plan/planner.ts";
 import { Execution, type ExecutionOptions } from "./execution.ts";
 import { TrackRun } from "./track-run.ts";
 
@@ -44,8 +46,15 @@ export async function runUpTo(
   return execution;
 }
 
+export function scannerOf(pipelineContext: PipelineContext): Scanner {
+  return {
+    scan: (step, parts, each) => scan(step, parts, each, pipelineContext),
+    inferTypes: (link, purpose, only) => inferInput(link, pipelineContext, purpose, only),
+  };
+}
+
 /** Runs a source's own chain of parts. The real run reports the rows that are rejected here. */
-export async function scan(
+async function scan(
   step: string,
   parts: Part[],
   each: (payload: Payload) => void,

@@ -5,6 +5,7 @@ import type { BatchData } from "../../batch/types.ts";
 import type { SpillFile, SpillMark } from "../../capabilities/storage/spill-file.ts";
 import type { Thread } from "../../sandbox/thread.ts";
 import { isOperatorPart } from "../../step-api/configured.ts";
+import type { OperatorChoice } from "../../step-api/operator.ts";
 import { isBatch, type Payload } from "../../step-api/payload.ts";
 import { BufferPool, releaseBuffer } from "../../support/buffer-pool.ts";
 import { SluicewayError } from "../../support/errors.ts";
@@ -14,22 +15,17 @@ import type { Node } from "../graph/nodes.ts";
 import { pack, type StageOutput, type StageSpec, unpack } from "../worker/messages.ts";
 import { addTally } from "../worker/node-emitter.ts";
 import type { Execution } from "./execution.ts";
-import type { Forward, Runner, Snapshots } from "./runner.ts";
+import type { Forward, Snapshots } from "./runner.ts";
 import { WorkerPool } from "./worker-pool.ts";
-
-/** Payloads under way for each thread: one at work, one waiting, and one being passed on. */
-const DEPTH = 3;
-
-const blamed = new WeakSet<Error>();
 
 interface Counts {
   order: number;
   rows: Record<string, number>;
 }
 
-/** Runs fused operators on workers, and puts what they give back in order. */
-export class Stage implements Runner {
-  private readonly workerPool: WorkerPool;
+/** Fused operators, open on a pool of workers. Which payload goes when is up to its caller. */
+export class Stage {
+  readonly workerPool: WorkerPool;
   private readonly bufferPool = new BufferPool();
   /** The threads of a stage that waits, which it shares with no other. */
   private readonly own: Thread[] = [];
@@ -37,23 +33,21 @@ export class Stage implements Runner {
   private readonly spills = new Map<string, SpillFile>();
   private counts: Counts = { order: 0, rows: {} };
   private tickets = 0;
-  private readonly window: Promise<void>[] = [];
-  private passedOn: Promise<void> = Promise.resolve();
 
   constructor(
     readonly nodes: readonly OperatorNode[],
-    private readonly execution: Execution,
-    private readonly forward: Forward,
+    protected readonly execution: Execution,
+    protected readonly forward: Forward,
     /** The folder in which checkpoints keep files. */
     stateFolder?: string,
   ) {
     const { pipelineContext, options } = execution;
     const { mode, waits } = nodes[0].part;
     const { own } = this;
-    const offset = execution.nextSeat(mode === "serial");
+    const offset = execution.firstThread(mode === "serial");
     const threadAt = (index: number): Thread => {
-      if (!waits) return pipelineContext.seat((offset + index) % pipelineContext.hostContext.workers);
-      if (!own[index]?.alive) own[index] = pipelineContext.take();
+      if (!waits) return pipelineContext.sharedThread((offset + index) % pipelineContext.hostContext.workers);
+      if (!own[index]?.alive) own[index] = pipelineContext.acquireThread();
       return own[index];
     };
     const size = mode === "serial" || options.lazy ? 1 : pipelineContext.hostContext.workers;
@@ -77,7 +71,7 @@ export class Stage implements Runner {
 
   gather(target: Node, input: string, batches: AsyncIterable<BatchData>): Promise<void> {
     const node = this.nodes.indexOf(target as OperatorNode);
-    return this.workerPool.brief(async (thread) => {
+    return this.workerPool.broadcast(async (thread) => {
       let rows = 0;
       for await (const batch of batches) {
         rows += batch.rows;
@@ -91,45 +85,9 @@ export class Stage implements Runner {
     await this.passOn(await this.workerPool.ask(this.workerPool.leader, { type: "start" }), this.forward);
   }
 
-  async push(input: string, payload: Payload): Promise<void> {
-    const output = this.dispatch(input, payload, "nextInTurn");
-    // A thread that was ended can hold up the payloads before this one, so its failure cannot wait its turn.
-    output.catch((error) => this.workerPool.intact || this.execution.fail(error));
-    this.passedOn = this.passedOn.then(async () => this.passOn(await output, this.forward));
-    this.passedOn.catch((error) => this.execution.fail(error));
-    this.window.push(this.passedOn);
-    if (this.window.length >= (this.execution.options.lazy ? 1 : DEPTH * this.workerPool.members.length))
-      await this.window.shift();
-  }
-
-  /** Works on one payload, whatever else is under way, and survives a failure. For real time. */
-  async call(input: string, payload: Payload, forward: Forward): Promise<void> {
-    await this.passOn(await this.insist(input, payload), forward);
-  }
-
-  /** A thread that is ended fails all its requests with one error. Only the first had begun; the others go again. */
-  private async insist(input: string, payload: Payload): Promise<StageOutput> {
-    for (;;) {
-      try {
-        if (!this.workerPool.intact && this.stateless) await this.workerPool.ready();
-        return await this.dispatch(input, payload, "leastBusy");
-      } catch (error) {
-        if (!(error instanceof SluicewayError) || error.code !== "plugin-time" || !this.stateless) throw error;
-        if (blamed.has(error)) continue;
-        blamed.add(error);
-        throw error;
-      }
-    }
-  }
-
   /** Whether a fresh instance could take the place of each of its own. */
   get stateless(): boolean {
     return this.nodes.every(({ part }) => part.mode === "stateless");
-  }
-
-  async settle(): Promise<void> {
-    this.window.length = 0;
-    await this.passedOn;
   }
 
   async finish(safePoint: () => Promise<void>, forward = this.forward): Promise<void> {
@@ -168,12 +126,12 @@ export class Stage implements Runner {
 
   close(): Promise<void> {
     return this.workerPool.close().finally(async () => {
-      for (const thread of this.own.splice(0)) this.execution.pipelineContext.give(thread);
+      for (const thread of this.own.splice(0)) this.execution.pipelineContext.releaseThread(thread);
       for (const file of this.spills.values()) await file.close();
     });
   }
 
-  private async dispatch(input: string, payload: Payload, choice: "leastBusy" | "nextInTurn"): Promise<StageOutput> {
+  async dispatch(input: string, payload: Payload, choice: "leastBusy" | "roundRobin"): Promise<StageOutput> {
     const { counts } = this;
     const first = counts.rows[input] ?? 0;
     if (isBatch(payload)) counts.rows[input] = first + payload.rows;
@@ -192,7 +150,10 @@ export class Stage implements Runner {
     } catch (error) {
       const file = isBatch(payload) ? payload.origin?.file : payload.file;
       // When a step that talks to the outside fails, the cause is there, and the next file would fail too.
-      const reachesOut = this.nodes.some(({ part }) => part.waits || part.operator === "sink");
+      const reachesOut = this.nodes.some(
+        ({ part, planned }) =>
+          part.waits || (planned.kind === "sink" && !planned.configured.writes && planned.configured.once),
+      );
       const isAboutInput =
         file &&
         !reachesOut &&
@@ -205,7 +166,7 @@ export class Stage implements Runner {
     }
   }
 
-  private async passOn({ exits, tallies }: StageOutput, forward: Forward): Promise<void> {
+  async passOn({ exits, tallies }: StageOutput, forward: Forward): Promise<void> {
     for (const [index, tally] of tallies.entries()) addTally(this.execution.tally(this.nodes[index].step), tally);
     for (const { node, port, payload } of exits) {
       await forward(this.nodes[node], port, unpack(payload));
@@ -240,7 +201,15 @@ function specOf(nodes: readonly OperatorNode[], { run, batchRows, halt, pipeline
         const pooled = outside.every(({ node: { part } }) => isOperatorPart(part) || part.borrows);
         return [port, { inside, leaves: outside.length === 0 ? undefined : pooled ? "pooled" : "given" }];
       });
-      return { step, first, last, onError, rejects, operator, spec, routes: Object.fromEntries(ports) };
+      return {
+        step,
+        first,
+        last,
+        onError,
+        rejects,
+        choice: { operator, spec } as OperatorChoice,
+        routes: Object.fromEntries(ports),
+      };
     }),
     run,
     batchRows,

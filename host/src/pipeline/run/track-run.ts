@@ -1,14 +1,15 @@
 import type { BatchData } from "../../batch/types.ts";
 import type { Payload } from "../../step-api/payload.ts";
+import { stopped } from "../../support/cancellation.ts";
 import { fuse, isOperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
 import type { Feed, Track } from "../graph/tracks.ts";
 import type { TrackJournal } from "../state/journal.ts";
 import { ActorRunner } from "./actor-runner.ts";
-import { type Execution, stopped } from "./execution.ts";
+import type { Execution } from "./execution.ts";
 import { carryOver, withCarried } from "./reports.ts";
 import type { Runner, Snapshots } from "./runner.ts";
-import { Stage } from "./stage.ts";
+import { StreamingStage } from "./streaming-stage.ts";
 
 /** Plugins' snapshots take at most one part in this many of a run, however large they grow. */
 const SNAPSHOT_SHARE = 10;
@@ -31,10 +32,14 @@ export class TrackRun {
     this.runners = fuse(track.nodes, execution.options.lazy).map((nodes) => {
       const name = `${execution.run}t${number}n${track.nodes.indexOf(nodes[0])}`;
       return nodes.every(isOperatorNode)
-        ? new Stage(nodes, execution, forward, journal?.folder)
+        ? new StreamingStage(nodes, execution, forward, journal?.folder)
         : new ActorRunner(nodes[0], execution, forward, { name, drain, ...journal?.actor(nodes[0], drain) });
     });
     for (const runner of this.runners) for (const node of runner.nodes) this.runnerOf.set(node, runner);
+  }
+
+  get stages(): StreamingStage[] {
+    return this.runners.filter((runner) => runner instanceof StreamingStage);
   }
 
   /** The runners outside its own that get a node's payloads, and by which input. */
@@ -67,13 +72,13 @@ export class TrackRun {
 
   /** Closes the plugins, which have no part in committing. */
   async closeStages(): Promise<void> {
-    await Promise.all(this.runners.filter((runner) => runner instanceof Stage).map((stage) => stage.close()));
+    await Promise.all(this.stages.map((stage) => stage.close()));
   }
 
   async close(): Promise<void> {
     const { pipelineContext } = this.execution;
     for (const step of this.track.steps) pipelineContext.broker.release(step.id);
-    await pipelineContext.patiently(Promise.allSettled(this.runners.map((runner) => runner.close())));
+    await pipelineContext.closeAll(this.runners.map((runner) => runner.close()));
   }
 
   private async work(): Promise<void> {
@@ -136,7 +141,7 @@ export class TrackRun {
     for (const runner of runners) {
       const began = performance.now();
       Object.assign(snapshots, await runner.snapshot(number));
-      if (runner instanceof Stage) this.snapshotTime += performance.now() - began;
+      if (runner instanceof StreamingStage) this.snapshotTime += performance.now() - began;
     }
     const steps = this.track.steps.map(({ id }) => id);
     const tallies = Object.fromEntries(steps.map((id) => [id, this.execution.tally(id)]));

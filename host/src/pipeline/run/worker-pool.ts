@@ -12,7 +12,7 @@ export class WorkerPool {
   private turns = 0;
   private readonly joining = new Map<Thread, Promise<void>>();
   /** Brings a new member up to date, after its `open`. */
-  private readonly briefings: ((thread: Thread) => Promise<void>)[] = [];
+  private readonly broadcasts: ((thread: Thread) => Promise<void>)[] = [];
 
   constructor(
     private readonly spec: StageSpec,
@@ -37,12 +37,12 @@ export class WorkerPool {
   async ready(): Promise<void> {
     this.members = this.members.filter((thread) => thread.alive);
     for (const thread of this.joining.keys()) if (!thread.alive) this.joining.delete(thread);
-    if (this.members.length === 0) await ([...this.joining.values()][0] ?? this.join(this.recruit()));
+    if (this.members.length === 0) await ([...this.joining.values()][0] ?? this.join(this.unusedThread()));
   }
 
   /** Takes on all the threads that it may have. */
   async fill(): Promise<void> {
-    while (this.joining.size < this.size) await this.join(this.recruit());
+    while (this.joining.size < this.size) await this.join(this.unusedThread());
   }
 
   /** The member with the least to do. */
@@ -51,24 +51,24 @@ export class WorkerPool {
   }
 
   /** Each member in turn. Neighbouring chunks wait for each other, so two on one thread would hold up the rest. */
-  nextInTurn(): Thread {
+  roundRobin(): Thread {
     return this.chosen(this.members[this.turns++ % this.members.length]);
   }
 
   /** Work never waits for a thread that is still starting. */
   private chosen(thread: Thread): Thread {
     if (thread.pending > 0 && this.joining.size === this.members.length && this.joining.size < this.size) {
-      const recruit = this.recruit();
+      const added = this.unusedThread();
       // Whatever ended a thread is reported by the call that did it.
-      this.join(recruit).catch((error) => recruit.alive && this.execution.fail(error));
+      this.join(added).catch((error) => added.alive && this.execution.fail(error));
     }
     return thread;
   }
 
   /** Does this on every member, now and as they join. */
-  async brief(briefing: (thread: Thread) => Promise<void>): Promise<void> {
-    this.briefings.push(briefing);
-    await Promise.all(this.members.map(briefing));
+  async broadcast(send: (thread: Thread) => Promise<void>): Promise<void> {
+    this.broadcasts.push(send);
+    await Promise.all(this.members.map(send));
   }
 
   async close(): Promise<void> {
@@ -79,7 +79,7 @@ export class WorkerPool {
       if (result.status === "rejected" && result.reason.code !== "cancelled") throw result.reason;
   }
 
-  private recruit(): Thread {
+  private unusedThread(): Thread {
     let index = 0;
     while (this.joining.has(this.threadAt(index))) index++;
     return this.threadAt(index);
@@ -88,7 +88,7 @@ export class WorkerPool {
   private join(thread: Thread): Promise<void> {
     const joined = (async () => {
       await this.ask(thread, { type: "open", spec: this.spec });
-      for (const briefing of this.briefings) if (this.joining.has(thread)) await briefing(thread);
+      for (const send of this.broadcasts) if (this.joining.has(thread)) await send(thread);
       this.members.push(thread);
     })();
     this.joining.set(thread, joined);

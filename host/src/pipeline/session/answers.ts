@@ -1,9 +1,10 @@
 // Which ports of a pipeline answer a call, and how their rows become the caller's batches.
+
 import { Batch } from "../../batch/batch.ts";
 import { concatBatches, nullColumn, takeBatch } from "../../batch/select.ts";
 import type { BatchData, Column, Field, Schema } from "../../batch/types.ts";
 import { rowRange } from "../../step-api/rejections.ts";
-import { fieldsOf, type Link, type PlannedStep } from "../plan/planned.ts";
+import { fieldsOf, isFileSink, type Link, type PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import { toBatch } from "../preview.ts";
 import { ERROR_COLUMN, errorType, lineOf } from "../worker/error-column.ts";
@@ -61,10 +62,6 @@ export function answersOf(steps: PlannedStep[], input: PlannedStep, schema: Sche
     needs: [step.outputs[ERRORS].length - 1],
   }));
   return [...rows, ...errors];
-}
-
-export function isFileSink({ definition }: PlannedStep): boolean {
-  return definition.use === "write";
 }
 
 /** Puts together what came back for one name. Its origin says which of the caller's rows each row is from. */

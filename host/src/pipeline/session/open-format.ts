@@ -70,12 +70,12 @@ export class OpenFormat {
       kept.set(key, opened);
       return made;
     } catch (error) {
-      await this.pipelineContext.dismiss(opened.track);
+      await this.pipelineContext.closeOwned(opened.track);
       throw error;
     } finally {
       for (const [oldest, { track }] of [...kept].slice(0, -MOST_EXPORTERS)) {
         kept.delete(oldest);
-        await this.pipelineContext.dismiss(track);
+        await this.pipelineContext.closeOwned(track);
       }
     }
   }
@@ -143,7 +143,7 @@ export class OpenFormat {
 
   private async openTrack(steps: StepDefinition[], standIns: Record<string, PluginStepType>): Promise<OpenTrack> {
     const definition = { ...this.definition, steps };
-    return this.pipelineContext.keep(await OpenTrack.open(definition, standIns, this.pipelineContext.child()));
+    return this.pipelineContext.own(await OpenTrack.open(definition, standIns, this.pipelineContext.child()));
   }
 }
 

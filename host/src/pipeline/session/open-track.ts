@@ -6,6 +6,7 @@ import { buildTracks } from "../graph/tracks.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
 import { type PlanOptions, planPipeline } from "../plan/planner.ts";
 import { Execution } from "../run/execution.ts";
+import { scannerOf } from "../run/scan.ts";
 import { TrackRun } from "../run/track-run.ts";
 
 /** A chain of steps that stays open, and is given what its source would emit. It is of no use after a failure. */
@@ -15,7 +16,7 @@ export class OpenTrack {
     private readonly execution: Execution,
   ) {}
 
-  /** The track owns `pipeline context`. */
+  /** The track owns `pipelineContext`. */
   static async open(
     definition: Definition,
     standIns: Record<string, StepType>,
@@ -24,7 +25,7 @@ export class OpenTrack {
     let opened: OpenTrack | undefined;
     try {
       const options: PlanOptions = { purpose: "run", standIns, standard: { output: [] } };
-      const plan = await planPipeline(definition, pipelineContext, options);
+      const plan = await planPipeline(definition, pipelineContext, { ...options, scanner: scannerOf(pipelineContext) });
       throwProblems(plan.problems);
       const [track] = await buildTracks(plan.steps);
       const execution = new Execution(pipelineContext);

@@ -5,15 +5,16 @@ import { Semaphore } from "../../support/semaphore.ts";
 import type { Node } from "../graph/nodes.ts";
 import { buildTracks } from "../graph/tracks.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
-import { type PlannedStep, withUpstream } from "../plan/planned.ts";
-import type { Plan } from "../plan/planner.ts";
+import type { Plan } from "../plan/planned.ts";
+import { isFileSink, type PlannedStep, withUpstream } from "../plan/planned.ts";
 import { Execution } from "../run/execution.ts";
 import type { Forward, Runner } from "../run/runner.ts";
 import { tap } from "../run/scan.ts";
 import { Stage } from "../run/stage.ts";
 import { TrackRun } from "../run/track-run.ts";
 import { bounded, type Tally } from "../worker/node-emitter.ts";
-import { type Answer, answersOf, assembleAnswer, isFileSink } from "./answers.ts";
+import { type Answer, answersOf, assembleAnswer } from "./answers.ts";
+import { callStage } from "./stage-call.ts";
 
 type Collected = Map<string, BatchData[]>;
 
@@ -131,7 +132,7 @@ export class SessionPlan {
       this.runs.push(run);
       await (track === main ? run.open() : run.run());
     }
-    this.stages = this.main.runners.filter((runner) => runner instanceof Stage);
+    this.stages = this.main.stages;
     this.parallel = this.stages.every((stage) => stage.stateless);
     const threads = this.pipelineContext.hostContext.workers * Math.max(1, this.stages.length);
     if (this.parallel) this.calls = new Semaphore(CALLS_PER_THREAD * threads);
@@ -189,7 +190,7 @@ export class SessionPlan {
   private forwarder(collected: Collected): Forward {
     const forward: Forward = async (node, port, payload) => {
       for (const [runner, input] of this.main.targets(node, port)) {
-        if (runner instanceof Stage) await runner.call(input, payload, forward);
+        if (runner instanceof Stage) await callStage(runner, input, payload, forward);
         else this.collect(collected, runner, payload as BatchData);
       }
     };

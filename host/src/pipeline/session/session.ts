@@ -8,8 +8,10 @@ import { SluicewayError, throwProblems, usageError } from "../../support/errors.
 import { type Job, loadJob, openPipelineContext } from "../job.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
 import { inputPaths } from "../plan/checks.ts";
-import { type Plan, type PlanOptions, planPipeline } from "../plan/planner.ts";
+import type { Plan } from "../plan/planned.ts";
+import { type PlanOptions, planPipeline } from "../plan/planner.ts";
 import type { RunSummary } from "../results.ts";
+import { scannerOf } from "../run/scan.ts";
 import { summarize } from "../run/summary.ts";
 import { PluginWatch } from "../swap.ts";
 import type { Tally } from "../worker/node-emitter.ts";
@@ -226,7 +228,7 @@ export class OpenSession implements Session {
       parent.signal.throwIfAborted();
       this.latest = plan;
       if (parent === this.pipelineContext && !this.closed) this.watch ??= this.watchPlugins(plan, schema);
-      return parent.keep(opened);
+      return parent.own(opened);
     } catch (error) {
       await (opened ?? pipelineContext).close();
       throw error;
@@ -238,8 +240,11 @@ export class OpenSession implements Session {
     schema: Schema,
     onPlanned: (wanted: boolean[]) => void,
   ): Promise<Plan> {
-    const plan = await planPipeline(this.job.definition, pipelineContext, this.planOptions(schema, onPlanned));
-    await Promise.all(plan.steps.map(({ plugins }) => plugins && pipelineContext.dismiss(plugins)));
+    const plan = await planPipeline(this.job.definition, pipelineContext, {
+      ...this.planOptions(schema, onPlanned),
+      scanner: scannerOf(pipelineContext),
+    });
+    await Promise.all(plan.steps.map(({ plugins }) => plugins && pipelineContext.closeOwned(plugins)));
     return plan;
   }
 
@@ -284,7 +289,7 @@ export class OpenSession implements Session {
       if (cached.calls === 0) resolve();
     })
       .then(() => cached.opening.catch(() => undefined))
-      .then((plan) => (plan && !pipelineContext.signal.aborted ? pipelineContext.dismiss(plan) : undefined))
+      .then((plan) => (plan && !pipelineContext.signal.aborted ? pipelineContext.closeOwned(plan) : undefined))
       .catch((error) => this.failedToClose(error))
       .finally(() => this.closing.delete(closed));
     this.closing.add(closed);

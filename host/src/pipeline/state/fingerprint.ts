@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { strictStamp } from "../../steps/read/ledger.ts";
+import type { Plan } from "../plan/planned.ts";
 import { fieldsOf, type PlannedField, type PlannedStep } from "../plan/planned.ts";
-import type { Plan } from "../plan/planner.ts";
 import { appends } from "./demand.ts";
 
 /** What a stored position depends on, by step. */

@@ -1,8 +1,8 @@
 // Decides what a command does with the run that a state folder holds: go on with it, give it up, or succeed it.
 import { SluicewayError, usageError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
+import type { Plan } from "../plan/planned.ts";
 import { type PlannedStep, withUpstream } from "../plan/planned.ts";
-import type { Plan } from "../plan/planner.ts";
 import { newRunName } from "../run/execution.ts";
 import { emptyTally } from "../worker/node-emitter.ts";
 import { appends, Demands } from "./demand.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { strictStamp } from "../../steps/read/ledger.ts";
 import { hasWriter } from "../../steps/read/writers.ts";
-import type { Plan } from "../plan/planner.ts";
+import type { Plan } from "../plan/planned.ts";
 import { Demands } from "./demand.ts";
 
 const POLL = 500;

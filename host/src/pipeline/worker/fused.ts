@@ -1,5 +1,5 @@
 import { unpackBatch } from "../../batch/codec.ts";
-import { OPERATORS } from "../../registry/operators.ts";
+import { createOperator } from "../../registry/operators.ts";
 import type { Operator, OperatorContext } from "../../step-api/operator.ts";
 import { isBatch, type Payload } from "../../step-api/payload.ts";
 import { BufferPool } from "../../support/buffer-pool.ts";
@@ -54,9 +54,7 @@ export class Fused {
         pause: (time) => this.pause(time),
         awaitTurn: () => this.awaitTurn(),
       };
-      const operator = await (async () => OPERATORS[node.operator](node.spec as never, context))().catch((error) =>
-        Promise.reject(at(error, step)),
-      );
+      const operator = await createOperator(node.choice, context).catch((error) => Promise.reject(at(error, step)));
       const emitter = new NodeEmitter(node, emptyTally(), batchRows, (port, payloads) =>
         this.route(index, port, payloads),
       );

@@ -1,5 +1,7 @@
 // What the main thread asks of a stage on a worker, and what it gets back.
+
 import { packBatch, unpackBatch } from "../../batch/codec.ts";
+import type { OperatorChoice } from "../../step-api/operator.ts";
 import { type Block, isBatch, type Payload } from "../../step-api/payload.ts";
 import { type BufferPool, isPooled } from "../../support/buffer-pool.ts";
 import type { NodeFacts, Tally } from "./node-emitter.ts";
@@ -7,8 +9,7 @@ import type { NodeFacts, Tally } from "./node-emitter.ts";
 export interface StageSpec {
   /** The first takes the stage's input, and each comes before those that it feeds. */
   nodes: (NodeFacts & {
-    operator: string;
-    spec: unknown;
+    choice: OperatorChoice;
     /** For each port, the nodes of this stage that it feeds, and how its payloads go to any outside. */
     routes: Record<string, { inside: { node: number; input: string }[]; leaves?: "pooled" | "given" }>;
   })[];

@@ -24,7 +24,7 @@ const REFUSALS = {
 export function openApi(title: string, { steps }: Pick<Explanation, "steps">, input?: string): object {
   const portColumns = (port?: string) =>
     steps.flatMap(({ id, outputs }) => outputs.find(({ name }) => `${id}.${name}` === port)?.columns ?? []);
-  const written = steps.find(({ use, from }) => use === "write" && !from.in?.endsWith(".errors"))?.from.in;
+  const written = steps.find(({ writes, from }) => writes && portColumns(from.in).at(-1)?.name !== "_error")?.from.in;
   const source = steps.find(({ id, kind }) => kind === "source" && id === (input ?? steps[0].id));
   const last = steps.findLast(({ kind }) => kind !== "sink");
   const [row, out] = [`${source?.id}.out`, written ?? `${last?.id}.out`].map((port) => rowSchema(portColumns(port)));

@@ -1,6 +1,6 @@
 import type { Property } from "../../contract/documents.ts";
 import { chooseFormat, type FormatChoice } from "../../formats/choice.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import type { PluginStepContext } from "../../plugin-adapter/context.ts";
 import { ParserReader } from "./parser-reader.ts";
 import type { Reader } from "./reader.ts";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Layout } from "../../contract/documents.ts";
 import { readLayout } from "../../contract/read.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import { blame } from "../../plugin-adapter/operator.ts";
 import { badReply } from "../../plugin-adapter/replies.ts";
 import type { ActorContext, ActorPart } from "../../step-api/actor.ts";
@@ -30,6 +30,8 @@ const COLUMNS_PER_CHUNK = 128;
 /** However wide the table, a chunk and its columns must fit a plugin's memory. */
 const LARGEST_CHUNK = 16 * 2 ** 20;
 
+type ParsePart = OperatorPart & { operator: "parse" };
+
 export interface ParsedTable extends Table {
   layout: Layout;
 }
@@ -53,7 +55,7 @@ export class ParserReader implements Reader<ParsedTable> {
     return this.table(this.input(source));
   }
 
-  pass(tables: PassOptions["tables"], cast: CastSpec, usage: Usage): Pass<ParsedTable> {
+  pass(tables: PassOptions["tables"], cast: CastSpec, usage: Usage): Pass<ParsedTable> & { operator: ParsePart } {
     return new ParserPass(this.plugin, { method: "parse", cast, usage, tables, follow: this.context.follow });
   }
 
@@ -150,7 +152,7 @@ interface PassOptions {
 }
 
 class ParserPass implements Pass<ParsedTable> {
-  readonly operator: OperatorPart;
+  readonly operator: ParsePart;
   private readonly baton = new Baton();
   private aligned?: { alignment: Alignment; json: string };
   private files = 0;

@@ -1,5 +1,5 @@
 import type { FunctionSignature } from "../../contract/documents.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import { ThreadPool } from "../../sandbox/thread.ts";
 import { runError } from "../../support/errors.ts";
 import { packagePath } from "../../support/paths.ts";

@@ -14,7 +14,7 @@ import { columnAt, Rejections } from "../../step-api/rejections.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { aggregated } from "./aggregated.ts";
 
-interface FunctionSpec extends PluginSpec {
+export interface FunctionSpec extends PluginSpec {
   signature: FunctionSignature;
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Field } from "../../batch/types.ts";
 import type { Kind, Properties, Property } from "../../contract/documents.ts";
 import { missingGrants } from "../../grants/index.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
 import { admitCommand } from "../../sandbox/command.ts";
 import { digestOf, readWasmFile } from "../../sandbox/component.ts";

@@ -13,7 +13,7 @@ import { columnFromValues } from "../../batch/values.ts";
 import type { Phase } from "../../capabilities/imports/calls.ts";
 import type { FunctionSignature } from "../../contract/documents.ts";
 import { readLayout, readReply } from "../../contract/read.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import { phaseTypes } from "../../plugin-adapter/functions.ts";
 import { outputPorts } from "../../step-api/outputs.ts";
 import { runError, usageError } from "../../support/errors.ts";

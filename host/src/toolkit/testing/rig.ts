@@ -11,7 +11,7 @@ import type { GrantFile } from "../../grants/index.ts";
 import { createHost, type Host } from "../../host.ts";
 import type { PipelineObject } from "../../pipeline/load/index.ts";
 import type { StepSummary } from "../../pipeline/results.ts";
-import type { ConfiguredPlugin } from "../../plugin-adapter/access.ts";
+import type { ConfiguredPlugin } from "../../plugin-adapter/configured.ts";
 import { inputPorts, outputPorts } from "../../step-api/outputs.ts";
 import { runError, SluicewayError, usageError } from "../../support/errors.ts";
 import type { CargoOptions } from "../cargo.ts";
