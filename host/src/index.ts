@@ -2,7 +2,7 @@ export { Batch, type Row, type SchemaInput } from "./batch/batch.ts";
 export type { Field, Schema, Type } from "./batch/types.ts";
 export type { HttpStandIn, LogEntry } from "./capabilities/broker.ts";
 export type { Manifest, Property, Requests } from "./contract/documents.ts";
-export type { GrantFile } from "./grants/index.ts";
+export type { GrantFile, PluginGrant } from "./grants/index.ts";
 export { createHost, type Host, type HostOptions } from "./host.ts";
 export type { CatalogEntry } from "./pipeline/catalog.ts";
 export type { FormOptions } from "./pipeline/form.ts";

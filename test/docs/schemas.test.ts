@@ -46,7 +46,7 @@ test("the editor schemas accept every pipeline and grant file in the manual, who
   const samples = PAGES.flatMap(blocksOf).filter(({ language, body }) => language === "yaml" && !/^cases:/m.test(body));
   expect(samples.length).toBeGreaterThan(10);
   for (const { body } of samples) {
-    const sample = parse(body.replace("sha256:…", `sha256:${"0".repeat(64)}`));
+    const sample = parse(body.replace(/(?<=sha256:|ed25519:)…/, "0".repeat(64)));
     const [isValid, whole] = sample.plugins ? [isGrants, sample] : [isPipeline, asPipeline(sample)];
     expect(isValid(whole), `${body}${JSON.stringify(isValid.errors)}`).toBe(true);
   }

@@ -62,6 +62,7 @@ takesPipeline(program.command("grant"))
   .description("show what the plugins request and lack, and grant it if you agree")
   .option("-y, --yes", "agree without being asked")
   .option("--required-only", "leave out optional requests")
+  .option("--publisher", "grant a signed plugin to its publisher's key, so that upgrades need no review")
   .action(lazy(() => import("./grant.ts"), "grant"));
 
 movesData(program.command("convert"))
@@ -114,6 +115,14 @@ buildsPlugin(program.command("dev"))
   .option("--step <id[.port]>", "the step (default: the last that gives rows)")
   .option("--rows <count>", "how many rows", wholeNumber(1, 1_000_000), 10)
   .action(lazy(() => import("./authoring.ts"), "dev"));
+
+program
+  .command("sign")
+  .description("sign a built plugin, so that it can be granted to its publisher")
+  .argument("[plugin]", "a .wasm file or a plugin's folder", ".")
+  .requiredOption("--key <file>", "an Ed25519 private key, in PEM")
+  .option("--new-key", "make that key first")
+  .action(lazy(() => import("./sign.ts"), "sign"));
 
 listens(program.command("ui"), 0)
   .description("build, preview, review and run pipelines in a browser")

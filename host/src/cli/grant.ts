@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { approve, type Review, reviewRequests } from "../grants/edit.ts";
 import { parseGrants } from "../grants/index.ts";
+import { describeSigner } from "../grants/lines.ts";
 import { printable, SluicewayError, throwProblems } from "../support/errors.ts";
 import { readTextFile, writeTextFile } from "../support/yaml.ts";
 import { type PipelineOptions, withHost } from "./session.ts";
@@ -14,6 +15,7 @@ const MOST_ROUNDS = 10;
 interface GrantOptions extends PipelineOptions {
   yes?: boolean;
   requiredOnly?: boolean;
+  publisher?: boolean;
 }
 
 export async function grant(pipeline: string, options: GrantOptions): Promise<void> {
@@ -26,7 +28,10 @@ export async function grant(pipeline: string, options: GrantOptions): Promise<vo
       const grants = parseGrants({ text, file }, dirname(resolve(file)));
       const plan = await host.explain(pipeline, { params, grants: exists ? file : {} });
       const plugins = plan.steps.flatMap((step) => step.plugins);
-      const reviews = reviewRequests(grants, plugins, folder, { optional: !options.requiredOnly });
+      const reviews = reviewRequests(grants, plugins, folder, {
+        optional: !options.requiredOnly,
+        publisher: options.publisher,
+      });
       if (reviews.length === 0 || round === MOST_ROUNDS) {
         // A step that is not complete may not have said what it needs. What else is wrong is for `validate` to say.
         const heardAll = plan.steps.length > 0 && plan.steps.every(({ complete }) => complete);
@@ -42,7 +47,8 @@ export async function grant(pipeline: string, options: GrantOptions): Promise<vo
   });
 }
 
-function describe({ use, digest, previousDigest, asks, keeps, unasked }: Review): string {
+function describe(review: Review): string {
+  const { use, digest, previousDigest, signer, previousSigner, asks, keeps, unasked, additions } = review;
   const list = (heading: string, phrases: string[]): string[] =>
     phrases.length > 0 ? [`  ${heading}`, ...phrases.map((phrase) => `    - ${phrase}`)] : [];
   const stillAsked = keeps.filter((phrase) => !unasked.includes(phrase));
@@ -51,6 +57,9 @@ function describe({ use, digest, previousDigest, asks, keeps, unasked }: Review)
     ...(previousDigest
       ? ["  has changed since it was granted", `  was ${previousDigest}`, `  now ${digest}`]
       : [`  ${digest}`]),
+    ...(previousSigner ? [`  was granted only when ${describeSigner(previousSigner)}`] : []),
+    ...(signer || previousSigner ? [`  is ${describeSigner(signer)}`] : []),
+    ...(additions.signer ? ["  the grant would cover every build that is signed so"] : []),
     ...list(previousDigest ? "newly asks to:" : "asks to:", asks),
     ...(asks.length === 0 ? ["  asks for nothing new"] : []),
     ...list("would keep its grant to:", stillAsked),

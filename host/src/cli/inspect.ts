@@ -11,7 +11,7 @@ const INDENT = { indent: "  " };
 
 export async function inspect(use: string, options: { json?: boolean }): Promise<void> {
   const plugin = Object.hasOwn(HOST_STEPS, use)
-    ? { use, digest: undefined, manifest: (await HOST_STEPS[use]()).manifest }
+    ? { use, digest: undefined, signer: undefined, manifest: (await HOST_STEPS[use]()).manifest }
     : await withHost({ workers: 1 }, (host) => host.inspect(use));
   const requests =
     describeRequests(plugin.manifest.requests ?? {}).join("; ") || "nothing, unless its properties call for it";
@@ -23,6 +23,7 @@ export async function inspect(use: string, options: { json?: boolean }): Promise
     ["category", manifest.category?.join(" / ")],
     ["help", manifest.help],
     ["digest", plugin.digest],
+    ["publisher", plugin.signer?.publisher],
     plugin.digest ? ["requests", requests] : ["runs in", "the host, as trusted code"],
   ];
   const settings = (manifest.settings ?? []).map(({ name, kind, required, help, ...rest }) => [

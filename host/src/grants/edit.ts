@@ -2,7 +2,7 @@
 import { type Document, isMap, isScalar, type Node, parseDocument, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
 import type { Requests } from "../contract/documents.ts";
 import { printYaml } from "../support/yaml.ts";
-import { type Grants, grantFor, type PluginIdentity, sameReference } from "./grant.ts";
+import { type Grants, grantFor, type PluginIdentity, type Signer, sameReference } from "./grant.ts";
 import { type Additions, additionsFor, describeRequests, NAMED_KEYS } from "./lines.ts";
 import { requiredOnly, ungranted, unrequested } from "./requests.ts";
 
@@ -12,6 +12,9 @@ export interface Review {
   digest: string;
   /** The digest that its grant names, when the plugin has changed since. */
   previousDigest?: string;
+  signer?: Signer;
+  /** The publisher that its grant names, when that has not signed these bytes. */
+  previousSigner?: Signer;
   /** Phrases to follow "to": what it asks for and lacks. */
   asks: string[];
   /** What its grant already lists, and these bytes would get too. */
@@ -21,12 +24,15 @@ export interface Review {
   additions: Additions;
 }
 
-/** One review for each plugin that lacks something. `folder` is the pipeline's. */
+/**
+ * One review for each plugin that lacks something. `folder` is the pipeline's. With `publisher`, a signed plugin is
+ * granted to its signer in place of its digest.
+ */
 export function reviewRequests(
   grants: Grants,
   uses: readonly (PluginIdentity & { requests: Requests })[],
   folder: string,
-  { optional = true }: { optional?: boolean } = {},
+  { optional = true, publisher = false }: { optional?: boolean; publisher?: boolean } = {},
 ): Review[] {
   const plugins = uses.filter((use) => uses.find((other) => sameReference(other.use, use.use)) === use);
   return plugins.flatMap((plugin) => {
@@ -35,12 +41,17 @@ export function reviewRequests(
     const { stale } = grant;
     const missing = ungranted(stale ?? grant, optional ? joined(all) : requiredOnly(joined(all)), folder);
     const asks = describeRequests(missing);
-    if (!stale && asks.length === 0) return [];
+    const { use, digest, signer } = plugin;
+    const entry = grants.entries.find((each) => sameReference(each.use, use));
+    const toSigner = publisher && signer !== undefined;
+    // A grant that passes from one build to all of a publisher's is reviewed whole, as a stale one is.
+    const kept = stale ?? (toSigner && !entry?.signer ? entry : undefined);
+    if (!kept && asks.length === 0) return [];
     const listed = (requests: Requests[]): string[] =>
-      stale ? describeRequests(unrequested(stale, requests, folder)) : [];
-    const additions = additionsFor(grant, missing, folder);
-    const { use, digest } = plugin;
-    return [{ use, digest, previousDigest: stale?.digest, asks, keeps: listed([]), unasked: listed(all), additions }];
+      kept ? describeRequests(unrequested(kept, requests, folder)) : [];
+    const additions = { ...additionsFor(grant, missing, folder), ...(toSigner && { digest: undefined, signer }) };
+    const previous = { previousDigest: stale?.digest, previousSigner: stale?.signer };
+    return [{ use, digest, signer, ...previous, asks, keeps: listed([]), unasked: listed(all), additions }];
   });
 }
 
@@ -51,7 +62,11 @@ export function approve(text: string, reviews: readonly Pick<Review, "use" | "ad
   const plugins = child(document.contents as YAMLMap, "plugins", YAMLMap);
   for (const { use, additions } of reviews) {
     const entry = child(plugins, keyOf(plugins, use) ?? use, YAMLMap);
-    if (additions.digest) entry.set("digest", additions.digest);
+    const identity = additions.digest ? { digest: additions.digest } : additions.signer;
+    if (identity) {
+      for (const key of ["digest", "publisher", "name"]) if (!(key in identity)) entry.delete(key);
+      for (const [key, value] of Object.entries(identity)) entry.set(key, value);
+    }
     for (const rule of additions.http) {
       const origin = Object.assign(new Scalar(rule.origin), { type: Scalar.QUOTE_DOUBLE });
       child(entry, "http", YAMLSeq).add(document.createNode({ ...rule, origin }, { flow: true }));
@@ -74,9 +89,9 @@ export function revoke(text: string, use: string): string {
   const key = isMap(plugins) ? keyOf(plugins, use) : undefined;
   if (!isMap(plugins) || key === undefined) return text;
   const entry = child(plugins, key, YAMLMap);
-  const { columns, limits, digest } = entry.toJS(document);
+  const { columns, limits, digest, publisher, name } = entry.toJS(document);
   if (!columns) plugins.delete(key);
-  else plugins.set(key, document.createNode({ digest, columns, limits }));
+  else plugins.set(key, document.createNode({ digest, publisher, name, columns, limits }));
   return printYaml(document, text);
 }
 

@@ -35,6 +35,8 @@ export interface Entry extends Permissions {
   /** Its key, as written. */
   use: string;
   digest?: string;
+  /** In place of a digest: every build that this key has signed under this name. */
+  signer?: Signer;
   columns?: ColumnRules;
   limits: { memory?: number; callTime?: number };
   /** Bytes that a step may write to files and spill from indexes. */
@@ -49,9 +51,18 @@ export interface Grants {
   entries: readonly Entry[];
 }
 
+export interface Signer {
+  /** `ed25519:` and the public key in hex. */
+  publisher: string;
+  /** The plugin's name, which is part of what is signed. */
+  name: string;
+}
+
 export interface PluginIdentity {
   use: string;
   digest: string;
+  /** Set once its signature has been verified. */
+  signer?: Signer;
   bundled: boolean;
 }
 
@@ -61,7 +72,7 @@ export interface Grant extends PluginIdentity, Permissions, Pick<Entry, "columns
   folder?: string;
   /** The grant file has an entry under this reference. */
   listed: boolean;
-  /** The entry under this reference, when it names no digest or another one and so allows nothing. */
+  /** The entry under this reference, when it is not for these bytes and so allows nothing. */
   stale?: Entry;
 }
 
@@ -73,17 +84,22 @@ export function sameReference(a: string, b: string): boolean {
   return canonical(a) === canonical(b);
 }
 
-export function grantFor(grants: Grants, { use, digest, bundled }: PluginIdentity): Grant {
+export function grantFor(grants: Grants, plugin: PluginIdentity): Grant {
+  const { use, digest, signer, bundled } = plugin;
   const entry = grants.entries.find((candidate) => sameReference(candidate.use, use));
   const { file, folder } = grants;
   // Column rules only take away, so they hold whatever the digest.
-  const base = { use, digest, bundled, file, folder, listed: entry !== undefined, columns: entry?.columns };
-  const pinned = entry?.digest ?? (bundled ? "any" : undefined);
-  if (!entry || (pinned !== "any" && pinned !== digest)) {
+  const base = { use, digest, signer, bundled, file, folder, listed: entry !== undefined, columns: entry?.columns };
+  if (!entry || !isFor(entry, plugin)) {
     return { ...base, http: [], read: [], write: [], env: [], reveal: [], limits: {}, stale: entry };
   }
   const { http, read, write, env, reveal, limits, disk } = entry;
   return { ...base, http, read, write, env, reveal, limits, disk };
+}
+
+function isFor(entry: Entry, { digest, signer, bundled }: PluginIdentity): boolean {
+  if (entry.signer) return entry.signer.publisher === signer?.publisher && entry.signer.name === signer.name;
+  return entry.digest === undefined ? bundled : entry.digest === "any" || entry.digest === digest;
 }
 
 /** GET and HEAD change nothing at the other end. */

@@ -5,8 +5,8 @@ export {
   unmatchedColumnRules,
   unnamedColumnProblem,
 } from "./columns.ts";
-export { type Grant, type Grants, grantFor, hasSideEffects, NO_GRANTS } from "./grant.ts";
+export { type Grant, type Grants, grantFor, hasSideEffects, NO_GRANTS, type Signer } from "./grant.ts";
 export { describeRequests } from "./lines.ts";
 export { parseGrants } from "./parse.ts";
 export { missingGrants, unusedGrants } from "./requests.ts";
-export type { GrantFile } from "./schema.ts";
+export type { GrantFile, PluginGrant } from "./schema.ts";

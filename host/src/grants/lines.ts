@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import type { NamedRequest, Requests } from "../contract/documents.ts";
 import { type Problem, printable } from "../support/errors.ts";
 import { folderText } from "./folders.ts";
-import type { Grant } from "./grant.ts";
+import type { Grant, Signer } from "./grant.ts";
 
 export const NAMED_KEYS = ["read", "write", "env", "reveal"] as const;
 export type NamedKey = (typeof NAMED_KEYS)[number];
@@ -42,7 +42,7 @@ interface HttpLine {
 }
 
 /** What to add to a plugin's entry, as written. */
-export type Additions = { digest?: string; http: HttpLine[] } & Record<NamedKey, string[]>;
+export type Additions = { digest?: string; signer?: Signer; http: HttpLine[] } & Record<NamedKey, string[]>;
 
 /** `folder` is where the requests' relative paths start. */
 export function additionsFor(grant: Grant, requests: Requests, folder: string): Additions {
@@ -86,6 +86,10 @@ export function denialProblem(grant: Grant, tried: string, remedy?: Additions): 
     message: `${sentence}, which is not granted. To allow it, add to ${fileName(grant)}:`,
     detail: grantLines(grant.use, remedy),
   };
+}
+
+export function describeSigner(signer: Signer | undefined): string {
+  return signer ? printable(`signed as "${signer.name}" by ${signer.publisher}`) : "not signed";
 }
 
 export function fileName(grant: Grant): string {

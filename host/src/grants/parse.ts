@@ -17,7 +17,9 @@ export function parseGrants(source: { text: string; file: string } | { value: un
   const problems = new Map(result.issues?.map((issue) => explain(issue, yaml)).map((it) => [it.message, it]));
   throwProblems([...problems.values()].sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
 
-  const entries = Object.entries((result.success && result.output.plugins) || {}).map(([use, written]) =>
+  const plugins = Object.entries((result.success && result.output.plugins) || {});
+  throwProblems(plugins.flatMap(([use, written]) => unclearSigner(use, written ?? {}, yaml)));
+  const entries = plugins.map(([use, written]) =>
     readEntry(use, written ?? {}, folder, (...path) => yaml.locate(["plugins", use, ...path], "key")),
   );
   throwProblems(entries.flatMap((entry) => repeated(entry, entries)));
@@ -25,11 +27,23 @@ export function parseGrants(source: { text: string; file: string } | { value: un
 }
 
 function readEntry(use: string, written: WrittenEntry, folder: string, locate: (...path: Path) => Place): Entry {
-  const { digest, http = [], read = [], write = [], env = [], reveal = [], columns, limits = {} } = written;
+  const {
+    digest,
+    publisher,
+    name,
+    http = [],
+    read = [],
+    write = [],
+    env = [],
+    reveal = [],
+    columns,
+    limits = {},
+  } = written;
   const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
   return {
     use,
     digest,
+    signer: publisher && name ? { publisher, name } : undefined,
     http: http.map((rule) => ({
       origin: canonicalOrigin(rule.origin) ?? rule.origin,
       methods: [...rule.methods],
@@ -81,6 +95,16 @@ function explain(issue: v.GenericIssue, yaml: YamlFile): Problem {
 function nameOf(path: Path): string {
   if (path.length === 0) return "the grants";
   return path.map((key, index) => (typeof key === "number" ? `[${key}]` : `${index ? "." : ""}${key}`)).join("");
+}
+
+function unclearSigner(use: string, { digest, publisher, name }: WrittenEntry, yaml: YamlFile): Problem[] {
+  const problem = (code: string, message: string): Problem[] => [
+    { code, category: "usage", message: `The grant of "${use}" ${message}`, ...yaml.locate(["plugins", use], "key") },
+  ];
+  if (publisher && digest) return problem("bad-value", 'has both "digest" and "publisher". Keep one.');
+  if (publisher && !name)
+    return problem("key-required", `needs "name", or it would cover the publisher's other plugins.`);
+  return name !== undefined && !publisher ? problem("key-required", 'has a "name" but no "publisher".') : [];
 }
 
 function repeated(entry: Entry, entries: readonly Entry[]): Problem[] {

@@ -5,7 +5,15 @@ import type { Problem } from "../support/errors.ts";
 import { isWithin } from "../support/reach.ts";
 import { folderText } from "./folders.ts";
 import { type Grant, type Grants, METHODS, type Permissions, sameReference } from "./grant.ts";
-import { additionsFor, describeRequests, fileName, grantLines, NAMED_KEYS, type NamedKey } from "./lines.ts";
+import {
+  additionsFor,
+  describeRequests,
+  describeSigner,
+  fileName,
+  grantLines,
+  NAMED_KEYS,
+  type NamedKey,
+} from "./lines.ts";
 import { canonicalOrigin, canonicalPath, coversOrigin, coversPath, ruleFor } from "./urls.ts";
 
 type HttpRequest = NonNullable<Requests["http"]>[number];
@@ -51,6 +59,11 @@ export function missingGrants(grant: Grant, requests: Requests, folder: string):
   ];
   if (!grant.stale) return problem("grant-missing", `is not granted what it needs: to ${wants}.`);
   const news = wants ? `It now also asks to ${wants}.` : "It asks for nothing new.";
+  if (grant.stale.signer) {
+    const [granted, actual] = [grant.stale.signer, grant.signer].map(describeSigner);
+    const message = `Plugin "${grant.use}" is granted only when ${granted}, and it is ${actual}. ${news} Get the publisher's build, or review this one with "sluiceway grant".`;
+    return [{ code: "publisher-changed", category: "grant", message }];
+  }
   return grant.stale.digest
     ? problem("digest-changed", `has changed since it was granted. ${news}`)
     : problem("digest-missing", `has a grant that names no digest. ${news}`);

@@ -71,8 +71,13 @@ const httpRule = mapping({
 const entry = mapping({
   digest: optional(
     matching("any|sha256:[0-9a-f]{64}", '"sha256:" and 64 hex digits, as "sluiceway inspect" prints it, or any'),
-    "The bytes that this grant is for. Required unless the plugin is bundled; any while developing.",
+    "The bytes that this grant is for. A plugin that is not bundled needs this or a publisher; any while developing.",
   ),
+  publisher: optional(
+    matching("ed25519:[0-9a-f]{64}", '"ed25519:" and 64 hex digits, as "sluiceway inspect" prints it'),
+    "In place of a digest: the key that must have signed the plugin.",
+  ),
+  name: optional(v.string("a plugin's name"), "With a publisher: the name that the plugin must be signed under."),
   http: optional(v.array(httpRule, 'a list of rules, each starting with "- "'), "The requests it may send."),
   read: optional(names("folders"), "Folders it may read, relative to this file."),
   write: optional(names("folders"), "Folders it may read and change, relative to this file."),
@@ -116,8 +121,23 @@ export const GRANT_FILE = mapping({
   ),
 });
 
-export type GrantFile = v.InferOutput<typeof GRANT_FILE>;
+/** Drops the index signatures by which `mapping` finds unknown keys: with them no object would type-check. */
+type Written<T> = T extends readonly (infer Item)[]
+  ? readonly Written<Item>[]
+  : T extends object
+    ? { [Key in keyof T as string extends Key ? never : Key]: Written<T[Key]> }
+    : T extends (typeof METHODS)[number]
+      ? string
+      : T;
+
+/** What one plugin is allowed, as a grant file has it under the plugin's `use`. */
+export type PluginGrant = Written<v.InferOutput<typeof entry>>;
 export type WrittenEntry = v.InferOutput<typeof entry>;
+
+export interface GrantFile {
+  version?: number | string;
+  plugins?: Record<string, PluginGrant | null> | null;
+}
 
 /** The keys that the mapping at `path` may have. */
 export function keysAt(path: readonly unknown[]): string[] {

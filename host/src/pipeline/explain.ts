@@ -28,8 +28,8 @@ export function explainJob(job: Job, { sampled }: ExplainOptions = {}): Promise<
   );
 }
 
-export function pluginFacts({ use, component, bundled, manifest }: LoadedPlugin): PluginFacts {
-  return { use, digest: component.digest, bundled, manifest };
+export function pluginFacts({ use, component, signer, bundled, manifest }: LoadedPlugin): PluginFacts {
+  return { use, digest: component.digest, signer, bundled, manifest };
 }
 
 function explainStep(step: PlannedStep): ExplainedStep {

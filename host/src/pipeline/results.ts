@@ -1,6 +1,8 @@
 // What the library's calls take and give. All results are plain data.
+
 import type { Field } from "../batch/types.ts";
 import type { FormState, Kind, Manifest, Port, Properties, Property, Requests, Value } from "../contract/documents.ts";
+import type { Signer } from "../grants/index.ts";
 import type { Problem } from "../support/errors.ts";
 
 export interface StepSummary {
@@ -43,6 +45,8 @@ export interface PluginFacts {
   /** The reference that its grant goes by. */
   use: string;
   digest: string;
+  /** Who has signed it. The signature has been verified. */
+  signer?: Signer;
   bundled: boolean;
   manifest: Manifest;
 }

@@ -94,8 +94,8 @@ export class PluginLoader {
     return reply.then(read).catch((error) => Promise.reject(blame(error, use)));
   }
 
-  grantOf({ use, component, bundled }: Resolved & { use: string }): Grant {
-    return grantFor(this.scope.grants, { use, digest: component.digest, bundled });
+  grantOf({ use, component, signer, bundled }: Resolved & { use: string }): Grant {
+    return grantFor(this.scope.grants, { use, digest: component.digest, signer, bundled });
   }
 
   protected guestSpec(use: string, resolved: Resolved): GuestSpec {

@@ -5,7 +5,11 @@ import { type Component, digestOf, generation, readPrepared, readWasmFile } from
 
 /** Prepares the component at `path`, unless the user's cache already has these very bytes. */
 export async function loadComponent(path: string): Promise<Component> {
-  const bytes = readWasmFile(path);
+  return loadBytes(readWasmFile(path), path);
+}
+
+/** `path` names the component in errors. */
+export async function loadBytes(bytes: Uint8Array, path?: string): Promise<Component> {
   const digest = digestOf(bytes);
   const folder = resolve(cacheFolder(), "components", generation(), digest.slice("sha256:".length));
   const known = readPrepared(folder);

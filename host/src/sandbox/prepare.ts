@@ -16,7 +16,7 @@ import { Inadmissible } from "./wasm/reader.ts";
 let contract: Promise<Members> | undefined;
 
 /** `file` names the component in errors. */
-export async function prepare(bytes: Uint8Array, folder: string, file: string): Promise<Component> {
+export async function prepare(bytes: Uint8Array, folder: string, file?: string): Promise<Component> {
   try {
     const admitted = await admit(bytes, contractInterfaces);
     const { files, syncFastPathBlocker } = await runJco("transpile", { bytes: admitted.bytes, options: JCO_OPTIONS });

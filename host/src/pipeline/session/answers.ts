@@ -64,6 +64,14 @@ export function answersOf(steps: PlannedStep[], input: PlannedStep, schema: Sche
   return [...rows, ...errors];
 }
 
+/** The answers besides `out` and `errors`, as far as they are known without columns. */
+export function answerNames(steps: PlannedStep[]): string[] {
+  const files = steps.filter(isFileSink);
+  if (files.length > 0) return files.slice(1).map(({ id }) => id);
+  const ports = steps.findLast(({ kind }) => kind !== "sink")?.outputPorts ?? [];
+  return ports.filter(({ process }) => !process).map(({ name }) => name);
+}
+
 /** Puts together what came back for one name. Its origin says which of the caller's rows each row is from. */
 export function assembleAnswer(answer: Answer, pieces: BatchData[], given: BatchData | undefined): Batch {
   const { name, fields, callers } = answer;

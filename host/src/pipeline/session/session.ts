@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Batch } from "../../batch/batch.ts";
+import { Batch } from "../../batch/batch.ts";
 import { formatType } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
 import type { StepType } from "../../step-api/step.ts";
@@ -15,6 +15,7 @@ import { scannerOf } from "../run/scan.ts";
 import { summarize } from "../run/summary.ts";
 import { PluginWatch } from "../swap.ts";
 import type { Tally } from "../worker/node-emitter.ts";
+import { answerNames } from "./answers.ts";
 import { callerSource } from "./memory-source.ts";
 import type { OpenFormat } from "./open-format.ts";
 import { type Cancellation, Cancelled, SessionPlan } from "./session-plan.ts";
@@ -58,6 +59,7 @@ export interface SessionSetup {
 }
 
 interface CachedPlan {
+  schema: Schema;
   opening: Promise<SessionPlan>;
   ready?: SessionPlan;
   calls: number;
@@ -77,6 +79,7 @@ export class OpenSession implements Session {
   private readonly tallies = new Map<string, Tally>();
   private readonly began = performance.now();
   private latest?: Plan;
+  private answerNames: string[] = [];
   private watch?: PluginWatch;
   private closed = false;
 
@@ -93,6 +96,7 @@ export class OpenSession implements Session {
   async check(): Promise<void> {
     const pipelineContext = this.pipelineContext.child();
     const { problems, steps } = await this.plan(pipelineContext, [], () => {}).finally(() => pipelineContext.close());
+    this.answerNames = answerNames(steps);
     const columnFree = /^(unknown-(plugin|port|step)|property-(unknown|required)|not-a-step|input-missing)$/;
     const unloadable = new Set(steps.filter(({ type }) => !type).map(({ id }) => id));
     throwProblems(
@@ -110,7 +114,19 @@ export class OpenSession implements Session {
 
   async process(batch: Batch, { signal }: { signal?: Cancellation } = {}): Promise<Outputs> {
     if (signal?.aborted) throw new Cancelled();
+    if (batch.length === 0 && batch.schema.length === 0) return this.processNothing(batch);
     return this.using(this.planFor(batch.schema), (plan) => plan.process(batch.data, signal));
+  }
+
+  /** `Batch.fromRows([])` has no values to take columns from, so it cannot lack one. It gets those of the last call. */
+  private async processNothing(nothing: Batch): Promise<Outputs> {
+    const schema = [...this.plans.values()].at(-1)?.schema ?? nothing.schema;
+    try {
+      return await this.using(this.planFor(schema), (plan) => plan.process(Batch.fromRows([], schema).data));
+    } catch (error) {
+      if (!(error instanceof SluicewayError) || error.code !== "unknown-column") throw error;
+      return { ...Object.fromEntries(this.answerNames.map((name) => [name, nothing])), out: nothing, errors: nothing };
+    }
   }
 
   async finish(): Promise<Outputs> {
@@ -191,7 +207,7 @@ export class OpenSession implements Session {
     this.keys.set(schema, key);
     const known = this.plans.get(key);
     if (known) return known;
-    const cached: CachedPlan = { opening: this.open(schema, [...this.plans.values()]), calls: 0 };
+    const cached: CachedPlan = { schema, opening: this.open(schema, [...this.plans.values()]), calls: 0 };
     this.plans.set(key, cached);
     cached.opening.then(
       (plan) => {

@@ -167,7 +167,7 @@ class Supervisor {
   }
 
   private log(level: "info" | "warn" | "error", message: string): void {
-    this.job.hostContext.capabilities.onLog?.({
+    (this.job.options.onLog ?? this.job.hostContext.capabilities.onLog)?.({
       time: new Date().toISOString(),
       level,
       step: "",
