@@ -212,3 +212,24 @@ def test_node_processes_do_not_pile_up(spark):
     commands = subprocess.run(["ps", "-A", "-ww", "-o", "args"], capture_output=True, text=True, check=True).stdout
     # Each executor's Python worker may still hold the function of its last task.
     assert commands.count(f"{_COMMAND[1]} task") <= 2
+
+
+def test_expressions_give_what_they_give_in_a_local_run(rides):
+    made = {
+        "vendor_id": "lower(trim(vendor_id))",
+        "net": "round(total_amount - tip_amount, 2)",
+        "kind": "case when trip_distance > 5 then 'long' else 'short' end",
+    }
+    job = pipeline(
+        {
+            "rides": {"use": "read", "with": {"path": "../rides.csv"}},
+            "paid": {"use": "filter", "with": {"where": "payment_type = 'CRD' and try(fare_amount >= 2.5)"}},
+            "clean": {"use": "compute", "with": {"set": made}},
+            "valid": {"use": "check", "with": {"rules": {"cheap": "net < 20"}}, "on-error": "discard"},
+            "out": {"use": "write", "with": {"path": "../computed.jsonl"}},
+        }
+    )
+    assert run_locally().returncode == 0
+    rows = job.apply(rides, on_error="discard").toArrow().to_pylist()
+    assert in_order(rows) == in_order(local_rows("computed.jsonl"))
+    assert len(rows) > 1000
