@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { nameOf } from "../../host/src/steps/expression/functions/define.ts";
-import { FUNCTIONS } from "../../host/src/steps/expression/functions/index.ts";
+import { nameOf } from "../../host/src/expressions/functions/define.ts";
+import { FUNCTIONS } from "../../host/src/expressions/functions/index.ts";
 import { defineCase } from "../harness/case.ts";
 import { CALL_COLUMNS, CALLS } from "../jobs/function-calls.ts";
 
@@ -20,7 +20,7 @@ export default defineCase({
     );
     assert.deepEqual(untimed, ["error", "typeof", "pi"], "Give each function a call in bench/jobs/function-calls.ts.");
 
-    const rows = bench.scaled(500_000);
+    const rows = bench.scaled(2_000_000);
     const rounds = Math.min(ROUNDS, bench.rounds);
     const { createHost, Batch } = await bench.library();
     const host = await createHost();

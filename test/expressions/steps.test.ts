@@ -23,7 +23,7 @@ test("untyped text takes the type that its use needs", async () => {
     same: "a = b",
     later: "stop > start",
     late: "start >= '2024-03-10'",
-    minutes: "date_diff('minute', start, stop)",
+    minutes: "if(stop - start < interval 1 hour, epoch(stop - start) / 60, date_diff('minute', start, stop))",
   };
   const csv = "phone,a,b,start,stop\n 0044 ,10,9.50,2024-03-09 23:50,2024-03-10 00:05\n007,1.0,1,2024-03-10 09:00,\n";
   const { lines } = await runStep("compute", { set }, csv);
@@ -144,6 +144,8 @@ test.each([
   ["c: strftime(vendor, '%q')", 6, 29, /"%q" stands for nothing/],
   ["c: left(vendor)", 6, 12, /Write it as left\(text, count\)/],
   ["c: vendor > 'm'", 6, 21, /::text/],
+  ["c: '2024-10-12'", 6, 12, /looks like a date.*two pairs/],
+  ["c: 'n/a'", 6, 12, /no column "n".*two pairs/],
   ["c: $nope", 6, 12, /no parameter "nope"/],
   ["c: date '2024-01-01' + interval 1 day - date '2024-01-01'", 6, 47, /no column holds an interval/],
   ["b: 1\n        2024: b + 1", 7, 15, /order/],

@@ -1,4 +1,5 @@
 // Damaged expressions and patterns must end in a mistake with a place, or run. FUZZ=long tries many more.
+import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
 import { Mistake } from "../../host/src/expressions/mistake.ts";
 import { parse } from "../../host/src/expressions/syntax/parser.ts";
@@ -30,17 +31,19 @@ function table(r) {
   );
 }
 
-/** Runs the expressions, less those that planning refuses. Anything but a refusal fails the test. */
+/** The values of the expressions, less those that planning refuses. Anything but a refusal fails the test. */
 async function runSound(expressions, input) {
   try {
-    await valuesOf(expressions, input);
-    return expressions.length;
+    return new Map((await valuesOf(expressions, input)).map((values, at) => [expressions[at], values]));
   } catch (error) {
     if (!(error instanceof SluicewayError) || error.category !== "usage" || error.code.startsWith("plugin")) {
       if (expressions.length === 1) throw new Error(`${expressions[0]}: ${error.message}`);
-    } else if (expressions.length === 1) return 0;
+    } else if (expressions.length === 1) return new Map();
     const half = expressions.length >> 1;
-    return (await runSound(expressions.slice(0, half), input)) + (await runSound(expressions.slice(half), input));
+    return new Map([
+      ...(await runSound(expressions.slice(0, half), input)),
+      ...(await runSound(expressions.slice(half), input)),
+    ]);
   }
 }
 
@@ -66,23 +69,38 @@ test("a damaged expression is a mistake with a place, or else runs", { timeout: 
         expect(error.at).toBeLessThanOrEqual(source.length);
       }
     }
-    if (sound.length > 0) ran += await runSound(sound, input);
+    if (sound.length > 0) ran += (await runSound(sound, input)).size;
   }
   expect(ran).toBeGreaterThan(300);
 });
 
-test("a damaged pattern is a mistake, or else runs", { timeout: 120_000 * SCALE }, async () => {
+test("a damaged pattern is refused, or else matches as it does in DuckDB", { timeout: 120_000 * SCALE }, async () => {
+  const duck = await (await DuckDBInstance.create()).connect();
+  const pieces = [..."()[]{}|*+?\\^$-,", "(?", "(?P<", "[:", ":]", "\\p", "\\x", "\\Q", "{20}", "\\0"];
   for (let round = 0; round < SCALE; round++) {
     const r = randomness(round);
-    const pieces = [..."()[]{}|*+?\\^$-,", "(?", "(?P<", "[:", ":]", "\\p", "\\x", "\\Q", "{1000}", "\\0"];
-    const calls = Array.from(
-      { length: 300 },
-      () => `try(regexp_replace(long, ${quoted(damaged(r, [...pattern(r)], pieces).join(""))}, '-', 'g'))`,
+    const texts = Array.from({ length: 12 }, () => COLUMNS.long[2](r));
+    const input = Batch.fromColumns({ s: texts });
+    const damage = () => quoted(damaged(r, [...pattern(r)], pieces).join(""));
+    const calls = [...new Set(Array.from({ length: 300 }, () => `regexp_replace(s, ${damage()}, '<\\0>', 'g')`))];
+    const sound = new Map();
+    for (const call of calls) {
+      const answer = await duck
+        .runAndReadAll(`select ${call} from unnest([${texts.map(quoted)}]) t(s)`)
+        .catch(() => null);
+      if (answer) sound.set(call, answer.getColumnsJS()[0]);
+    }
+    const { problems } = await failureOf(
+      valuesOf(
+        calls.filter((call) => !sound.has(call)),
+        input,
+      ),
     );
-    const input = table(r);
-    const { problems } = await failureOf(valuesOf(calls, input));
     for (const { message } of problems) expect(message).toMatch(/^this is not a regular expression: /);
-    expect(problems.length).toBeLessThan(250);
+    // A few that RE2 reads are refused here, such as \C and \12.
+    const read = await runSound([...sound.keys()], input);
+    expect(read.size).toBeGreaterThan(sound.size * 0.95);
+    for (const [call, values] of read) expect(values, call).toEqual(sound.get(call));
   }
 });
 

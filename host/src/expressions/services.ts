@@ -90,9 +90,13 @@ function zoneOffsets([name, span]: Column[]): Column {
   return { type: { kind: "bytes" }, length: 1, offsets: Int32Array.of(0, values.length), values };
 }
 
+/** A zone remembers the days that it was asked about, and plugins mostly ask about one. */
+let lastZone: { name: string; zone: Zone } | undefined;
+
 function knownZone(name: string): Zone | undefined {
   try {
-    return findZone(name);
+    if (lastZone?.name !== name) lastZone = { name, zone: findZone(name) };
+    return lastZone.zone;
   } catch (error) {
     if (error instanceof SluicewayError) return undefined;
     throw error;

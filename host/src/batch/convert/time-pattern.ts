@@ -38,8 +38,8 @@ const FIELDS: [RegExp, keyof typeof PARTS][] = [
   [/^%Q$/, "epochMillis"],
 ];
 
-/** An expression whose named groups are `TimeParts`. */
-export function compilePattern(pattern: string): RegExp {
+/** A pattern's tokens, and the field that each stands for, if any. */
+export function readPattern(pattern: string): { tokens: string[]; fields: (keyof TimeParts | undefined)[] } {
   const strftime = pattern.includes("%");
   const spelled = pattern.trim().replace(/\s+/g, " ").replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S");
   const tokens = spelled.match(strftime ? /%-?.|./gu : /'[^']*'|([A-Za-z])\1*|./gu) ?? [];
@@ -50,6 +50,12 @@ export function compilePattern(pattern: string): RegExp {
     return field;
   });
   checkFields(pattern, fields, tokens);
+  return { tokens, fields };
+}
+
+/** An expression whose named groups are `TimeParts`. */
+export function compilePattern(pattern: string): RegExp {
+  const { tokens, fields } = readPattern(pattern);
   const source = tokens.map((token, index) => {
     const field = fields[index];
     if (!field) return token.replace(/^'(.+)'$|^%(%)$/, "$1$2").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

@@ -2,6 +2,7 @@
 import { type Moment, SECONDS_PER_DAY } from "./calendar.ts";
 import type { ConvertOptions } from "./conversion.ts";
 import { type DateOrder, type DateWords, dateWords } from "./locale.ts";
+import { digitScanner, type Scan } from "./time-digits.ts";
 import { scanIso } from "./time-iso.ts";
 import { compilePattern, type TimeParts } from "./time-pattern.ts";
 import { readOffset } from "./zone.ts";
@@ -29,20 +30,22 @@ export class TimeReader {
   /** The orders that values have shown by themselves, as `13/04/2024` does. */
   readonly ordersSeen = new Set<DateOrder>();
   private readonly pattern: RegExp | undefined;
+  private readonly quick: Scan | undefined;
   private readonly language: DateWords;
   private readonly unknown: string;
 
   constructor(noun: string, { locale, pattern, dateOrder }: ConvertOptions) {
     this.pattern = pattern === undefined ? undefined : compilePattern(pattern);
+    this.quick = pattern === undefined ? scanIso : digitScanner(pattern);
     this.language = dateWords(locale);
     this.language.order ??= dateOrder;
     const advice = pattern === undefined ? 'use ISO 8601, or set "pattern" or "locale"' : 'it does not fit "pattern"';
     this.unknown = `is not a ${noun}; ${advice}`;
   }
 
-  /** The quick way, for ISO 8601. A pattern comes first, as it may put the day before the month. */
+  /** The quick way, for ISO 8601 or a pattern of digits. A pattern comes first, as it may put the day before the month. */
   scan(bytes: Uint8Array, start: number, end: number, moment: Moment): boolean {
-    return this.pattern === undefined && scanIso(bytes, start, end, moment);
+    return this.quick?.(bytes, start, end, moment) ?? false;
   }
 
   /** Returns the reason if `text` is no date or time. */

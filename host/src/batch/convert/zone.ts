@@ -53,7 +53,8 @@ function byDay(format: Intl.DateTimeFormat): Zone {
     let known = days.get(day);
     if (!known) {
       let early = day * SECONDS_PER_DAY;
-      known = { before: ask(early), change: early + SECONDS_PER_DAY, after: ask(early + SECONDS_PER_DAY) };
+      const before = days.get(day - 1)?.after ?? ask(early);
+      known = { before, change: early + SECONDS_PER_DAY, after: ask(early + SECONDS_PER_DAY) };
       while (known.before !== known.after && known.change - early > 1) {
         const middle = Math.floor((early + known.change) / 2);
         if (ask(middle) === known.before) early = middle;

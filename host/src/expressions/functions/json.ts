@@ -1,6 +1,6 @@
 import { Mistake } from "../mistake.ts";
-import { cast, coerce } from "../typing/convert.ts";
-import { apply, BOOL, constant, INT, isInteger, JSON_TYPE, listOf, type Node, TEXT } from "../typing/node.ts";
+import { cast, classOf, coerce } from "../typing/convert.ts";
+import { apply, BOOL, constant, INT, isExact, isInteger, JSON_TYPE, listOf, type Node, TEXT } from "../typing/node.ts";
 import type { Bind, Definition } from "./define.ts";
 
 const ROOT = constant(TEXT, "$");
@@ -84,6 +84,6 @@ function document(node: Node): Node {
 }
 
 function toJson(node: Node): Node {
-  if (node.type.kind === "number") return apply("text:exact", JSON_TYPE, node);
+  if (isExact(node.type) || isInteger(node.type)) return apply(`text:${classOf(node.type)}`, JSON_TYPE, node);
   return node.type.kind === "text" ? apply("json string", JSON_TYPE, node) : cast(node, JSON_TYPE);
 }

@@ -189,6 +189,7 @@ function clockOf(time: Node, name: string): Node {
 }
 
 function partOf(name: string, given: Node): Node {
+  if (given.asInterval) return partOf(name, given.asInterval);
   const { kind } = given.type;
   if (kind === "interval") {
     if (name === "epoch") return apply("epoch:interval", FLOAT, given);

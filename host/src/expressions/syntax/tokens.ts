@@ -10,8 +10,12 @@ export interface Token {
 
 const SPACE = /\s+|--[^\n]*|\/\*[\s\S]*?\*\//y;
 const NUMBER = /(?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy;
+/** A date or a code such as 007 whose quotes were forgotten, or taken off by YAML. */
+const BARE_TEXT = /\d{4}([-/])\d\d?\1\d|\d\d?([-/])\d\d?\2\d{4}\b|0\d/y;
 const WORD = /[\p{L}_][\p{L}\p{N}\p{M}_]*/uy;
 const SYMBOL = /->>|->|::|\|\||<>|!=|==|<=|>=|\/\/|\*\*|!~|[-+*/%^=<>~()[\]{},.:]/y;
+
+export const QUOTE_TEXT = `Put a text in single quotes, and one that is the whole expression in two pairs: "'n/a'".`;
 
 const ADVICE: Record<string, string> = {
   "&": "Write `and`.",
@@ -53,6 +57,8 @@ export function tokenize(source: string): Token[] {
     }
     if (source.startsWith("/*", at)) throw new Mistake("this comment is never closed.", at);
     const start = at;
+    if (take(BARE_TEXT))
+      throw new Mistake(`this looks like a date or a code, but would be read as a number. ${QUOTE_TEXT}`, start);
     const number = take(NUMBER);
     if (number && take(WORD)) throw new Mistake("a name that starts with a digit goes in double quotes.", start);
     if (number) return { kind: "number", text: number.replaceAll("_", "") };

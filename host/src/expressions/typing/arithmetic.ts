@@ -45,7 +45,9 @@ export function arithmetic(op: string, left: Node, right: Node): Node {
   const scales = [scaleOf(a.type), scaleOf(b.type)];
   const isOfText = a.type.kind === "number" || b.type.kind === "number";
   const type = isOfText ? NUMBER : decimal(op === "*" ? scales[0] + scales[1] : Math.max(...scales));
-  return apply(`${op}:exact`, type, coerce(a, NUMBER), coerce(b, NUMBER));
+  const exact = apply(`${op}:exact`, type, coerce(a, NUMBER), coerce(b, NUMBER));
+  if (op !== "-" || !left.untyped || !right.untyped) return exact;
+  return { ...exact, asInterval: timeArithmetic(op, asTimestamp(left, true), asTimestamp(right, true)) };
 }
 
 export function negate(node: Node): Node {

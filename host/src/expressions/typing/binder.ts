@@ -9,6 +9,7 @@ import { FUNCTIONS } from "../functions/index.ts";
 import { fieldOf, makeStruct } from "../functions/list.ts";
 import { Mistake } from "../mistake.ts";
 import { DEEPEST_EXPRESSION, tooDeep } from "../syntax/parser.ts";
+import { QUOTE_TEXT } from "../syntax/tokens.ts";
 import type { Syntax } from "../syntax/tree.ts";
 import { cast, coerce } from "./convert.ts";
 import { numberLiteral } from "./literals.ts";
@@ -119,7 +120,7 @@ export class Binder {
         : { op: "column", type: field.type, args: [], value: name, untyped: field.untyped ? spelling : undefined };
       return path.slice(length).reduce(fieldOf, field.numeric ? coerce(node, NUMBER) : node);
     }
-    const advice = problem.includes("Did you mean") ? "" : " If it is a text, put it in single quotes.";
+    const advice = problem.includes("Did you mean") && path.join("").length > 3 ? "" : ` ${QUOTE_TEXT}`;
     throw new Mistake(problem + advice, undefined, "unknown-column");
   }
 

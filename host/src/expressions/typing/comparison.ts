@@ -23,6 +23,8 @@ const LONG_LIST = 4;
 
 /** `op` is one of `=`, `<>`, `<`, `<=`, `>` and `>=`. */
 export function compare(op: string, left: Node, right: Node): Node {
+  if (left.asInterval && right.type.kind === "interval") return compare(op, left.asInterval, right);
+  if (right.asInterval && left.type.kind === "interval") return compare(op, left, right.asInterval);
   const orders = op !== "=" && op !== "<>";
   if (orders && hasUnknownOrder([left, right])) return orderByValue(op, left, right);
   const values = comparable([left, right], orders);
