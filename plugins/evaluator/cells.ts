@@ -41,29 +41,37 @@ enum Layout {
   Struct,
 }
 
+export const DENSE = -1;
+
 const packed = new Writer();
 
 /** Reads and writes the cells of one type. */
 @final
 export class Cells {
   private layout: Layout;
+  /** Of a decimal, or -1 where each row has its own. */
+  private scale: i32;
   private children: Cells[] = [];
 
   constructor(type: Type) {
     this.layout = layoutOf(type);
+    this.scale = type.kind === "decimal" ? type.scale : -1;
     for (let index = 0; index < type.fields.length; index++) this.children.push(new Cells(type.fields[index].type));
   }
 
-  /** Each row's cell is at `first + row`, or if the column has only these rows, at the row's place among them. */
+  /** Each row's cell is at `first + row`. With `DENSE`, the column has only these rows. */
   load(column: Column, first: i32, rows: Rows, result: Vector): void {
-    const isText = this.layout === Layout.Text;
-    const isInt64 = this.layout === Layout.Int64 || this.layout === Layout.Float64;
+    const layout = this.layout;
+    const values = column.values;
+    const validity = column.validity;
     for (let at = 0, count = rows.count; at < count; at++) {
       const row = rows.at(at);
-      const cell = first < 0 ? at : first + row;
-      if (column.isNull(cell)) result.setNull(row);
-      else if (isText) result.set(row, Cells.textAt(changetype<TextColumn>(column), cell));
-      else if (isInt64) result.set(row, load<i64>(column.values + (cell << 3)));
+      const cell = first === DENSE ? at : first + row;
+      if (validity && column.isNull(cell)) result.setNull(row);
+      else if (layout === Layout.Text) result.set(row, Cells.textAt(changetype<TextColumn>(column), cell));
+      else if (layout === Layout.Int64 || layout === Layout.Float64) result.set(row, load<i64>(values + (cell << 3)));
+      else if (layout === Layout.Decimal && this.scale >= 0 && isShort(values + (cell << 4)))
+        result.set(row, Exact.of(load<i64>(values + (cell << 4)), this.scale));
       else result.set(row, this.read(column, cell));
     }
   }
@@ -75,7 +83,7 @@ export class Cells {
     for (let at = 0, count = rows.count; at < count; at++) {
       const row = rows.at(at);
       if (values.isNull(row)) continue;
-      const cell = first < 0 ? at : first + row;
+      const cell = first === DENSE ? at : first + row;
       const slot = values.slot(row);
       if (isText) changetype<TextBuilder>(builder).at(cell).copy(Slot.start(slot), Slot.length(slot));
       else if (isInt64) changetype<Int64Builder>(builder).set(cell, slot);
@@ -169,6 +177,11 @@ function writeDecimal(slot: i64, builder: Builder, cell: i32): void {
   }
   packed.clear().byte(1).put<u64>(value.low).put<i64>(value.high).byte(value.scale);
   builder.unpack(cell, new Reader(packed.toText()));
+}
+
+/** Whether the 128-bit integer at this address fits 64 bits. */
+function isShort(at: usize): bool {
+  return load<i64>(at, 8) === load<i64>(at) >> 63;
 }
 
 function layoutOf(type: Type): Layout {

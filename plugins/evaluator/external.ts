@@ -1,13 +1,11 @@
 // The nodes whose values come from outside: the input's columns, the host's conversions and other plugins' functions.
 import { Column, Field, Text, TextColumn, Type } from "sluiceway/sdk";
 import { Caller, Phase, Signature } from "sluiceway/sdk/calls";
-import { Cells } from "./cells";
+import { Cells, DENSE } from "./cells";
 import { Node, Vector } from "./node";
 import { Slot } from "./slots";
 import { Failure, Rows, Window } from "./window";
 
-/** Tells `Cells` that a column has only the rows in question. */
-const DENSE = -1;
 const LONGEST_QUOTE = 60;
 
 @final

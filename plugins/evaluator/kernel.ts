@@ -29,7 +29,7 @@ export abstract class Kernel {
   abstract apply(args: Node[]): Node;
 }
 
-/** By the names that the host gives them, in host/src/steps/expression. */
+/** By the names that the host gives them, in host/src/expressions. */
 export const kernels = new Map<string, Kernel>();
 
 // Type arguments say how slots are read and written: `i64` (also for decimals and lists), `f64`, `bool`, `Text` or a class.

@@ -1,4 +1,4 @@
-// What `compute`, `check` and `filter` share. The host reads and types their expressions (host/src/steps/expression),
+// What `compute`, `check` and `filter` share. The host reads and types their expressions (host/src/expressions),
 // and passes the result as the property `program`.
 import { Batch, hasFailed, Input, Role, Transform, Value } from "sluiceway/sdk";
 import { Node, Vector } from "./node";

@@ -30,6 +30,8 @@ async function askDuckDB(duck, expressions) {
   try {
     return (await duck.runAndReadAll(`select ${expressions.map(({ theirs }) => theirs)} from t`)).getColumnsJS();
   } catch (error) {
+    // Dividing constants by zero gets past its `try`.
+    if (expressions.length === 1 && error.message.includes("Division by zero")) return [Array(ROWS).fill(null)];
     if (expressions.length === 1) return [[error.message.split("\n")[0]]];
     const columns = [];
     for (const each of expressions) columns.push(...(await askDuckDB(duck, [each])));

@@ -60,7 +60,16 @@ export const COLUMNS = {
   x: ["float64", "double", (r) => r.pick([0, 0.5, -2.5, 1e308, 5e-324, 2 ** 53, r.next(), (r.next() - 0.5) * 1e4])],
   odd: ["float64", "double", (r) => r.pick([Number.NaN, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, 0, 1])],
   s: ["text", "varchar", (r) => word(r)],
-  long: ["text", "varchar", (r) => r.pick([word(r, 60), `Ride ${digits(r, 16)} to the Airport, ${digits(r, 2)}`])],
+  long: [
+    "text",
+    "varchar",
+    (r) =>
+      r.pick([
+        word(r, 60),
+        word(r, 20).replace(/[^ -~]/gu, "a"),
+        `Ride ${digits(r, 16)} to the Airport, ${digits(r, 2)}`,
+      ]),
+  ],
   numeral: ["text", "varchar", (r) => r.pick([digits(r, 4), ` -${digits(r, 2)} `, "abc", digits(r, 20)])],
   b: ["bool", "boolean", (r) => r.below(2) === 0],
   day: ["date", "date", (r) => moment(r).slice(0, 10)],

@@ -10,6 +10,7 @@ import { valuesOf } from "../expressions/support.ts";
 import { failureOf } from "../support/run.ts";
 
 const SCALE = process.env.FUZZ === "long" ? 50 : 1;
+const CALL = "concat(regexp_replace(s, PATTERN, '<\\0>', 'g'), s ~ PATTERN, s similar to PATTERN)";
 const PIECES = [
   ..."()[]{},.:'\"$-*/<|",
   ...Object.keys(COLUMNS),
@@ -82,7 +83,9 @@ test("a damaged pattern is refused, or else matches as it does in DuckDB", { tim
     const texts = Array.from({ length: 12 }, () => COLUMNS.long[2](r));
     const input = Batch.fromColumns({ s: texts });
     const damage = () => quoted(damaged(r, [...pattern(r)], pieces).join(""));
-    const calls = [...new Set(Array.from({ length: 300 }, () => `regexp_replace(s, ${damage()}, '<\\0>', 'g')`))];
+    const calls = [
+      ...new Set(Array.from({ length: 300 }, () => CALL.replaceAll("PATTERN", damage().replaceAll("$", "$$$$")))),
+    ];
     const sound = new Map();
     for (const call of calls) {
       const answer = await duck

@@ -9,7 +9,7 @@ const compiled: Regex[] = [];
 
 export function defineRegex(): void {
   variadic<Regex>("regex", compile);
-  binary<Text, Regex, bool>("regexp_matches", (text, regex) => settled<bool>(regex.find(text), regex));
+  binary<Text, Regex, bool>("regexp_matches", (text, regex) => settled<bool>(regex.test(text), regex));
   binary<Text, Regex, bool>("regexp_full_match", (text, regex) => settled<bool>(regex.matches(text), regex));
   ternary<Text, Regex, i64, Text>("regexp_extract", (text, regex, group) => {
     if (<u64>group > <u64>regex.groups) return noSuchGroup<Text>();

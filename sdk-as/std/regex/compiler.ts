@@ -122,7 +122,7 @@ export class Compiler {
     return this.code.put<i32>(op).put<i32>(a).put<i32>(0).put<i32>(choice).length - Instruction.SIZE;
   }
 
-  private at(offset: i32): Instruction {
+  at(offset: i32): Instruction {
     return changetype<Instruction>(this.code.start + offset);
   }
 

@@ -1,5 +1,6 @@
 import { Text } from "../../values/text";
 import { Writer } from "../../values/writer";
+import { Answer, Automaton } from "./automaton";
 import { Compiler } from "./compiler";
 import { Matcher } from "./matcher";
 import { PatternReader } from "./syntax";
@@ -17,12 +18,16 @@ export class Regex {
   /** How many groups it captures. */
   readonly groups: i32;
   private matcher: Matcher;
+  private program: Compiler;
+  private anywhere: Automaton | null = null;
+  private whole: Automaton | null = null;
 
   /** Flags: `i` for any letter case, `s` for `.` to match a line feed, `m` for `^` and `$` at each line, `l` for literal. */
   constructor(pattern: string, flags: string = "") {
     const reader = new PatternReader(pattern);
     const tree = reader.read(flags);
     const program = new Compiler();
+    this.program = program;
     this.problem = reader.problem === "" && !program.compile(tree) ? "it is too large" : reader.problem;
     this.groups = reader.groups;
     this.matcher = new Matcher(program, reader.groups);
@@ -51,10 +56,14 @@ export class Regex {
     return matcher.search(from, false);
   }
 
-  /** Whether it matches the whole text. */
+  /** Whether it matches anywhere. It is faster than `find`, and tells nothing of groups. */
+  test(text: Text): bool {
+    return this.decide(text, false);
+  }
+
+  /** Whether it matches the whole text. It tells nothing of groups. */
   matches(text: Text): bool {
-    this.matcher.begin(text.start, text.length);
-    return this.problem.length === 0 && this.matcher.search(0, true);
+    return this.decide(text, true);
   }
 
   /** The byte position where a group of the last match starts, or -1 if it took no part. Group 0 is the match. */
@@ -103,5 +112,16 @@ export class Regex {
       }
     }
     return out.copy(text.start + done, text.length - done);
+  }
+
+  private decide(text: Text, whole: bool): bool {
+    if (this.problem.length > 0) return false;
+    if (whole && !this.whole) this.whole = new Automaton(this.program, true);
+    if (!whole && !this.anywhere) this.anywhere = new Automaton(this.program, false);
+    const answer = (<Automaton>(whole ? this.whole : this.anywhere)).test(text.start, text.length);
+    this.matcher.gaveUp = false;
+    if (answer !== Answer.Unknown) return answer === Answer.Yes;
+    this.matcher.begin(text.start, text.length);
+    return this.matcher.search(0, whole);
   }
 }
