@@ -6,6 +6,7 @@ import { Batch } from "../../host/src/batch/batch.ts";
 import { sliceBatch } from "../../host/src/batch/select.ts";
 import type { Properties } from "../../host/src/contract/documents.ts";
 import { HOST_FORMATS } from "../../host/src/formats/index.ts";
+import { localObject } from "../../host/src/store/local-object.ts";
 
 export const folder = mkdtempSync(join(tmpdir(), "sluiceway-tables-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -35,7 +36,7 @@ export async function writeTable(name: string, batch: Batch, properties: Propert
 }
 
 export async function readTable(path: string, properties: Properties = {}, wanted?: number[]) {
-  const table = await (await codecOf(path)).probe(path, properties);
+  const table = await (await codecOf(path)).probe(localObject(path, path), properties);
   const size = { batchRows: 1000, batchBytes: 1 << 18 };
   const batches = [];
   for await (const batch of table.read(wanted ?? [...table.schema.keys()], size)) batches.push(batch);

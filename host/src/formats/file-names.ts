@@ -1,19 +1,8 @@
 import { basename } from "node:path";
 import type { Property } from "../contract/documents.ts";
-import type { StepContext } from "../step-api/step.ts";
 import { usageError } from "../support/errors.ts";
 
-/** Standard input or output. */
-export const STANDARD = "-";
 export const WHOLE_FILE = "whole-file";
-
-/** Whether a step's `path` names standard input or output. A confined host lends only its caller's stand-ins. */
-export function isStandard(path: string, { confine, standard }: StepContext): boolean {
-  if (path !== STANDARD || confine === undefined || standard) return path === STANDARD;
-  throw usageError("outside-folder", "standard input and output are not available here. Name a file.", {
-    property: "path",
-  });
-}
 
 export const ENCODING: Property = {
   name: "encoding",

@@ -1,6 +1,7 @@
 // What `read` and `write` need from a format that the host handles itself.
 import type { BatchData, Schema } from "../batch/types.ts";
 import type { Properties, Property } from "../contract/documents.ts";
+import type { StoredObject } from "../store/store.ts";
 
 export interface HostFormat {
   name: string;
@@ -14,8 +15,8 @@ export interface HostFormat {
 }
 
 interface FormatCodec {
-  /** `path` is a regular file. Besides the format's own, `properties` may hold the step's `locale` and `nulls`. */
-  probe(path: string, properties: Properties): Promise<StoredTable>;
+  /** `file` is no stream. Besides the format's own, `properties` may hold the step's `locale` and `nulls`. */
+  probe(file: StoredObject, properties: Properties): Promise<StoredTable>;
   /** A writer will be wanted, so whatever is slow to start can start now. */
   warm?(): void;
   /** A column type that the format cannot hold is a usage error. */

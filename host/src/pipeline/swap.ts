@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { formatType } from "../batch/schema.ts";
 import type { ConfiguredPlugin } from "../plugin-adapter/configured.ts";
-import { stamp } from "../store/listing.ts";
+import { stamp } from "../store/local-object.ts";
 import { formatProblem, SluicewayError } from "../support/errors.ts";
 import { type Job, withPlan } from "./job.ts";
 import type { Plan } from "./plan/planned.ts";

@@ -3,7 +3,7 @@
 import type { Findings } from "../batch/convert/survey.ts";
 import type { Field } from "../batch/types.ts";
 import type { Kind, Manifest, Properties, WriterOptions } from "../contract/documents.ts";
-import type { Listed } from "../store/listing.ts";
+import type { ByteStore, StoredObject } from "../store/store.ts";
 import type { ColumnRef, InputField } from "./columns.ts";
 import type { Configured, Part } from "./configured.ts";
 import type { Payload } from "./payload.ts";
@@ -58,13 +58,13 @@ export interface StepContext {
   secret(name: string, given: unknown): string | undefined;
   /** Set when the run follows its input. */
   followed?: FollowMemory;
-  /** The caller's own bytes in place of standard input, and its own list in place of standard output. */
-  standard?: { input?: Uint8Array; output?: Uint8Array[] };
+  /** The caller's own store, in place of local files and of standard input and output. */
+  store?: ByteStore;
 }
 
 export interface FollowMemory {
   /** The files but for those that kept failing. */
-  admit(step: string, files: Listed[]): Listed[];
+  admit(step: string, files: StoredObject[]): StoredObject[];
   /** What the step took from its first file, once the run has begun. */
   recall(step: string): FirstFile | undefined;
   /** Holds from now on, if the plan proves right. */

@@ -3,31 +3,25 @@ import { basename, dirname, relative, resolve, sep } from "node:path";
 import { usageError } from "../support/errors.ts";
 import { fileProblem, shownPath } from "../support/files.ts";
 import { type Reach, resolvePath } from "../support/reach.ts";
-import { type Partition, parseFolder, parseFolders } from "./partition-names.ts";
+import { localObject } from "./local-object.ts";
+import { parseFolder, parseFolders } from "./partition-names.ts";
+import type { Listing, StoredObject } from "./store.ts";
 
 const MOST_FILES = 1_000_000;
 /** Markers such as `_SUCCESS`, spreadsheet locks, and files that are plainly still on their way. */
 const NOT_DATA = /^_|^~\$|\.(tmp|part|partial|crdownload)$/i;
 const WILDCARD = /[*?[{]/;
 
-export interface Listed {
-  path: string;
-  /** As rows and messages name it: from the pipeline's folder, so that no result depends on the working one. */
-  name: string;
-  stats: Stats;
-  /** From the `key=value` folders below the folder that was named, or from a glob's first wildcard on. */
-  partition?: Partition;
-}
-
-/** The files that a `path` names, in the order of their names. `many` says that it is a folder or a glob. */
-export async function listFiles(pattern: string, reach: Reach): Promise<{ files: Listed[]; many: boolean }> {
+/** The local files that a `path` names. */
+export async function listFiles(pattern: string, reach: Reach): Promise<Listing> {
   const { folder } = reach;
   if (pattern === "")
     throw usageError("file-not-found", "the path is empty. Name a file or a folder.", { property: "path" });
   const path = resolvePath(reach, pattern, "path");
   // A file may have brackets in its name, so what exists is never taken as a glob.
   const stats = inspect(path, WILDCARD.test(pattern));
-  if (stats && !stats.isDirectory()) return { files: [{ path, name: shownPath(path, folder), stats }], many: false };
+  if (stats && !stats.isDirectory())
+    return { objects: [localObject(path, shownPath(path, folder), stats)], many: false };
   if (stats && existsSync(resolve(path, "_delta_log"))) {
     const message = `"${pattern}" is a Delta table, whose files may hold rows that were deleted. Export it, or name its files with a glob.`;
     throw usageError("unknown-format", message, { property: "path" });
@@ -44,13 +38,13 @@ export async function listFiles(pattern: string, reach: Reach): Promise<{ files:
     const file = resolvePath({ ...reach, folder: options.cwd }, name, "path");
     const found = inspect(file, true);
     const partition = name.includes("=") ? parseFolders(relative(base, dirname(file)).split(sep)) : undefined;
-    return found?.isFile() ? [{ path: file, name: shownPath(file, folder), stats: found, partition }] : [];
+    return found?.isFile() ? [{ ...localObject(file, shownPath(file, folder), found), partition }] : [];
   });
-  return { files: distinct(files), many: true };
+  return { objects: distinct(files), many: true };
 }
 
 /** A partition's folder holds data whatever its key and value look like. */
-function isData(name: string): boolean {
+export function isData(name: string): boolean {
   return name.split("/").every((part, at, all) => !NOT_DATA.test(part) || (at < all.length - 1 && parseFolder(part)));
 }
 
@@ -61,7 +55,7 @@ function matchingData(names: string[], pattern: string): string[] {
 }
 
 /** A link such as `latest` must not make a file's rows come twice. */
-function distinct(files: Listed[]): Listed[] {
+function distinct(files: StoredObject[]): StoredObject[] {
   const seen = new Set<string>();
   return files.filter(({ path }) => {
     const real = realPath(path);
@@ -76,11 +70,6 @@ export function realPath(path: string): string {
     // What does not exist is no other file.
     return path;
   }
-}
-
-/** Changes when the file does. */
-export function stamp({ size, mtimeMs }: Stats): string {
-  return `${size} ${mtimeMs}`;
 }
 
 function inspect(path: string, mayBeMissing: boolean): Stats | undefined {

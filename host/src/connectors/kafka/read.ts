@@ -6,6 +6,8 @@ import { hostManifest } from "../../step-api/host-manifest.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
 import type { ParseSpec } from "../../steps/read/parse.ts";
 import { ParserReader } from "../../steps/read/parser-reader.ts";
+import { memoryObject } from "../../store/memory.ts";
+import { STANDARD } from "../../store/store.ts";
 import { usageError } from "../../support/errors.ts";
 import { choices, whilePlanning } from "../common.ts";
 import { CLUSTER, type Cluster, clusterOf } from "./cluster.ts";
@@ -79,7 +81,7 @@ async function configure(context: PluginStepContext): Promise<Configured> {
   const sample =
     (properties.sample as { bytes: Uint8Array } | undefined)?.bytes ?? (await oldestValues(cluster, text, context));
   const reader = new ParserReader(plugin, { ...context, follow: false }, undefined);
-  const table = await reader.probe(sample);
+  const table = await reader.probe(memoryObject(STANDARD, sample));
   if (table.layout.access === "stream") throw unfit("its parser reads only whole files");
   if (!properties.sample && table.layout.start)
     throw unfit("it took the first record for a header. Give a `sample` that has the header, or set `header: false`");

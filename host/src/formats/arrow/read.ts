@@ -1,4 +1,3 @@
-import { type FileHandle, open } from "node:fs/promises";
 import { tableFromIPC } from "@uwdata/flechette";
 import { arrowBatches, decodeArrow } from "../../batch/arrow/decode.ts";
 import { tableBytes } from "../../batch/arrow/encode.ts";
@@ -14,6 +13,7 @@ import {
 } from "../../batch/arrow/framing.ts";
 import { LARGEST_BUFFER } from "../../batch/layout.ts";
 import type { BatchData } from "../../batch/types.ts";
+import type { RangeReader, StoredObject } from "../../store/store.ts";
 import type { StoredTable } from "../format.ts";
 import { resized, unreadable } from "../stored.ts";
 
@@ -24,23 +24,23 @@ interface Message extends Pick<MessageHead, "kind" | "id" | "isDelta"> {
   bytes: Uint8Array;
 }
 
-export async function probe(path: string): Promise<StoredTable> {
+export async function probe(file: StoredObject): Promise<StoredTable> {
   try {
-    for await (const { bytes } of messages(path)) {
+    for await (const { bytes } of messages(file)) {
       const { schema, omitted } = decodeArrow(bytes);
-      return { schema, omitted, read: (wanted, size) => resized(batches(path, wanted), path, size) };
+      return { schema, omitted, read: (wanted, size) => resized(batches(file, wanted), file.name, size) };
     }
     throw new RangeError("it has no schema");
   } catch (error) {
-    throw notArrow(error, path);
+    throw notArrow(error, file);
   }
 }
 
-function notArrow(error: unknown, path: string): Error {
-  return unreadable(error, path, "arrow", "an Arrow IPC file or stream");
+function notArrow(error: unknown, { name }: StoredObject): Error {
+  return unreadable(error, name, "arrow", "an Arrow IPC file or stream");
 }
 
-async function* batches(path: string, wanted: readonly number[]): AsyncIterable<BatchData> {
+async function* batches(file: StoredObject, wanted: readonly number[]): AsyncIterable<BatchData> {
   let context: Message[] = [];
   let records: Uint8Array[] = [];
   let owed = GROUP_BYTES;
@@ -52,7 +52,7 @@ async function* batches(path: string, wanted: readonly number[]): AsyncIterable<
     return decoded;
   };
   try {
-    for await (const message of messages(path)) {
+    for await (const message of messages(file)) {
       if (message.kind === "record") {
         records.push(message.bytes);
         owed -= message.bytes.length;
@@ -65,19 +65,19 @@ async function* batches(path: string, wanted: readonly number[]): AsyncIterable<
     }
     yield* decode();
   } catch (error) {
-    throw notArrow(error, path);
+    throw notArrow(error, file);
   }
 }
 
 /** The schema, then the dictionaries and record batches. */
-async function* messages(path: string): AsyncIterable<Message> {
-  const handle = await open(path);
+async function* messages(file: StoredObject): AsyncIterable<Message> {
+  const reader = file.open();
   try {
-    const source = new Source(handle, (await handle.stat()).size);
+    const source = new Source(reader, file.size);
     const isFile = MAGIC.equals(await source.bytes(0, MAGIC.length));
     yield* isFile ? fileMessages(source) : streamMessages(source);
   } finally {
-    await handle.close();
+    reader.close();
   }
 }
 
@@ -113,19 +113,15 @@ async function* fileMessages(source: Source): AsyncIterable<Message> {
 
 class Source {
   constructor(
-    private readonly handle: FileHandle,
+    private readonly reader: RangeReader,
     readonly size: number,
   ) {}
 
   async bytes(at: number, length: number): Promise<Uint8Array> {
     if (!(at >= 0 && length >= 0 && at + length <= this.size)) throw new RangeError("it ends too soon");
     if (length > LARGEST_BUFFER) throw new RangeError("a record batch is larger than 2 GiB");
-    const bytes = new Uint8Array(length);
-    for (let filled = 0; filled < length; ) {
-      const { bytesRead } = await this.handle.read(bytes, filled, length - filled, at + filled);
-      if (bytesRead === 0) throw new RangeError("it ends too soon");
-      filled += bytesRead;
-    }
+    const bytes = await this.reader.read(at, length);
+    if (bytes.length < length) throw new RangeError("it ends too soon");
     return bytes;
   }
 

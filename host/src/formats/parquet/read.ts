@@ -2,6 +2,7 @@ import { type Field as ArrowField, Type as ArrowType, tableFromIPC } from "@uwda
 import { type ArrowData, arrowBatches, decodeArrow } from "../../batch/arrow/decode.ts";
 import { isValid } from "../../batch/layout.ts";
 import type { BatchData, Column, Schema } from "../../batch/types.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { runError } from "../../support/errors.ts";
 import type { BatchSize, StoredTable } from "../format.ts";
 import { resized, unreadable } from "../stored.ts";
@@ -15,29 +16,34 @@ const NANOSECOND_RANGE = 2n ** 63n / 1000n - 1n;
 const SCAN_SIZE = { batchRows: 65_536, batchBytes: 16 * 2 ** 20 };
 
 interface Opening {
-  open: string;
+  file: StoredObject;
   coarse: number[];
 }
 
-export async function probe(path: string): Promise<StoredTable> {
-  let opening: Opening = { open: path, coarse: [] };
+export async function probe(file: StoredObject): Promise<StoredTable> {
+  let opening: Opening = { file, coarse: [] };
   let table = await describe(opening);
   if (table.int96.length > 0) {
-    opening = { open: path, coarse: await beyondNanoseconds({ open: path, coarse: table.int96 }) };
+    opening = { file, coarse: await beyondNanoseconds({ file, coarse: table.int96 }) };
     table = await describe(opening);
   }
   const { schema, omitted, rows } = table;
-  return { schema, omitted, rows, read: (wanted, size) => resized(batches(opening, schema, wanted, size), path, size) };
+  return {
+    schema,
+    omitted,
+    rows,
+    read: (wanted, size) => resized(batches(opening, schema, wanted, size), file.name, size),
+  };
 }
 
 async function describe(opening: Opening): Promise<Omit<Opened, "schema"> & ArrowData> {
   const lease = new Lease();
   try {
-    const opened = await lease.ask<Opened>(opening);
+    const opened = await lease.open(opening.file, opening.coarse);
     await lease.ask({ close: true });
     return { ...opened, ...decodeArrow(opened.schema) };
   } catch (error) {
-    throw notParquet(error, opening.open);
+    throw notParquet(error, opening.file.name);
   } finally {
     lease.release();
   }
@@ -61,8 +67,8 @@ async function beyondNanoseconds(opening: Opening): Promise<number[]> {
   return [...found];
 }
 
-function notParquet(error: unknown, path: string): Error {
-  return unreadable(error, path, "parquet", "a Parquet file");
+function notParquet(error: unknown, name: string): Error {
+  return unreadable(error, name, "parquet", "a Parquet file");
 }
 
 async function* batches(
@@ -73,7 +79,7 @@ async function* batches(
 ): AsyncIterable<BatchData> {
   const lease = new Lease();
   try {
-    const { rows, bytes, schema: stored } = await lease.ask<Opened>(opening);
+    const { rows, bytes, schema: stored } = await lease.open(opening.file, opening.coarse);
     refuseIntervals(stored, wanted);
     const chosen = projection(schema, wanted);
     const columns = chosen.length < schema.length ? chosen.map((index) => schema[index].name) : undefined;
@@ -93,7 +99,7 @@ async function* batches(
     }
     if (seen !== rows) throw new RangeError(`it has ${seen} of its ${rows} rows`);
   } catch (error) {
-    throw notParquet(error, opening.open);
+    throw notParquet(error, opening.file.name);
   } finally {
     // A reader that stops early has no use for a failure in the batches that were read ahead.
     await Promise.allSettled([lease.ask({ close: true })]);

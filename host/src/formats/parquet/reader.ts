@@ -2,7 +2,7 @@
 import { dictionary, Type } from "@uwdata/flechette";
 import { ParquetFile, type RecordBatch } from "parquet-wasm/node";
 import { checkRowBytes } from "../../batch/arrow/row-limit.ts";
-import { ParquetBytes } from "./bytes.ts";
+import { ParquetBytes, type Source } from "./bytes.ts";
 import { hintTypes, type Leaf, leavesOf } from "./hint.ts";
 import { askForMicroseconds, int96Columns } from "./int96.ts";
 import { inspect, type RowGroup, rowGroupsOf } from "./pages.ts";
@@ -39,8 +39,8 @@ export class Reader {
     private readonly int96: number[],
   ) {}
 
-  static async open(path: string, coarse: number[]): Promise<Reader> {
-    const bytes = new ParquetBytes(path);
+  static async open(source: Source, coarse: number[]): Promise<Reader> {
+    const bytes = new ParquetBytes(source);
     const file = await ParquetFile.fromFile(bytes.blob);
     const schema = file.schema().intoIPCStream();
     const reader = new Reader(bytes, file, int96Columns(bytes, schema));

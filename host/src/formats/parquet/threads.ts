@@ -1,5 +1,9 @@
 import { type Thread, ThreadPool } from "../../sandbox/thread.ts";
+import { readRange } from "../../store/ranges.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { packagePath } from "../../support/paths.ts";
+import type { Range } from "./bytes.ts";
+import type { Opened } from "./reader.ts";
 import type { Request } from "./worker.ts";
 
 /** Long enough to serve the next file of a folder. Ending a thread is the only way to free its Wasm memory. */
@@ -16,6 +20,8 @@ export function warm(): void {
 /** The use of one Parquet thread. After a failure its state is unknown, so it is ended. */
 export class Lease {
   private readonly thread: Thread = pool.take();
+  /** The library reports a failed read in its own words, which would call the file damaged. */
+  private readFailure?: unknown;
 
   constructor() {
     leases++;
@@ -26,12 +32,21 @@ export class Lease {
     return this.thread.alive;
   }
 
+  open(file: StoredObject, coarse: number[]): Promise<Opened> {
+    this.thread.onHostCall = (range: Range) =>
+      readRange(file, ...range).catch((error) => {
+        this.readFailure = error;
+        throw error;
+      });
+    return this.ask({ open: { size: file.size, path: file.local && file.path }, coarse });
+  }
+
   async ask<Answer>(request: Request): Promise<Answer> {
     try {
       return await this.thread.request<Answer>(request, "ipc" in request ? [request.ipc.buffer as ArrayBuffer] : []);
     } catch (error) {
       await this.thread.terminate();
-      throw error;
+      throw this.readFailure ?? error;
     }
   }
 

@@ -9,13 +9,14 @@ import {
   WriterPropertiesBuilder,
 } from "parquet-wasm/node";
 import { serve } from "../../sandbox/port.ts";
+import type { Source } from "./bytes.ts";
 import { type Opened, Reader, type Reading } from "./reader.ts";
 
 export type Codec = "snappy" | "zstd" | "gzip" | "none";
 
 export type Request =
   /** `coarse` lists the columns whose INT96 timestamps are to be read as microseconds. */
-  | { open: string; coarse: number[] }
+  | { open: Source; coarse: number[] }
   | { start: Reading }
   | { next: true }
   | { close: true }

@@ -1,7 +1,10 @@
 // The zip around a workbook, and the XML of its parts as a stream of events.
+import { Readable } from "node:stream";
 import { crc32 } from "node:zlib";
 import { SaxesParser } from "saxes";
-import { type Entry, openPromise, type ZipFile } from "yauzl";
+import { type Entry, fromRandomAccessReaderPromise, RandomAccessReader, type ZipFile } from "yauzl";
+import { streamRange } from "../../store/ranges.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { runError } from "../../support/errors.ts";
 
 /** Sheets shrink to a tenth or a twentieth, and a zip bomb to a thousandth. */
@@ -21,14 +24,25 @@ export interface XmlHandler {
   close?(name: string): void;
 }
 
+/** A stored object as the zip library reads it. */
+class ObjectReader extends RandomAccessReader {
+  constructor(private readonly file: StoredObject) {
+    super();
+  }
+
+  override _readStreamForRange(start: number, end: number): Readable {
+    return Readable.from(streamRange(this.file, start, end), { objectMode: false });
+  }
+}
+
 export class Archive {
   private constructor(
     private readonly zip: ZipFile,
     private readonly entries: Map<string, Entry>,
   ) {}
 
-  static async open(path: string): Promise<Archive> {
-    const zip = await openPromise(path, { autoClose: false });
+  static async open(file: StoredObject): Promise<Archive> {
+    const zip = await fromRandomAccessReaderPromise(new ObjectReader(file), file.size, { autoClose: false });
     try {
       const entries = new Map<string, Entry>();
       for await (const entry of zip.eachEntry()) entries.set(entry.fileName.toLowerCase(), entry);

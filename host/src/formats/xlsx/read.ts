@@ -3,6 +3,7 @@ import { decimalMark } from "../../batch/convert/locale.ts";
 import type { Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import type { Properties } from "../../contract/documents.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import { suggest } from "../../support/nearest.ts";
 import type { BatchSize, StoredBatch, StoredTable } from "../format.ts";
@@ -16,7 +17,7 @@ const TEXT: Type = { kind: "text" };
 const BYTES_PER_CELL = 8;
 
 interface Plan extends Survey {
-  path: string;
+  file: StoredObject;
   workbook: Workbook;
   part: string;
   firstLine: number;
@@ -25,13 +26,13 @@ interface Plan extends Survey {
   nulls: ReadonlySet<string>;
 }
 
-export async function probe(path: string, properties: Properties): Promise<StoredTable> {
+export async function probe(file: StoredObject, properties: Properties): Promise<StoredTable> {
   const { table, locale } = properties as { table?: string; locale?: string };
   const { header, skip } = properties as { header?: boolean; skip?: number };
   const nulls = new Set(properties.nulls as string[] | undefined);
   let archive: Archive | undefined;
   try {
-    archive = await Archive.open(path);
+    archive = await Archive.open(file);
     const workbook = await readWorkbook(archive);
     const { name, part } = findSheet(workbook, table);
     const found = await survey(sheetRows(archive, part, workbook), { header, skip, nulls });
@@ -42,11 +43,11 @@ export async function probe(path: string, properties: Properties): Promise<Store
     const firstLine = found.skip + (header === false ? 1 : 2);
     const keepEmpty = properties["empty-rows"] === "keep";
     const decimalComma = decimalMark(locale) === ",";
-    const plan = { ...found, path, workbook, part, firstLine, keepEmpty, decimalComma, nulls };
+    const plan = { ...found, file, workbook, part, firstLine, keepEmpty, decimalComma, nulls };
     const read = (wanted: readonly number[], size: BatchSize) => batches(plan, wanted, size);
     return { schema: found.schema, rows: found.rows, tables, found: { table: name, skip: found.skip }, read };
   } catch (error) {
-    throw notXlsx(error, path);
+    throw notXlsx(error, file);
   } finally {
     archive?.close();
   }
@@ -65,8 +66,8 @@ async function refuseCover(archive: Archive, workbook: Workbook, first: string):
   }
 }
 
-function notXlsx(error: unknown, path: string): Error {
-  return unreadable(error, path, "xlsx", "an xlsx workbook without a password");
+function notXlsx(error: unknown, { name }: StoredObject): Error {
+  return unreadable(error, name, "xlsx", "an xlsx workbook without a password");
 }
 
 /** Spreadsheets take sheet names without regard to letter case. */
@@ -82,7 +83,7 @@ function findSheet({ sheets }: Workbook, table: string | undefined): Workbook["s
 async function* batches(plan: Plan, wanted: readonly number[], size: BatchSize): AsyncIterable<StoredBatch> {
   let archive: Archive | undefined;
   try {
-    archive = await Archive.open(plan.path);
+    archive = await Archive.open(plan.file);
     const pending = new PendingRows(plan, wanted, size);
     let next = plan.firstLine;
     for await (const chunk of sheetRows(archive, plan.part, plan.workbook)) {
@@ -96,7 +97,7 @@ async function* batches(plan: Plan, wanted: readonly number[], size: BatchSize):
     }
     if (pending.rows > 0) yield pending.take();
   } catch (error) {
-    throw notXlsx(error, plan.path);
+    throw notXlsx(error, plan.file);
   } finally {
     archive?.close();
   }
@@ -148,7 +149,12 @@ class PendingRows {
     this.lines = [];
     this.bytes = 0;
     this.skipped = 0;
-    return { rows, columns, skipped, origin: { file: this.plan.path, firstLine: 0, lines: Int32Array.from(lines) } };
+    return {
+      rows,
+      columns,
+      skipped,
+      origin: { file: this.plan.file.name, firstLine: 0, lines: Int32Array.from(lines) },
+    };
   }
 
   /** A number among text is spelled as the locale would, or a later conversion could take 1.234 for a thousand. */

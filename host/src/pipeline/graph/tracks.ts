@@ -2,8 +2,9 @@
 // reads or waits for comes from an earlier track, through a spool on disk. So no queue ever waits on another,
 // a step's inputs arrive in one order only, and a checkpoint is a pause of one tree. The one exception is a
 // `union` of branches that never end, which joins them again within their track.
-import { STANDARD } from "../../formats/file-names.ts";
+
 import type { ActorContext } from "../../step-api/actor.ts";
+import { STANDARD } from "../../store/store.ts";
 import { type OnError, type PlannedStep, streamedInputs, type Trigger, withUpstream } from "../plan/planned.ts";
 import { liveColumns, type Node, nodeAt, nodesOf } from "./nodes.ts";
 import { SpoolActor, type SpoolSlot } from "./spooling.ts";

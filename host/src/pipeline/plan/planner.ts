@@ -26,7 +26,7 @@ export interface PlanOptions {
   follow?: boolean;
   catchUp?: boolean;
   followed?: PluginStepContext["followed"];
-  standard?: PluginStepContext["standard"];
+  store?: PluginStepContext["store"];
   /** Step types to use in place of what these steps say, by step. */
   standIns?: Record<string, PluginStepType>;
   /** Trusted step types besides those that ship, by `use`. */
@@ -174,7 +174,7 @@ class StepPlanner {
       warn: (message) => pipelineContext.log("warn", message, step.definition),
       secret: (name, given) => pipelineContext.broker.secret(step.id, name, given),
       followed: options.followed,
-      standard: options.standard,
+      store: options.store,
     });
     step.configured = { ...configured, reads: [...checked.files, ...(configured.reads ?? [])] };
     step.inputPorts = configured.role?.inputs ?? step.inputPorts;

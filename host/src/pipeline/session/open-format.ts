@@ -1,6 +1,5 @@
 import type { Batch } from "../../batch/batch.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
-import { STANDARD } from "../../formats/file-names.ts";
 import type { PluginStepType } from "../../plugin-adapter/context.ts";
 import type { ActorContext } from "../../step-api/actor.ts";
 import { alignmentOf } from "../../step-api/alignment.ts";
@@ -11,6 +10,8 @@ import { readFormat } from "../../steps/read/format.ts";
 import type { Pass, Reader } from "../../steps/read/reader.ts";
 import type { ExportNote } from "../../steps/write/export.ts";
 import { write } from "../../steps/write/step.ts";
+import { memoryObject } from "../../store/memory.ts";
+import { STANDARD } from "../../store/store.ts";
 import { Semaphore } from "../../support/semaphore.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
 import type { PipelineContext } from "../pipeline-context.ts";
@@ -100,7 +101,7 @@ export class OpenFormat {
     const track = await this.openTrack([defineStep("read")], { read });
     const convert = async (bytes: Uint8Array): Promise<Batch> => {
       const { reader, pass, context } = reading;
-      const table = await reader.probe(bytes);
+      const table = await reader.probe(memoryObject(STANDARD, bytes));
       const { input, columns } = table;
       if (columns.length > MOST_COLUMNS) throw tooManyColumns();
       const alignment = alignmentOf(input.name, columns, columns, Array(columns.length).fill(true));

@@ -1,5 +1,6 @@
 import type { Payload } from "../../step-api/payload.ts";
 import type { StepType } from "../../step-api/step.ts";
+import { MemoryStore } from "../../store/memory.ts";
 import { throwProblems } from "../../support/errors.ts";
 import type { Definition } from "../definition.ts";
 import { buildTracks } from "../graph/tracks.ts";
@@ -24,7 +25,7 @@ export class OpenTrack {
   ): Promise<OpenTrack> {
     let opened: OpenTrack | undefined;
     try {
-      const options: PlanOptions = { purpose: "run", standIns, standard: { output: [] } };
+      const options: PlanOptions = { purpose: "run", standIns, store: new MemoryStore() };
       const plan = await planPipeline(definition, pipelineContext, { ...options, scanner: scannerOf(pipelineContext) });
       throwProblems(plan.problems);
       const [track] = await buildTracks(plan.steps);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { strictStamp } from "../../steps/read/ledger.ts";
+import { strictStamp } from "../../store/local-object.ts";
 import type { Plan } from "../plan/planned.ts";
 import { fieldsOf, type PlannedField, type PlannedStep } from "../plan/planned.ts";
 import { appends } from "./demand.ts";

@@ -1,14 +1,13 @@
 import { join } from "node:path";
 import type { FirstFile, FollowMemory } from "../../step-api/step.ts";
-import { strictStamp } from "../../steps/read/ledger.ts";
-import type { Listed } from "../../store/listing.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { formatProblem, type Problem } from "../../support/errors.ts";
 import { readStored, replaceFile } from "./store.ts";
 
 /** What a run knows of the folders that it follows, across restarts. */
 export class Followed implements FollowMemory {
   /** The files at each step's last look. */
-  private readonly seen = new Map<string, Listed[]>();
+  private readonly seen = new Map<string, StoredObject[]>();
   private readonly proposed: Record<string, FirstFile> = {};
   /** Files that kept failing. Each is left where it is, and tried again once it changes or the run starts anew. */
   private readonly aside = new Map<string, { stamp: string; problem: Problem }>();
@@ -30,7 +29,7 @@ export class Followed implements FollowMemory {
     return [...this.seen.values()].flat().flatMap((file) => this.problemOf(file) ?? []);
   }
 
-  admit(step: string, files: Listed[]): Listed[] {
+  admit(step: string, files: StoredObject[]): StoredObject[] {
     this.seen.set(step, files);
     return files.filter((file) => !this.problemOf(file));
   }
@@ -50,18 +49,18 @@ export class Followed implements FollowMemory {
   }
 
   /** The followed file that a message names. */
-  find(name: string | undefined): Listed | undefined {
+  find(name: string | undefined): StoredObject | undefined {
     return [...this.seen.values()].flat().find((file) => file.name === name);
   }
 
-  async setAside({ path, stats }: Listed, problem: Problem): Promise<void> {
-    this.aside.set(path, { stamp: strictStamp(stats), problem });
+  async setAside({ path, version }: StoredObject, problem: Problem): Promise<void> {
+    this.aside.set(path, { stamp: version, problem });
     await this.save();
   }
 
-  private problemOf({ path, stats }: Listed): Problem | undefined {
+  private problemOf({ path, version }: StoredObject): Problem | undefined {
     const known = this.aside.get(path);
-    return known?.stamp === strictStamp(stats) ? known.problem : undefined;
+    return known?.stamp === version ? known.problem : undefined;
   }
 
   private save(): Promise<void> {

@@ -2,7 +2,6 @@
 // a file fails, a table changes or a plugin is swapped, which is the same path as recovery from a crash.
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { strictStamp } from "../../steps/read/ledger.ts";
 import { stopped } from "../../support/cancellation.ts";
 import { formatProblem, printable, SluicewayError, throwProblems } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
@@ -154,7 +153,7 @@ class Supervisor {
     const [problem] = error.problems;
     const file = this.followed.find(problem.file);
     if (!file) return sleep(PAUSE_AFTER_FAILURE);
-    const stamp = strictStamp(file.stats);
+    const stamp = file.version;
     const tries = (this.failures.get(stamp) ?? 0) + 1;
     this.failures.set(stamp, tries);
     if (tries < TRIES_PER_FILE) return sleep(PAUSE_AFTER_FAILURE);

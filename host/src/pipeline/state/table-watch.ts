@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { strictStamp } from "../../steps/read/ledger.ts";
 import { hasWriter } from "../../steps/read/writers.ts";
+import { strictStamp } from "../../store/local-object.ts";
 import type { Plan } from "../plan/planned.ts";
 import { Demands } from "./demand.ts";
 

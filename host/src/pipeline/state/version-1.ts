@@ -3,7 +3,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { StampedFile } from "../../steps/read/ledger-upgrade.ts";
-import { stamp } from "../../store/listing.ts";
+import { stamp } from "../../store/local-object.ts";
 import type { Plan, PlannedStep } from "../plan/planned.ts";
 import type { Demands } from "./demand.ts";
 import { digest, fingerprintOf, type StepPrint } from "./fingerprint.ts";

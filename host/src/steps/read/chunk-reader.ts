@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { stamp } from "../../store/listing.ts";
+import { stamp } from "../../store/local-object.ts";
 import { runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
 import type { DirectFile } from "./chunks.ts";

@@ -71,7 +71,7 @@ export function cuts(
 ): Iterable<Block<Cut>> | AsyncIterable<Block<Cut>> {
   const window = split && !live ? Math.min(WINDOW, size) : 0;
   return input.direct
-    ? directCuts(end ?? input.direct.stats.size, from, size, window)
+    ? directCuts(end ?? input.direct.size, from, size, window)
     : streamCuts(end === undefined ? input.bytes() : upTo(input.bytes(), end), from, size, window, live);
 }
 

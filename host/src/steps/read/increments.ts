@@ -5,7 +5,7 @@ import { type Emitter, isBatch } from "../../step-api/payload.ts";
 import { runError } from "../../support/errors.ts";
 import type { Resume } from "./chunks.ts";
 import type { Input } from "./input.ts";
-import { type Entry, entryOf, type Ledger, type Match, pathOf, strictStamp } from "./ledger.ts";
+import { type Entry, entryOf, type Ledger, type Match } from "./ledger.ts";
 import { Prefix } from "./prefix.ts";
 import { isFinal, type Range, type Reading, send, type Table } from "./reader.ts";
 import { hasSampled, type Samples, sampleBytes, sampleRow } from "./samples.ts";
@@ -39,7 +39,7 @@ export class Increments {
     const { table, match } = increment;
     const { input, start } = table;
     if (match) await this.resend(table, match.entry, emitter);
-    const earlier = match ? undefined : this.ledger.at(pathOf(input));
+    const earlier = match ? undefined : this.ledger.at(input.file.path);
     if (earlier && !this.context.state.allowRepeats) {
       const { samples } = earlier;
       if (!samples || (start !== undefined && (await hasSampled(input, start, samples)))) throw edited(input);
@@ -160,7 +160,7 @@ export class Increments {
 }
 
 function stampOf({ file }: Input): string | undefined {
-  return file?.stats.isFile() ? strictStamp(file.stats) : undefined;
+  return file.stream ? undefined : file.version;
 }
 
 function edited({ name }: Input): Error {

@@ -1,61 +1,66 @@
-import { closeSync, createReadStream, openSync, readSync, type Stats, statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { splitName } from "../../formats/file-names.ts";
-import { type Listed, stamp } from "../../store/listing.ts";
+import { localObject, stamp } from "../../store/local-object.ts";
+import { readRange, streamRange } from "../../store/ranges.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, fileProblem } from "../../support/files.ts";
 
 type Bytes = AsyncIterable<Uint8Array>;
 
-/** A file, the caller's own bytes, or else standard input. */
-export type Source = Listed | Uint8Array | undefined;
+type LocalFile = StoredObject & { local: Stats };
 
-const STREAM_BLOCK = 256 * 1024;
 let copies = 0;
 
 /** The bytes of one input as a parser should see them: unzipped, and in UTF-8 if they are text. */
 export class Input {
   readonly name: string;
-  readonly file?: Listed;
-  /** A regular file that holds exactly those bytes, so that workers can read it themselves. */
-  direct?: Listed;
+  /** An object that holds exactly those bytes, so that any range of them can be read. */
+  private exact?: StoredObject;
   /** How much of the stored file a stream has read. */
   consumed = 0;
   readonly zipped: boolean;
+  /** They are the stored bytes. */
+  readonly plain: boolean;
   /** Of an input that can be read only once: what has been read to find its columns, and the rest. */
   private once?: { kept: Uint8Array[]; rest: AsyncIterator<Uint8Array>; ended: boolean };
 
   constructor(
-    private readonly source: Source,
+    readonly file: StoredObject,
     private readonly encoding?: string,
   ) {
-    const file = source instanceof Uint8Array ? undefined : source;
-    this.file = file;
-    this.name = file?.name ?? (source ? "input" : "standard input");
-    this.zipped = file !== undefined && splitName(file.path).zipped;
-    if (file?.stats.isFile() && !this.zipped && !encoding) this.direct = file;
+    this.name = file.name;
+    this.zipped = splitName(file.path).zipped;
+    this.plain = !this.zipped && !encoding;
+    if (this.plain && !file.stream) this.exact = file;
   }
 
-  /** Standard input, a pipe or a device. */
+  /** A local file that holds exactly those bytes, so that workers can read it themselves. */
+  get direct(): LocalFile | undefined {
+    return this.exact?.local && (this.exact as LocalFile);
+  }
+
   get isStream(): boolean {
-    return !(this.source instanceof Uint8Array) && this.file?.stats.isFile() !== true;
+    return this.file.stream !== undefined;
   }
 
   get repeatable(): boolean {
-    return this.direct !== undefined || !this.isStream;
+    return this.exact !== undefined || !this.isStream;
   }
 
   /** The stored bytes, where that is known. */
   get size(): number {
-    return this.file?.stats.isFile() ? this.file.stats.size : 0;
+    return this.file.size;
   }
 
-  /** Whether the file has been written to, replaced or taken away since it was listed. */
+  /** Whether a local file has been written to, replaced or taken away since it was listed. */
   hasChanged(): boolean {
-    if (!this.file?.stats.isFile()) return false;
-    const now = statSync(this.file.path, { throwIfNoEntry: false });
-    return now?.ino !== this.file.stats.ino || stamp(now) !== stamp(this.file.stats);
+    const { path, local } = this.file;
+    if (!local) return false;
+    const now = statSync(path, { throwIfNoEntry: false });
+    return now?.ino !== local.ino || stamp(now) !== stamp(local);
   }
 
   assertUnchanged(): void {
@@ -64,7 +69,11 @@ export class Input {
 
   /** At least `size` bytes, or all there are. */
   async head(size: number): Promise<{ bytes: Uint8Array; whole: boolean }> {
-    if (this.direct) return this.directHead(this.direct.path, this.direct.stats, size);
+    const { exact } = this;
+    if (exact) {
+      const bytes = await failingAs("read the file", this.name, () => readRange(exact, 0, Math.min(size, exact.size)));
+      return { bytes, whole: size >= exact.size };
+    }
     const reading = this.once ?? { kept: [], rest: this.decoded()[Symbol.asyncIterator](), ended: false };
     for (let length = reading.kept.reduce((sum, part) => sum + part.length, 0); !reading.ended && length < size; ) {
       const next = await reading.rest.next();
@@ -84,13 +93,9 @@ export class Input {
     yield* { [Symbol.asyncIterator]: () => rest };
   }
 
-  /** The bytes from `start` on, of an input that is `repeatable`. A `direct` one ends where it did when listed. */
+  /** The bytes from `start` on, of an input that is `repeatable`. A plain one ends where it did when listed. */
   async *bytesFrom(start: number): Bytes {
-    if (this.direct) {
-      const { path, stats } = this.direct;
-      if (start < stats.size) yield* this.reading(() => readStream(path, { start, end: stats.size - 1 }));
-      return;
-    }
+    if (this.exact) return yield* this.reading(streamRange(this.exact, start, this.exact.size));
     let unwanted = start;
     for await (const part of this.decoded()) {
       if (part.length > unwanted) yield part.subarray(unwanted);
@@ -98,29 +103,22 @@ export class Input {
     }
   }
 
-  /** Makes it `direct`, by a copy if need be, for a format that must seek or read twice. */
-  async seekable(scratch: () => string): Promise<string> {
-    if (!this.direct) {
-      const path = join(scratch(), `input-${++copies}`);
-      await failingAs(`keep a copy of ${this.name}`, path, () => writeFile(path, this.bytes(), { mode: 0o600 }));
-      this.direct = { path, name: this.name, stats: statSync(path) };
-    }
-    return this.direct.path;
+  /** An object with exactly these bytes, by a copy if need be, for a format that must seek or read twice. */
+  async seekable(scratch: () => string): Promise<StoredObject> {
+    return this.exact ?? this.localFile(scratch);
   }
 
-  private directHead(path: string, stats: Stats, size: number): { bytes: Uint8Array; whole: boolean } {
-    const bytes = new Uint8Array(Math.min(size, stats.size));
-    try {
-      const descriptor = openSync(path, "r");
-      const length = readSync(descriptor, bytes, 0, bytes.length, 0);
-      closeSync(descriptor);
-      return { bytes: bytes.subarray(0, length), whole: size >= stats.size };
-    } catch (error) {
-      throw runError(...fileProblem(error, "read the file"), { file: this.name });
-    }
+  /** Makes it `direct`, by a copy if need be, for a plugin that reads the file itself. */
+  async localFile(scratch: () => string): Promise<StoredObject> {
+    if (this.direct) return this.direct;
+    const path = join(scratch(), `input-${++copies}`);
+    await failingAs(`keep a copy of ${this.name}`, path, () => writeFile(path, this.bytes(), { mode: 0o600 }));
+    this.exact = localObject(path, this.name);
+    return this.exact;
   }
 
   private async *decoded(): Bytes {
+    if (this.plain) return yield* this.stored();
     const { gunzipped, inUtf8 } = await import("./decode.ts");
     let bytes = this.stored();
     if (this.zipped) bytes = gunzipped(bytes, this.name);
@@ -129,17 +127,15 @@ export class Input {
 
   private async *stored(): Bytes {
     this.consumed = 0;
-    if (this.source instanceof Uint8Array) return yield this.source;
-    const { file } = this;
-    for await (const part of this.reading(() => (file ? readStream(file.path) : process.stdin))) {
+    for await (const part of this.reading(this.file.stream?.() ?? streamRange(this.file))) {
       this.consumed += part.length;
       yield part;
     }
   }
 
-  private async *reading(open: () => Bytes): Bytes {
+  private async *reading(bytes: Bytes): Bytes {
     try {
-      yield* open();
+      yield* bytes;
     } catch (error) {
       throw runError(...fileProblem(error, "read the file"), { file: this.name });
     }
@@ -149,8 +145,4 @@ export class Input {
 export function inputChanged(file: string): Error {
   const advice = "Run again when it is whole. For a file that keeps growing, read its folder with --catch-up.";
   return runError("input-changed", `the file changed while it was being read. ${advice}`, { file });
-}
-
-function readStream(path: string, range?: { start: number; end: number }): Bytes {
-  return createReadStream(path, { ...range, highWaterMark: STREAM_BLOCK });
 }

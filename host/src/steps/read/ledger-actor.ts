@@ -1,9 +1,9 @@
 import type { Actor, ActorContext, ActorState } from "../../step-api/actor.ts";
 import type { Emitter } from "../../step-api/payload.ts";
-import type { Listed } from "../../store/listing.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { Increments } from "./increments.ts";
 import type { Input } from "./input.ts";
-import { type Entry, Ledger, type Match, strictStamp } from "./ledger.ts";
+import { type Entry, Ledger, type Match } from "./ledger.ts";
 import { adopt, type StampedFile } from "./ledger-upgrade.ts";
 import type { Reader, Reading } from "./reader.ts";
 import type { FolderWatch, Look } from "./watch.ts";
@@ -58,9 +58,9 @@ export class LedgerActor implements Actor {
     const inputs = tables.map(({ input }) => input);
     // A stream is known by its content too, for which it must be read twice.
     for (const input of inputs) if (input.isStream) await input.seekable(this.context.scratch);
-    const present = inputs.flatMap(({ file }) => file ?? []);
+    const present = inputs.map(({ file }) => file);
     await this.upgrade(present);
-    const unchanged = inputs.map(({ file }) => file && this.ledger.unchanged(file));
+    const unchanged = inputs.map(({ file }) => this.ledger.unchanged(file));
     const matches = await this.match(
       inputs.filter((_, at) => !unchanged[at]),
       present,
@@ -72,7 +72,7 @@ export class LedgerActor implements Actor {
       const entry = unchanged[at];
       if (entry) await this.increments.resend(table, entry, emitter);
       else {
-        const open = input.file !== undefined && !input.zipped && hasWriter(input.file.stats);
+        const open = input.file.local !== undefined && !input.zipped && hasWriter(input.file.local);
         const progress = (done: number): void => this.context.progress(before + done, total);
         if (!(await this.increments.send({ table, match: matches.get(input), open, safePoint, progress }, emitter)))
           warn(`The last line of ${input.name} is still being written, so it is left for the next run.`);
@@ -103,7 +103,7 @@ export class LedgerActor implements Actor {
         const table = await reader.probe(file);
         if (await this.increments.send({ table, match: matches.get(inputs[at]), open }, emitter))
           this.unended.delete(file.path);
-        else this.unended.set(file.path, strictStamp(file.stats));
+        else this.unended.set(file.path, file.version);
         await safePoint();
       }
       await safePoint();
@@ -116,22 +116,22 @@ export class LedgerActor implements Actor {
     }
   }
 
-  private isDue(file: Listed, watch: FolderWatch): boolean {
+  private isDue(file: StoredObject, watch: FolderWatch): boolean {
     if (this.ledger.unchanged(file)) return false;
-    return this.unended.get(file.path) !== strictStamp(file.stats) || watch.isFinished(file);
+    return this.unended.get(file.path) !== file.version || watch.isFinished(file);
   }
 
   /** What is worth waiting for. A writer that holds its file open may never end its line. */
-  private unread({ ready, settling }: Look): Listed[] {
-    const stalled = ready.filter(({ path, stats }) => this.unended.has(path) && !hasWriter(stats));
+  private unread({ ready, settling }: Look): StoredObject[] {
+    const stalled = ready.filter(({ path, local }) => this.unended.has(path) && !(local && hasWriter(local)));
     return [...settling.filter((file) => !this.ledger.unchanged(file)), ...stalled];
   }
 
-  private async match(inputs: Input[], present: Listed[]): Promise<Map<Input, Match>> {
+  private async match(inputs: Input[], present: StoredObject[]): Promise<Map<Input, Match>> {
     return inputs.length === 0 ? new Map() : this.ledger.match(inputs, present);
   }
 
-  private async upgrade(present: Listed[]): Promise<void> {
+  private async upgrade(present: StoredObject[]): Promise<void> {
     if (!this.stamped) return;
     const { reader, tables } = this.job;
     const probed = new Map(tables.map((table) => [table.input.file, table]));

@@ -1,6 +1,5 @@
 // What a `read` has delivered, by content: a file keeps its entry when it is renamed, moved or added to.
-import type { Stats } from "node:fs";
-import type { Listed } from "../../store/listing.ts";
+import type { StoredObject } from "../../store/store.ts";
 import type { Input } from "./input.ts";
 import { keyLength, keysOf, Prefix } from "./prefix.ts";
 import type { Samples } from "./samples.ts";
@@ -47,9 +46,9 @@ export class Ledger {
   }
 
   /** The file's entry, if all of it is delivered and it has not been touched since. */
-  unchanged({ path, stats }: Listed): Entry | undefined {
+  unchanged({ path, version }: StoredObject): Entry | undefined {
     const entry = this.byPath.get(path);
-    return entry?.stamp === strictStamp(stats) ? entry : undefined;
+    return entry?.stamp === version ? entry : undefined;
   }
 
   put(entry: Entry, replaced?: Entry): void {
@@ -62,7 +61,7 @@ export class Ledger {
    * Finds the entry that each input starts with, and moves it to the input's path. An entry goes to one file only,
    * so a copy beside its original is a file of its own, as in a run without state.
    */
-  async match(inputs: readonly Input[], present: readonly Listed[]): Promise<Map<Input, Match>> {
+  async match(inputs: readonly Input[], present: readonly StoredObject[]): Promise<Map<Input, Match>> {
     const held = new Set(present.map((file) => this.unchanged(file)));
     const loose = [...this.entries].filter((entry) => !held.has(entry));
     for (const entry of loose.splice(0, loose.length - MOST_GONE - inputs.length)) this.remove(entry);
@@ -74,14 +73,14 @@ export class Ledger {
     const lengths = [...new Set(loose.map(({ length }) => keyLength(length)))].sort((a, b) => a - b);
     const matches = new Map<Input, Match>();
     // A file that has kept its name has the first claim.
-    const named = (input: Input): number => Number(this.byPath.has(pathOf(input)));
+    const named = (input: Input): number => Number(this.byPath.has(input.file.path));
     for (const input of index.size > 0 ? inputs.toSorted((a, b) => named(b) - named(a)) : []) {
       const candidates = (await keysOf(input, lengths))
         .flatMap((key) => index.get(key.join(" ")) ?? [])
         .filter((entry) => this.entries.has(entry) && (entry.partition ?? undefined) === partitionOf(input));
       const match = await longestMatch(input, candidates);
       if (!match) continue;
-      const entry = { ...match.entry, path: pathOf(input), stamp: undefined };
+      const entry = { ...match.entry, path: input.file.path, stamp: undefined };
       this.put(entry, match.entry);
       matches.set(input, { entry, prefix: match.prefix });
     }
@@ -100,24 +99,15 @@ export class Ledger {
 
 /** The entry for a prefix of this input. */
 export function entryOf(input: Input, { length, digest, key }: Prefix, rest: Partial<Entry>): Entry {
-  return { path: pathOf(input), partition: partitionOf(input), length, digest, key, ...rest };
-}
-
-export function pathOf({ file, name }: Input): string {
-  return file?.path ?? name;
-}
-
-/** Changes also when a file is replaced by one of the same size and time. */
-export function strictStamp({ ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  return { path: input.file.path, partition: partitionOf(input), length, digest, key, ...rest };
 }
 
 function partitionOf({ file }: Input): string | undefined {
-  return file?.partition?.length ? JSON.stringify(file.partition) : undefined;
+  return file.partition?.length ? JSON.stringify(file.partition) : undefined;
 }
 
 async function longestMatch(input: Input, candidates: Entry[]): Promise<Match | undefined> {
-  const own = (entry: Entry): number => Number(entry.path === pathOf(input));
+  const own = (entry: Entry): number => Number(entry.path === input.file.path);
   const prefix = new Prefix(input);
   let match: Match | undefined;
   try {

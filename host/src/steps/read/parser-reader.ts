@@ -11,11 +11,12 @@ import type { Usage } from "../../step-api/configured.ts";
 import type { OperatorPart } from "../../step-api/operator.ts";
 import type { Block, Payload } from "../../step-api/payload.ts";
 import type { StepContext } from "../../step-api/step.ts";
-import { stamp } from "../../store/listing.ts";
+import { stamp } from "../../store/local-object.ts";
+import type { StoredObject } from "../../store/store.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { type Chunk, type ChunkFile, cuts, type Pull, type Resume, startOf } from "./chunks.ts";
-import { Input, type Source } from "./input.ts";
+import { Input } from "./input.ts";
 import type { ParseSpec } from "./parse.ts";
 import type { Pass, Range, Reader, Table } from "./reader.ts";
 
@@ -47,12 +48,12 @@ export class ParserReader implements Reader<ParsedTable> {
     private readonly encoding: string | undefined,
   ) {}
 
-  input(source: Source): Input {
-    return new Input(source, this.encoding);
+  input(file: StoredObject): Input {
+    return new Input(file, this.encoding);
   }
 
-  probe(source: Source): Promise<ParsedTable> {
-    return this.table(this.input(source));
+  probe(file: StoredObject): Promise<ParsedTable> {
+    return this.table(this.input(file));
   }
 
   pass(tables: PassOptions["tables"], cast: CastSpec, usage: Usage): Pass<ParsedTable> & { operator: ParsePart } {
@@ -65,7 +66,7 @@ export class ParserReader implements Reader<ParsedTable> {
       let layout = await this.layoutOfHead(input);
       const live = follow && !input.repeatable;
       if (!input.direct && (layout.access === "stream" || (layout.survey && !input.repeatable && !live))) {
-        await input.seekable(scratch);
+        await input.localFile(scratch);
         layout = await this.layoutOfHead(input);
       }
       if (layout.survey && !live) layout = await this.surveyed(input, layout);
@@ -80,7 +81,7 @@ export class ParserReader implements Reader<ParsedTable> {
   }
 
   private async layoutOfHead(input: Input): Promise<Layout> {
-    const name = input.file ? basename(input.file.path) : input.isStream ? "-" : input.name;
+    const name = basename(input.file.path);
     const remote = ++this.probes > FEW_PROBES ? this.plugin.nextRemote() : this.plugin.remote;
     // On a live input, waiting for a full head would hold back the first rows.
     for (let size = this.context.follow && !input.repeatable ? 1 : FIRST_HEAD; size <= LONGEST_RECORD; ) {
@@ -178,8 +179,8 @@ class ParserPass implements Pass<ParsedTable> {
   ): AsyncIterable<[Payload, number]> {
     const direct = input.direct && {
       path: input.direct.path,
-      inode: input.direct.stats.ino,
-      stamp: open ? undefined : stamp(input.direct.stats),
+      inode: input.direct.local.ino,
+      stamp: open ? undefined : stamp(input.direct.local),
     };
     if (this.aligned?.alignment !== alignment) this.aligned = { alignment, json: JSON.stringify(alignment) };
     const file: ChunkFile = {
@@ -215,7 +216,7 @@ class ParserPass implements Pass<ParsedTable> {
       const offset = note.offset + note.length;
       line = undefined;
       this.sent = { offset };
-      yield [{ bytes, file: input.name, note: chunk }, input.direct === input.file ? offset : input.consumed];
+      yield [{ bytes, file: input.name, note: chunk }, input.plain ? offset : input.consumed];
     }
   }
 

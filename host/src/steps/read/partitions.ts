@@ -8,7 +8,7 @@ const fold = (name: string): string => name.trim().toLowerCase();
 
 /** The table's folders, but for those whose column the file holds itself, with its type. */
 function partitionOf({ input, columns }: Table): [string, string | null][] {
-  const partition = input.file?.partition ?? [];
+  const partition = input.file.partition ?? [];
   return partition.filter(([key]) => !columns.some(({ name }) => fold(name) === fold(key)));
 }
 
@@ -16,7 +16,7 @@ function partitionOf({ input, columns }: Table): [string, string | null][] {
 export function partitionColumns(tables: readonly Table[], columns: readonly Field[]): Field[] {
   const added = new Map<string, Field>();
   for (const { input, omitted } of tables) {
-    for (const [name] of input.file?.partition ?? []) {
+    for (const [name] of input.file.partition ?? []) {
       const untyped: Field = { name, type: { kind: "text" }, untyped: true };
       const own = omitted?.find((field) => field.name === name) ?? untyped;
       const before = added.get(fold(name)) ?? own;
@@ -37,7 +37,7 @@ export function partitionAligner(
   const known = new WeakMap<Field[], { folders: string; alignment: Alignment }>();
   return (table) => {
     const { input, columns } = table;
-    const folders = JSON.stringify(input.file?.partition ?? []);
+    const folders = JSON.stringify(input.file.partition ?? []);
     const last = known.get(columns);
     if (last?.folders === folders) return last.alignment;
     const partition = partitionOf(table);

@@ -7,7 +7,8 @@ import type { CastSpec } from "../../step-api/caster.ts";
 import type { Usage } from "../../step-api/configured.ts";
 import type { OperatorPart } from "../../step-api/operator.ts";
 import type { Emitter, Payload } from "../../step-api/payload.ts";
-import type { Input, Source } from "./input.ts";
+import type { StoredObject } from "../../store/store.ts";
+import type { Input } from "./input.ts";
 
 /** One input, once its columns are known. */
 export interface Table {
@@ -26,8 +27,8 @@ export interface Table {
 /** One format, as `read` uses it. */
 export interface Reader<Own extends Table = Table> {
   /** The bytes that the format would be given. */
-  input(source: Source): Input;
-  probe(source: Source): Promise<Own>;
+  input(file: StoredObject): Input;
+  probe(file: StoredObject): Promise<Own>;
   /** Starts one pass over tables like these. */
   pass(tables: readonly Pick<Table, "streams">[], cast: CastSpec, usage: Usage): Pass<Own>;
 }

@@ -2,7 +2,6 @@ import type { Findings } from "../../batch/convert/survey.ts";
 import { findColumn } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
 import type { Properties, Property } from "../../contract/documents.ts";
-import { isStandard } from "../../formats/file-names.ts";
 import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
 import type { ActorPart } from "../../step-api/actor.ts";
 import { alignmentOf, uniteColumns } from "../../step-api/alignment.ts";
@@ -14,11 +13,11 @@ import { planRetry, REJECTS, withoutError } from "../../step-api/retry.ts";
 import type { FirstFile } from "../../step-api/step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
 import { isNumber } from "../../step-api/widening.ts";
-import { listFiles } from "../../store/listing.ts";
+import { storeFor } from "../../store/choose.ts";
+import { STANDARD, type StoredObject } from "../../store/store.ts";
 import { usageError } from "../../support/errors.ts";
 import { ReadActor } from "./actor.ts";
 import { readFormat } from "./format.ts";
-import type { Source } from "./input.ts";
 import { PREVIEW_BYTES } from "./parser-reader.ts";
 import { partitionAligner, partitionColumns } from "./partitions.ts";
 import type { Reader, Reading, Table } from "./reader.ts";
@@ -83,8 +82,8 @@ export const read: PluginStepType = {
 async function configure(context: PluginStepContext): Promise<Configured> {
   const { properties, follow } = context;
   const { files, watch, first } = await findFiles(context);
-  const listed = files.flatMap((file) => (file && "path" in file ? file : []));
-  if (listed.reduce((sum, { stats }) => sum + stats.size, 0) >= BYTES_FOR_ALL_WORKERS) context.expectWork();
+  const listed = files.filter(({ path }) => path !== STANDARD);
+  if (listed.reduce((sum, { size }) => sum + size, 0) >= BYTES_FOR_ALL_WORKERS) context.expectWork();
   const paths = listed.map(({ path }) => path);
   const format = await readFormat(
     paths.length > 0 ? paths : [first?.path ?? "standard-input.csv"],
@@ -158,17 +157,12 @@ async function configure(context: PluginStepContext): Promise<Configured> {
 
 async function findFiles(
   context: PluginStepContext,
-): Promise<{ files: Source[]; watch?: FolderWatch; first?: FirstFile }> {
+): Promise<{ files: StoredObject[]; watch?: FolderWatch; first?: FirstFile }> {
   const pattern = context.properties.path as string;
-  if (isStandard(pattern, context)) {
-    const own = context.standard?.input;
-    // A read that still waits would keep Node alive.
-    if (!own) context.signal.addEventListener("abort", () => process.stdin.destroy());
-    return { files: [own] };
-  }
-  const { files, many } = await listFiles(pattern, context);
+  const store = storeFor(pattern, context);
+  const { objects: files, many } = await store.list(pattern);
   if (many && context.follow) {
-    const watch = new (await import("./watch.ts")).FolderWatch(pattern, context);
+    const watch = new (await import("./watch.ts")).FolderWatch(store, pattern, context);
     const first = context.followed?.recall(context.id);
     return { files: first ? [] : [await watch.first(context.signal)], watch, first };
   }

@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { basename } from "node:path";
 import { sliceBatch } from "../../batch/select.ts";
 import type { Field } from "../../batch/types.ts";
@@ -7,7 +8,6 @@ import type { BatchSize } from "../../formats/format.ts";
 import type { HostFormat, StoredBatch, StoredTable } from "../../formats/index.ts";
 import { align } from "../../step-api/alignment.ts";
 import type { CastSpec } from "../../step-api/caster.ts";
-import type { Listed } from "../../store/listing.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
 import { Input } from "./input.ts";
 import type { Pass, Reader, Table } from "./reader.ts";
@@ -54,17 +54,16 @@ const FILE_FACTS: Field[] = [
 
 /** A row for each file: facts about it, and a handle with which a plugin can read it. */
 export const wholeFileReader: Reader = {
-  input: (source) => new Input(source),
-  async probe(source) {
-    const input = new Input(source);
-    if (!input.file?.stats.isFile())
-      throw usageError("not-a-file", "`whole-file` reads regular files only.", { property: "path" });
+  input: (file) => new Input(file),
+  async probe(file) {
+    const input = new Input(file);
+    if (!file.local) throw usageError("not-a-file", "`whole-file` reads regular files only.", { property: "path" });
     return { input, columns: FILE_FACTS };
   },
   pass: (_, cast) =>
     batchPass(cast, function* ({ input }) {
-      const { path, stats } = input.file as Listed;
-      const facts = [path, basename(path), input.name, BigInt(stats.size), stats.mtime];
+      const { path, size, local } = input.file;
+      const facts = [path, basename(path), input.name, BigInt(size), (local as Stats).mtime];
       yield { rows: 1, columns: FILE_FACTS.map(({ type }, index) => columnFromValues(type, [facts[index]])) };
     }),
 };
@@ -92,7 +91,7 @@ function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batche
           alignment.wanted.map((index) => batch.columns[index]),
         );
         const origin = { firstLine: 1, ...batch.origin, file: name };
-        yield [{ ...batch, columns, origin }, table.rows && file ? (done / table.rows) * file.stats.size : 0];
+        yield [{ ...batch, columns, origin }, table.rows ? (done / table.rows) * file.size : 0];
       }
     },
     position: () => sent,
@@ -101,6 +100,8 @@ function batchPass<Own extends Table & { rows?: number }>(cast: CastSpec, batche
 
 function blameFile(input: Input): (error: unknown) => never {
   return (error) => {
+    // A file that was replaced under its reader looks damaged.
+    input.assertUnchanged();
     throw error instanceof SluicewayError ? new SluicewayError([{ ...error.problems[0], file: input.name }]) : error;
   };
 }

@@ -1,10 +1,9 @@
 import { resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StepContext } from "../../step-api/step.ts";
-import { type Listed, listFiles } from "../../store/listing.ts";
+import type { ByteStore, StoredObject } from "../../store/store.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
 import { Input } from "./input.ts";
-import { strictStamp } from "./ledger.ts";
 import { isFinished } from "./writers.ts";
 
 const POLL = 200;
@@ -15,11 +14,11 @@ const SETTLES_WHILE_GROWING = 5;
 const HEAD_BYTES = 64 * 1024;
 
 export interface Look {
-  present: Listed[];
+  present: StoredObject[];
   /** Those that are worth reading now, but for any set aside. */
-  ready: Listed[];
+  ready: StoredObject[];
   /** Those that are not yet. */
-  settling: Listed[];
+  settling: StoredObject[];
 }
 
 /** Looks for new files. It polls, because change events are lost on network and container file systems. */
@@ -32,8 +31,9 @@ export class FolderWatch {
   private readonly stall: number;
 
   constructor(
+    private readonly store: ByteStore,
     private readonly pattern: string,
-    private readonly context: Pick<StepContext, "id" | "folder" | "confine" | "properties" | "followed" | "catchUp">,
+    private readonly context: Pick<StepContext, "id" | "folder" | "properties" | "followed" | "catchUp">,
   ) {
     this.settle = Number(context.properties.settle) * 1000;
     this.stall = Number(context.properties.stall) * 1000;
@@ -46,11 +46,11 @@ export class FolderWatch {
     this.lookTime = now - began;
     const before = this.seen;
     this.seen = new Map();
-    const [ready, settling]: Listed[][] = [[], []];
+    const [ready, settling]: StoredObject[][] = [[], []];
     for (const file of present) {
-      const stamp = strictStamp(file.stats);
+      const stamp = file.version;
       const known = before.get(file.path);
-      const since = known?.stamp === stamp ? known.since : Math.min(now, file.stats.ctimeMs);
+      const since = known?.stamp === stamp ? known.since : Math.min(now, file.changed);
       const waited = now - (known?.ready ?? now);
       const isReady = now - since >= this.settle || waited >= SETTLES_WHILE_GROWING * this.settle;
       this.seen.set(file.path, { stamp, since, ready: isReady ? now : now - waited });
@@ -59,9 +59,9 @@ export class FolderWatch {
     return { present, settling, ready: this.context.followed?.admit(this.context.id, ready) ?? ready };
   }
 
-  /** Whether its last line is whole even without a line end. */
-  isFinished({ stats }: Listed): boolean {
-    return isFinished(stats, this.stall);
+  /** Whether its last line is whole even without a line end. Only a local file shows before it is whole. */
+  isFinished({ local }: StoredObject): boolean {
+    return !local || isFinished(local, this.stall);
   }
 
   /** Whether a file at this path could match. A glob is judged by its folder alone. */
@@ -77,10 +77,10 @@ export class FolderWatch {
   }
 
   /** The first file gives the run its columns, so planning waits for one whose header is whole. */
-  async first(signal: AbortSignal): Promise<Listed> {
+  async first(signal: AbortSignal): Promise<StoredObject> {
     for (; ; await this.pause(signal)) {
       const { ready, settling } = await this.look();
-      const filled = ready.filter(({ stats }) => stats.size > 0);
+      const filled = ready.filter(({ size }) => size > 0);
       for (const file of filled) if (this.isFinished(file) || (await isPastHeader(file))) return file;
       if (this.context.catchUp && settling.length + filled.length === 0)
         throw runError("no-input-yet", `no file matches "${this.pattern}" yet.`);
@@ -88,9 +88,9 @@ export class FolderWatch {
   }
 
   /** The folder itself may be away for a moment. */
-  private async list(): Promise<Listed[]> {
+  private async list(): Promise<StoredObject[]> {
     try {
-      return (await listFiles(this.pattern, this.context)).files;
+      return (await this.store.list(this.pattern)).objects;
     } catch (error) {
       if (error instanceof SluicewayError && error.code === "file-not-found") return [];
       throw error;
@@ -99,7 +99,7 @@ export class FolderWatch {
 }
 
 /** It has a whole line or a whole JSON value, or it is not text. */
-async function isPastHeader(file: Listed): Promise<boolean> {
+async function isPastHeader(file: StoredObject): Promise<boolean> {
   const { bytes, whole } = await new Input(file).head(HEAD_BYTES);
   return !whole || /[\r\n\0]|[\]}]$/.test(Buffer.from(bytes).toString("latin1"));
 }

@@ -6,9 +6,9 @@ const LOOK_LASTS = 1000;
 
 let latest: { at: number; files: Set<string> } | undefined;
 
-/** No process here has it open, and it was renamed since it was written or has been still for `retryPolicy` ms. */
-export function isFinished(stats: Stats, retryPolicy: number): boolean {
-  return (stats.ctimeMs > stats.mtimeMs || Date.now() - stats.mtimeMs >= retryPolicy) && !hasWriter(stats);
+/** No process here has it open, and it was renamed since it was written or has been still for `stall` ms. */
+export function isFinished(stats: Stats, stall: number): boolean {
+  return (stats.ctimeMs > stats.mtimeMs || Date.now() - stats.mtimeMs >= stall) && !hasWriter(stats);
 }
 
 /** Only Linux tells, and only of processes that this one may look into. */

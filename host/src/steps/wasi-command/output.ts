@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import type { Field } from "../../batch/types.ts";
 import type { Actor, ActorContext } from "../../step-api/actor.ts";
 import type { Alignment } from "../../step-api/alignment.ts";
 import type { Emitter } from "../../step-api/payload.ts";
+import { localObject } from "../../store/local-object.ts";
 import { runError } from "../../support/errors.ts";
 import type { ParsedTable, ParserReader } from "../read/parser-reader.ts";
 import type { Pass } from "../read/reader.ts";
@@ -26,9 +26,9 @@ export class OutputReader implements Actor {
 
   async finish(emitter: Emitter<Promise<void>>): Promise<void> {
     const { path, program, reader, pass } = this.output;
-    const stats = statSync(path);
-    if (stats.size === 0) return;
-    const table = await reader.probe({ path, name: `output of ${program}`, stats });
+    const written = localObject(path, `output of ${program}`);
+    if (written.size === 0) return;
+    const table = await reader.probe(written);
     for await (const [payload] of pass.payloads(table, this.align(table.columns), this.context))
       await emitter.emit("out", payload);
   }

@@ -8,6 +8,7 @@ import type { HostFormat } from "../../formats/index.ts";
 import type { Actor, ActorContext } from "../../step-api/actor.ts";
 import type { Block } from "../../step-api/payload.ts";
 import { columnAt } from "../../step-api/rejections.ts";
+import type { SharedEnd } from "../../store/shared-end.ts";
 import { releaseBuffer } from "../../support/buffer-pool.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs, shownPath } from "../../support/files.ts";
@@ -15,7 +16,6 @@ import { ByteContent, type Bytes, type Frame, TableContent } from "./content.ts"
 import type { ExportNote } from "./export.ts";
 import { FileSet, type Layout } from "./file-set.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
-import type { SharedEnd } from "./shared-end.ts";
 import type { StalePartitions } from "./stale-partitions.ts";
 
 export interface Destination extends Layout {

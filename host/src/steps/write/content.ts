@@ -3,8 +3,8 @@ import { rm } from "node:fs/promises";
 import type { BatchData } from "../../batch/types.ts";
 import type { TableWriter } from "../../formats/index.ts";
 import { Spool } from "../../step-api/spool.ts";
-import type { Output } from "./output-file.ts";
-import type { SharedEnd } from "./shared-end.ts";
+import type { SharedEnd } from "../../store/shared-end.ts";
+import type { Upload } from "../../store/store.ts";
 
 export interface Content<Piece> {
   /** Bytes so far, to roll by. */
@@ -41,7 +41,7 @@ export class ByteContent implements Content<Bytes> {
   private hasRows: boolean;
 
   constructor(
-    private readonly output: Output,
+    private readonly output: Upload,
     private readonly frame: Frame,
     saved?: number,
   ) {
@@ -87,7 +87,7 @@ export class TableContent implements Content<BatchData> {
   private writer?: TableWriter;
 
   private constructor(
-    private readonly output: Output,
+    private readonly output: Upload,
     private readonly start: () => Promise<TableWriter>,
     /** Picks the columns that the file holds. Batches are staged with all of theirs. */
     private readonly stored: (columns: BatchData["columns"]) => BatchData["columns"],
@@ -95,7 +95,7 @@ export class TableContent implements Content<BatchData> {
   ) {}
 
   static async open(
-    output: Output,
+    output: Upload,
     start: () => Promise<TableWriter>,
     stored: TableContent["stored"],
     stage?: string,

@@ -5,10 +5,10 @@ import { blame, PluginOperator, type PluginSpec } from "../../plugin-adapter/ope
 import { badReply } from "../../plugin-adapter/replies.ts";
 import type { Operator, OperatorContext } from "../../step-api/operator.ts";
 import type { Emitter } from "../../step-api/payload.ts";
+import { SharedEnd } from "../../store/shared-end.ts";
 import { BufferPool } from "../../support/buffer-pool.ts";
 import { type Packing, packer } from "./packing.ts";
 import { type Partitioning, partitions } from "./partitions.ts";
-import { SharedEnd } from "./shared-end.ts";
 
 export interface ExportSpec extends PluginSpec, Packing {
   partitioning: Partitioning;

@@ -1,28 +1,26 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { STANDARD } from "../../formats/file-names.ts";
 import type { ActorContext } from "../../step-api/actor.ts";
+import { realPath } from "../../store/listing.ts";
+import { type ByteStore, STANDARD, type Upload } from "../../store/store.ts";
 import { runError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import type { Content } from "./content.ts";
 import { Numbering, type Numbers } from "./numbering.ts";
-import { type Output, openOutput, StandardOutput } from "./output-file.ts";
 
 const MOST_FILES = 10_000;
 const MOST_OPEN_FILES = 64;
 
 export interface Layout {
-  /** The absolute path of the file for a key, or `-`. */
+  store: ByteStore;
+  /** The full path of the file for a key. */
   target(key: string): string;
-  /** Takes what would go to standard output. */
-  collect?: Uint8Array[];
   /** On endless input, a file is finished at this size or age, and the next gets the next number. */
   roll?: { bytes: number; milliseconds: number };
 }
 
 /** `stage` is a path in the state folder, when the run keeps checkpoints. */
 export type OpenContent<Piece> = (
-  output: Output,
+  output: Upload,
   file: string,
   stage?: string,
   saved?: number,
@@ -35,7 +33,7 @@ interface File<Piece> {
   since: number;
   /** The last checkpoint before its first row. */
   after: number;
-  output: Output;
+  output: Upload;
   /** Absent in a finished file that a checkpoint brought back. */
   content?: Content<Piece>;
 }
@@ -60,7 +58,7 @@ export class FileSet<Piece> {
   private readonly recent = new Set<File<Piece>>();
   /** Files that a checkpoint may name, which must outlast a failure. */
   private readonly kept = new Set<File<Piece>>();
-  private numbering = new Numbering();
+  private readonly numbering: Numbering;
   private checkpoint: number;
 
   constructor(
@@ -68,12 +66,13 @@ export class FileSet<Piece> {
     private readonly openContent: OpenContent<Piece>,
     private readonly context: ActorContext,
   ) {
-    this.checkpoint = context.state?.checkpoint ?? 0;
+    const { state } = context;
+    this.checkpoint = state?.checkpoint ?? 0;
+    this.numbering = new Numbering(layout.store, ((state?.saved ?? state?.previous) as Saved | undefined)?.numbers);
   }
 
   async resume(): Promise<this> {
     const saved = this.context.state?.saved as Saved | undefined;
-    this.numbering = new Numbering((saved ?? (this.context.state?.previous as Saved | undefined))?.numbers);
     if (!saved) return this;
     this.made = saved.made;
     for (const file of saved.growing) this.growing.set(file.key, await this.open(file, file));
@@ -103,7 +102,7 @@ export class FileSet<Piece> {
         );
       file = await this.open({
         key,
-        target: this.nextTarget(key),
+        target: await this.nextTarget(key),
         token: `${this.context.name}-${++this.made}`,
         since: Date.now(),
         after: this.checkpoint,
@@ -147,8 +146,7 @@ export class FileSet<Piece> {
   async publish(): Promise<void> {
     for (; this.finished.length > 0; this.finished.shift()) {
       const [file] = this.finished;
-      const { hidden } = file.output;
-      if (this.layout.roll && hidden) await this.numbering.place(hidden, file.target, this.layout.target(file.key));
+      if (this.layout.roll) await this.numbering.place(file.output, file.target, this.layout.target(file.key));
       else await file.output.publish();
       await file.content?.close(true);
       this.kept.delete(file);
@@ -193,18 +191,18 @@ export class FileSet<Piece> {
     return opened;
   }
 
-  private output({ target, token }: Omit<SavedFile, "length">, length?: number): Output | Promise<Output> {
-    return target === STANDARD ? new StandardOutput(this.layout.collect) : openOutput(target, token, length);
+  private output({ target, token }: Omit<SavedFile, "length">, length?: number): Promise<Upload> {
+    return this.layout.store.put(target, token, length);
   }
 
-  private nextTarget(key: string): string {
+  private async nextTarget(key: string): Promise<string> {
     const target = this.layout.target(key);
     if (this.layout.roll) return this.numbering.next(target);
+    const existing = await this.layout.store.stat(target);
     // It gets only new rows, such as those that a table refused, and must not replace an earlier run's.
-    if (this.context.state?.onlyNew && statSync(target, { throwIfNoEntry: false })?.isFile())
-      return this.numbering.next(target);
+    if (this.context.state?.onlyNew && existing && !existing.stream) return this.numbering.next(target);
     // The planner has checked the path as written, but not the files that partitions and copies put under it.
-    if (target !== STANDARD && existsSync(target) && this.context.isInput(realpathSync(target))) {
+    if (existing && this.context.isInput(realPath(target))) {
       throw runError("overwrites-input", "this run reads that file. Write somewhere else.", {
         file: shownPath(target),
       });

@@ -2,19 +2,20 @@ import { basename, dirname, join } from "node:path";
 import { findColumn } from "../../batch/schema.ts";
 import type { Property } from "../../contract/documents.ts";
 import { chooseFormat, type FormatChoice } from "../../formats/choice.ts";
-import { isStandard, STANDARD, splitName } from "../../formats/file-names.ts";
+import { splitName } from "../../formats/file-names.ts";
 import type { HostFormat } from "../../formats/index.ts";
 import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
 import type { Configured } from "../../step-api/configured.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
 import { carried, everyIndex, inputPorts, plainField } from "../../step-api/outputs.ts";
 import { castPart, inferredTyping } from "../../step-api/typing.ts";
+import { storeFor } from "../../store/choose.ts";
+import { SharedEnd } from "../../store/shared-end.ts";
+import { type ByteStore, STANDARD } from "../../store/store.ts";
 import { usageError } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
-import { resolvePath } from "../../support/reach.ts";
 import { copiedFiles, type Destination, exportedFiles, isSingle, tableFiles } from "./actors.ts";
 import type { ExportSpec } from "./export.ts";
-import { SharedEnd } from "./shared-end.ts";
 import { StalePartitions } from "./stale-partitions.ts";
 
 const PROPERTIES: Property[] = [
@@ -71,7 +72,8 @@ export const write: PluginStepType = {
   open: { properties: true, inputs: true },
   async configure(context) {
     const given = context.properties.path as string;
-    const path = isStandard(given, context) ? given : resolvePath(context, given, "path");
+    const store = storeFor(given, context);
+    const path = store.resolve(given);
     const name = path === STANDARD ? "standard-output.jsonl" : path;
     const choice = await chooseFormat("exporter", [name], PROPERTIES, context);
     const facts = {
@@ -84,7 +86,7 @@ export const write: PluginStepType = {
     const { use, hosted } = choice;
     if ((use ?? hosted) && /[/\\]$/.test(given))
       throw refuse(`"${given}" names a folder. Add the name of the file to write in it.`, "path");
-    const destination = destinationOf(path, context);
+    const destination = destinationOf(store, path, context);
     if (use !== undefined) {
       const configured = await exported(use, choice, name, destination, context);
       return { ...facts, ...configured, role: { ...facts.role, ...configured.role } };
@@ -92,12 +94,12 @@ export const write: PluginStepType = {
     refuseOtherInputs(["in"], context);
     if (hosted && splitName(name).zipped)
       throw refuse(`${hosted.name} is not a text format, so leave out the .gz.`, "path");
-    return { ...facts, ...(hosted ? tabled(hosted, choice, destination, context) : copied(path, context)) };
+    return { ...facts, ...(hosted ? tabled(hosted, choice, destination, context) : copied(store, path, context)) };
   },
 };
 
-function destinationOf(path: string, context: PluginStepContext): Destination {
-  const { properties, inputs, writer, follow, standard } = context;
+function destinationOf(store: ByteStore, path: string, context: PluginStepContext): Destination {
+  const { properties, inputs, writer, follow } = context;
   const names = (properties["partition-by"] as string[] | undefined) ?? writer?.partitionBy ?? [];
   const partitioning = names.flatMap((name) => {
     const found = findColumn(inputs.in, name);
@@ -113,7 +115,7 @@ function destinationOf(path: string, context: PluginStepContext): Destination {
     );
   if (path === STANDARD) {
     if (partitioning.length > 0) throw refuse("standard output cannot be partitioned. Name a file.", "partition-by");
-    return { partitioning, collect: standard?.output, target: () => path };
+    return { store, partitioning, target: () => path };
   }
   const roll = {
     bytes: Number(properties["roll-size"]) * 2 ** 20,
@@ -124,10 +126,11 @@ function destinationOf(path: string, context: PluginStepContext): Destination {
     throw refuse("with --follow or --catch-up, files are numbered and never replaced. Leave `replace` out.", "replace");
   const keys = partitioning.map(({ name }) => name);
   return {
+    store,
     partitioning,
     roll: follow ? roll : undefined,
-    stale: follow || keys.length === 0 ? undefined : new StalePartitions(path, keys, replace),
-    target: (key) => resolvePath(context, join(dirname(path), key, basename(path))),
+    stale: follow || keys.length === 0 ? undefined : new StalePartitions(store, path, keys, replace),
+    target: (key) => store.resolve(join(dirname(path), key, basename(path))),
   };
 }
 
@@ -213,7 +216,7 @@ function tabled(
   };
 }
 
-function copied(folder: string, { inputs, follow, confine }: PluginStepContext): Configured {
+function copied(store: ByteStore, folder: string, { inputs, follow }: PluginStepContext): Configured {
   const column = inputs.in.findIndex(({ type }) => type.kind === "file");
   if (column < 0)
     throw refuse("`whole-file` copies the files in a column of type file, and the input has none.", "format");
@@ -223,8 +226,7 @@ function copied(folder: string, { inputs, follow, confine }: PluginStepContext):
     needs: { in: [column] },
     parts: () => [
       {
-        actor: (own) =>
-          copiedFiles({ target: (name) => resolvePath({ folder, confine }, join(folder, name)) }, column, own),
+        actor: (own) => copiedFiles({ store, target: (name) => store.resolve(join(folder, name)) }, column, own),
       },
     ],
   };

@@ -1,8 +1,8 @@
 // A worker appends what it has exported straight from the plugin's memory. Handing it to the main thread
 // would cost a copy, and wake three threads for each chunk.
 import { closeSync, constants, fstatSync, openSync, writeSync } from "node:fs";
-import { runError } from "../../support/errors.ts";
-import { fileProblem } from "../../support/files.ts";
+import { runError } from "../support/errors.ts";
+import { fileProblem } from "../support/files.ts";
 
 const [LENGTH, INODE, PATH_BYTES] = [0, 1, 2];
 const PATH_AT = 24;

@@ -1,43 +1,26 @@
-import { constants, type Stats } from "node:fs";
-import { type FileHandle, mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { constants, existsSync, type Stats } from "node:fs";
+import { type FileHandle, link, mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { runError } from "../../support/errors.ts";
-import { failingAs, fileProblem, shownPath, syncFolder, writeFully } from "../../support/files.ts";
+import { runError } from "../support/errors.ts";
+import { failingAs, shownPath, syncFolder, writeFully } from "../support/files.ts";
 import type { SharedEnd } from "./shared-end.ts";
+import type { Upload } from "./store.ts";
 
-export interface Output {
-  readonly length: number;
-  /** The file that it grows in, unless it is written in place. */
-  readonly hidden?: string;
-  append(bytes: Uint8Array): Promise<void>;
-  /** Lets workers append too, if it is a file that they can open. */
-  share?(end: SharedEnd): Promise<void>;
-  /** Makes what was appended durable. */
-  sync(): Promise<void>;
-  /** Lets go of the file descriptor until it is next needed. */
-  pause(): Promise<void>;
-  publish(): Promise<void>;
-  discard(): Promise<void>;
-}
-
-const ignore = (): void => {};
-
-/** Opens the output for a path; with `length`, as a checkpoint left it. `token` names the run. */
-export function openOutput(target: string, token: string, length?: number): Promise<Output> {
+export function openUpload(target: string, token: string, length?: number): Promise<Upload> {
   return failingAs("write the file", shownPath(target), async () => {
     const existing = await stat(target).catch(() => undefined);
     if (existing?.isDirectory())
       throw runError("not-a-file", "it is a folder. Name a file to write.", { file: shownPath(target) });
     // A pipe or a device cannot be replaced, only written to.
-    if (existing && !existing.isFile()) return new OutputFile(target, target, { length: 0 }, existing);
+    if (existing && !existing.isFile()) return new FileUpload(target, target, { length: 0 }, existing);
     const real = existing ? await realpath(target) : target;
     const hidden = join(dirname(real), `.${basename(real).slice(-50)}.${token}.tmp`);
-    return new OutputFile(real, hidden, { length: length ?? 0 }, existing);
+    return new FileUpload(real, hidden, { length: length ?? 0 }, existing);
   });
 }
 
 /** A file that appears whole or not at all: it grows under a hidden name beside its place. */
-class OutputFile implements Output {
+class FileUpload implements Upload {
   private handle?: FileHandle;
   private cut = false;
   private readonly shown: string;
@@ -107,6 +90,18 @@ class OutputFile implements Output {
     });
   }
 
+  publishNew(path: string): Promise<boolean> {
+    return failingAs("write the file", shownPath(path), async () => {
+      await this.pause();
+      // The last checkpoint still names the files that were published after it, and a crash may have come after the link.
+      if (this.inPlace || !existsSync(this.path)) return true;
+      if ((await stat(this.path)).nlink === 1 && !(await claimed(this.path, path))) return false;
+      await rm(this.path, { force: true });
+      await syncFolder(dirname(path));
+      return true;
+    });
+  }
+
   async discard(): Promise<void> {
     await this.pause();
     if (this.cut && !this.inPlace) await rm(this.path, { force: true });
@@ -137,26 +132,13 @@ class OutputFile implements Output {
   }
 }
 
-export class StandardOutput implements Output {
-  length = 0;
-
-  constructor(private readonly collect?: Uint8Array[]) {}
-
-  async append(bytes: Uint8Array): Promise<void> {
-    this.length += bytes.length;
-    if (this.collect?.push(bytes.slice())) return;
-    // The callback gets the error too; without a listener the event would end the process.
-    process.stdout.off("error", ignore).on("error", ignore);
-    return new Promise<void>((resolve, reject) => {
-      process.stdout.write(bytes, (error) => (error ? reject(error) : resolve()));
-    }).catch((error: NodeJS.ErrnoException) => {
-      if (error.code === "EPIPE") throw runError("closed-pipe", "the program reading standard output has closed it.");
-      throw runError(...fileProblem(error, "write to standard output"));
-    });
+/** Unlike a rename, a link fails if the name is taken. Some file systems have no links. */
+async function claimed(hidden: string, name: string): Promise<boolean> {
+  try {
+    await link(hidden, name);
+  } catch {
+    if (existsSync(name)) return false;
+    await rename(hidden, name);
   }
-
-  async sync(): Promise<void> {}
-  async pause(): Promise<void> {}
-  async publish(): Promise<void> {}
-  async discard(): Promise<void> {}
+  return true;
 }
