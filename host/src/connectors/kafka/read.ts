@@ -14,7 +14,8 @@ import { CLUSTER, type Cluster, clusterOf } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
 import type { RecordParseSpec } from "./operators.ts";
 import { Subscription } from "./subscription.ts";
-import { DESCRIPTION, type Reading, topicReader, valueColumn } from "./topic-reader.ts";
+import { sourcePart } from "../api/actors.ts";
+import { DESCRIPTION, type Position, type Reading, topicReader, valueColumn } from "./topic-reader.ts";
 
 const SAMPLE_RECORDS = 1000;
 const SAMPLE_BYTES = 256 * 1024;
@@ -137,7 +138,8 @@ async function configure(context: PluginStepContext): Promise<Configured> {
         text,
         described: reading.described,
       };
-      return [{ actor: (own) => topicReader(reading, own) }, { ...operator, operator: "kafka-parse", spec }];
+      const source = { incremental: true, resends: true, endless: reading.endless };
+      return [sourcePart<Position>({ ...source, open: (own) => topicReader(reading, own) }), { ...operator, operator: "kafka-parse", spec }];
     },
   };
 }

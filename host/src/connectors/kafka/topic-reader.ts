@@ -1,9 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { parseType } from "../../batch/schema.ts";
 import { TextBuilder } from "../../batch/text-builder.ts";
-import type { BatchData, Column } from "../../batch/types.ts";
+import type { Column, Schema } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
-import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import { Batch } from "../../batch/batch.ts";
+import type { BatchPage, BatchReader } from "../api/actors.ts";
+import type { SourceContext } from "../api/source.ts";
 import { type Cluster, recordsDeleted } from "./cluster.ts";
 import { NEWLINE } from "./operators.ts";
 import type { KafkaRecord } from "./record-batches.ts";
@@ -13,6 +15,14 @@ export const DESCRIPTION = parseType(
   "struct<partition: int32, offset: int64, timestamp: timestamp(ms, UTC), key: text>",
 );
 
+/** What the workers parse. */
+const RECORDS: Schema = [
+  { name: "value", type: { kind: "bytes" } },
+  { name: "record", type: DESCRIPTION },
+];
+
+const NO_RECORDS = Batch.fromRows([], RECORDS);
+
 export interface Reading extends Omit<SubscriptionOptions, "bytes"> {
   cluster: Cluster;
   endless: boolean;
@@ -20,77 +30,75 @@ export interface Reading extends Omit<SubscriptionOptions, "bytes"> {
   described: boolean;
 }
 
-interface Saved extends Progress {
+export interface Position extends Progress {
   /** Without --follow it reads what was there when it began. */
   ends: Positions;
   /** While it reads again for a sink that replaces: how far earlier runs had come. */
   delivered?: Positions;
 }
 
-export function topicReader(reading: Reading, context: ActorContext): Actor {
-  const { state, catchUp } = context;
-  const saved = startingPoint(reading, context);
-  const { positions } = saved;
-  const subscription = new Subscription(reading.cluster, { ...reading, bytes: context.batchBytes }, context, saved);
-  const bounded = !reading.endless || catchUp;
-  const ends = reading.endless ? {} : saved.ends;
-  const uncommitted = new Map<number, Positions>();
-  let resending = false;
+export function topicReader(reading: Reading, context: SourceContext<Position>): BatchReader<Position> {
+  const position = startingPoint(context);
+  const subscription = new Subscription(reading.cluster, { ...reading, bytes: context.batchBytes }, context, position);
+  const pages = pagesOf(subscription, reading, position, !context.following);
   return {
-    async finish(turn, safePoint) {
-      const emit = async (partition: number, records: KafkaRecord[], old: boolean): Promise<void> => {
-        const kept = records.filter(({ value }) => value);
-        turn.skip(records.length - kept.length);
-        if (kept.length === 0) return;
-        if (old !== resending) await state?.resending?.(old);
-        resending = old;
-        await turn.emit("out", recordBatch(reading, partition, kept));
-      };
-      for (let more = true; more; await safePoint()) {
-        more = !bounded;
-        for (const { partition, records, next, end } of await subscription.poll()) {
-          const delivered = saved.delivered?.[partition];
-          if (ends[partition] === undefined && positions[partition] > (delivered ?? positions[partition]))
-            throw recordsDeleted(reading.cluster.topic);
-          if (bounded) ends[partition] ??= Math.max(end, positions[partition]);
-          const limit = ends[partition] ?? Number.POSITIVE_INFINITY;
-          const within = records.filter(({ offset }) => offset < limit);
-          const old = within.filter(({ offset }) => offset < (delivered ?? 0));
-          await emit(partition, old, true);
-          await emit(partition, within.slice(old.length), false);
-          positions[partition] = Math.max(positions[partition], Math.min(next, limit));
-          more ||= next < limit;
-        }
-      }
-    },
-    snapshot(checkpoint): Saved {
-      if (reading.group) uncommitted.set(checkpoint, { ...positions });
-      return structuredClone(saved);
-    },
-    async delivered(checkpoint) {
-      const reached = uncommitted.get(checkpoint);
-      if (reached) await subscription.commit(reached);
-      for (const earlier of uncommitted.keys()) if (earlier <= checkpoint) uncommitted.delete(earlier);
-    },
+    read: async () => (await pages.next()).value,
+    checkpoint: () => structuredClone(position),
+    commit: reading.group ? ({ positions }) => subscription.commit(positions) : undefined,
     close: () => subscription.close(),
   };
 }
 
-function startingPoint({ endless }: Reading, { state }: ActorContext): Saved {
-  if (state?.saved) return structuredClone(state.saved as Saved);
-  const previous = structuredClone(state?.previous as Saved | undefined);
-  if (!state || !previous) return { positions: {}, ends: {} };
-  if (endless || (state.onlyNew && !state.resending)) return { ...previous, ends: {}, delivered: undefined };
-  return { ...previous, positions: {}, ends: {}, delivered: state.onlyNew ? previous.positions : undefined };
+/** At each page, `position` is just past it. */
+async function* pagesOf(
+  subscription: Subscription,
+  reading: Reading,
+  position: Position,
+  bounded: boolean,
+): AsyncGenerator<BatchPage, undefined> {
+  const { positions } = position;
+  const ends = reading.endless ? {} : position.ends;
+  const page = (partition: number, records: KafkaRecord[], old: boolean): BatchPage => {
+    const kept = records.filter(({ value }) => value);
+    positions[partition] = Math.max(positions[partition], records[records.length - 1].offset + 1);
+    const rows = kept.length > 0 ? recordBatch(reading, partition, kept) : NO_RECORDS;
+    return { rows, old, skipped: records.length - kept.length };
+  };
+  for (let more = true; more; ) {
+    more = !bounded;
+    const fetched = await subscription.poll();
+    for (const { partition, end } of fetched) {
+      const delivered = position.delivered?.[partition];
+      if (ends[partition] === undefined && positions[partition] > (delivered ?? positions[partition]))
+        throw recordsDeleted(reading.cluster.topic);
+      if (bounded) ends[partition] ??= Math.max(end, positions[partition]);
+    }
+    for (const { partition, records, next } of fetched) {
+      const limit = ends[partition] ?? Number.POSITIVE_INFINITY;
+      const within = records.filter(({ offset }) => offset < limit);
+      const old = within.filter(({ offset }) => offset < (position.delivered?.[partition] ?? 0));
+      if (old.length > 0) yield page(partition, old, true);
+      if (within.length > old.length) yield page(partition, within.slice(old.length), false);
+      positions[partition] = Math.max(positions[partition], Math.min(next, limit));
+      more ||= next < limit;
+    }
+    // A silent topic must not hold up checkpoints.
+    yield { rows: NO_RECORDS };
+  }
 }
 
-function recordBatch({ cluster, text, described }: Reading, partition: number, records: KafkaRecord[]): BatchData {
+function startingPoint({ position, resumed, previous, resend }: SourceContext<Position>): Position {
+  if (position) return structuredClone(resumed ? position : { ...position, ends: {}, delivered: undefined });
+  return structuredClone({ ...previous, positions: {}, ends: {}, delivered: resend ? previous?.positions : undefined });
+}
+
+function recordBatch({ cluster, text, described }: Reading, partition: number, records: KafkaRecord[]): Batch {
   const firstLine = records[0].offset;
   const describe = ({ offset, timestamp, key }: KafkaRecord): object => ({
     ...{ partition, offset, key: key && (isUtf8(key) ? key.toString() : `\\x${key.toString("hex")}`) },
     timestamp: timestamp < 0 ? null : new Date(timestamp),
   });
-  return {
+  return new Batch(RECORDS, {
     rows: records.length,
     columns: [valueColumn(records, text), described ? columnFromValues(DESCRIPTION, records.map(describe)) : null],
     origin: {
@@ -98,7 +106,7 @@ function recordBatch({ cluster, text, described }: Reading, partition: number, r
       firstLine,
       lines: Int32Array.from(records, ({ offset }) => offset - firstLine),
     },
-  };
+  });
 }
 
 /** Every record must have a value. */

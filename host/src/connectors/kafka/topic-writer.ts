@@ -4,34 +4,38 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { asBuffer, isValid, offsetsOf, valuesOf } from "../../batch/layout.ts";
-import type { BatchData, Column } from "../../batch/types.ts";
-import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import type { BatchData, Column, Schema } from "../../batch/types.ts";
+import type { Batch } from "../../batch/batch.ts";
+import type { Checkpoint, SinkContext, SinkWriter } from "../api/sink.ts";
 import { columnAt } from "../../step-api/rejections.ts";
 import { Spool } from "../../step-api/spool.ts";
 import type { Appender, Outgoing, ProducerPosition } from "./appender.ts";
 
+/** What the workers make of rows. */
+export const RECORDS: Schema = ["value", "key"].map((name) => ({ name, type: { kind: "bytes" } }));
+
 /** Absent from a checkpoint that has no new records. */
-interface Saved {
+export interface Saved {
   /** The checkpoint before, which names the spool. */
   after: number;
   length: number;
   position: ProducerPosition;
 }
 
-export class TopicWriter implements Actor {
+export class TopicWriter implements SinkWriter<Saved | undefined> {
   private spool?: Spool;
-  private checkpoint: number;
+  private lastCheckpoint: number;
 
   private constructor(
     private readonly appender: Appender,
-    private readonly context: ActorContext,
+    private readonly context: SinkContext<Saved | undefined>,
   ) {
-    this.checkpoint = context.state?.checkpoint ?? 0;
+    this.lastCheckpoint = context.lastCheckpoint;
   }
 
-  static async open(appender: Appender, context: ActorContext): Promise<TopicWriter> {
+  static async open(appender: Appender, context: SinkContext<Saved | undefined>): Promise<TopicWriter> {
     const writer = new TopicWriter(appender, context);
-    const saved = context.state?.saved as Saved | undefined;
+    const saved = context.prepared;
     // A spool is removed once all of it has been confirmed.
     if (!saved || !existsSync(writer.spoolPath(saved.after))) return writer;
     try {
@@ -46,19 +50,19 @@ export class TopicWriter implements Actor {
     }
   }
 
-  async process(batch: BatchData): Promise<void> {
-    if (!this.context.state) return this.appender.append(recordsOf(batch));
-    this.spool ??= await Spool.open(this.spoolPath(this.checkpoint));
+  async write({ data: batch }: Batch): Promise<void> {
+    if (!this.context.checkpoints) return this.appender.append(recordsOf(batch));
+    this.spool ??= await Spool.open(this.spoolPath(this.lastCheckpoint));
     await this.spool.append(batch);
   }
 
-  async snapshot(checkpoint: number): Promise<Saved | undefined> {
-    const after = this.checkpoint;
-    this.checkpoint = checkpoint;
+  async checkpoint({ number }: Checkpoint): Promise<Saved | undefined> {
+    const after = this.lastCheckpoint;
+    this.lastCheckpoint = number;
     return this.spool && { after, length: await this.spool.sync(), position: await this.appender.position() };
   }
 
-  async checkpointed(): Promise<void> {
+  async commit(): Promise<void> {
     if (!this.spool) return;
     await this.send(this.spool);
     await this.discard(this.spool);
@@ -80,7 +84,7 @@ export class TopicWriter implements Actor {
   }
 
   private spoolPath(after: number): string {
-    return join(this.context.state?.folder ?? "", `${this.context.name}.${after}.records`);
+    return join(this.context.folder(), `${this.context.id}.${after}.records`);
   }
 }
 

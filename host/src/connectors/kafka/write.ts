@@ -10,7 +10,8 @@ import { Appender } from "./appender.ts";
 import { CLUSTER, clusterOf } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
 import type { RecordExportSpec } from "./operators.ts";
-import { TopicWriter } from "./topic-writer.ts";
+import { sinkPart } from "../api/actors.ts";
+import { RECORDS, type Saved, TopicWriter } from "./topic-writer.ts";
 
 const PROPERTIES: Property[] = [
   ...CLUSTER,
@@ -70,7 +71,10 @@ async function configure(context: PluginStepContext): Promise<Configured> {
       };
       return [
         { operator: "kafka-export", spec, mode: "stateless", waits },
-        { actor: (own) => TopicWriter.open(new Appender(cluster, compression, own), own) },
+        sinkPart<Saved | undefined>({
+          columns: RECORDS,
+          open: (own) => TopicWriter.open(new Appender(cluster, compression, own), own),
+        }),
       ];
     },
   };

@@ -1,7 +1,7 @@
 // COPY's text format: a line a row, tabs between values, backslash escapes, and \N for null.
 import { asBuffer, isValid, offsetsOf, valuesOf, withNull } from "../../batch/layout.ts";
 import { TextBuilder } from "../../batch/text-builder.ts";
-import type { Column } from "../../batch/types.ts";
+import type { Column, Schema } from "../../batch/types.ts";
 
 const [TAB, NEWLINE, BACKSLASH, NULL_MARK] = Buffer.from("\t\n\\N");
 const ESCAPED = new Uint8Array(256);
@@ -87,3 +87,6 @@ export async function* wholeLines(chunks: AsyncIterable<Buffer>, size: number): 
   }
   if (length > 0) yield Buffer.concat(held);
 }
+
+/** The batches that pass between the workers and the connection. */
+export const LINES: Schema = [{ name: "lines", type: { kind: "bytes" } }];

@@ -8,13 +8,14 @@ import { hostManifest } from "../../step-api/host-manifest.ts";
 import type { StepContext, StepType } from "../../step-api/step.ts";
 import { applyTypes, labelFields, TAGS, TYPES } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
+import { sourcePart } from "../api/actors.ts";
 import { whilePlanning } from "../common.ts";
 import { describe, describeTable, quoteTable, TABLE, type TableColumn } from "./catalog.ts";
 import { Connection } from "./connection.ts";
 import type { DecodeSpec } from "./operators.ts";
 import { SERVER, serverOf } from "./server.ts";
 import type { Since } from "./since.ts";
-import { beginReading, type Reading, TableReader } from "./table-reader.ts";
+import { beginReading, type Position, type Reading, TableReader } from "./table-reader.ts";
 
 const TEXT: Type = { kind: "text" };
 
@@ -79,7 +80,11 @@ async function configure(context: StepContext): Promise<Configured> {
   const chain = (selected: boolean[], cast: CastSpec): Part[] => {
     const expressions = columns.flatMap((column, at) => (selected[at] ? [expression(column, `c${at}`)] : []));
     return [
-      { actor: (own) => new TableReader({ server, parameters, from, expressions, since, ordered }, own) },
+      sourcePart<Position>({
+        incremental: since !== undefined,
+        resends: true,
+        open: (own) => new TableReader({ server, parameters, from, expressions, since, ordered }, own),
+      }),
       { operator: "postgres-decode", spec: { selected, cast } satisfies DecodeSpec, mode: "stateless" },
     ];
   };

@@ -1,13 +1,14 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { BatchData, Column } from "../../batch/types.ts";
-import type { Actor, ActorContext, ActorState } from "../../step-api/actor.ts";
-import type { Emitter } from "../../step-api/payload.ts";
+import { Batch } from "../../batch/batch.ts";
+import type { SourceContext, SourceReader } from "../api/source.ts";
+import { retrying } from "../common.ts";
 import { Spool } from "../../step-api/spool.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs } from "../../support/files.ts";
 import { Connection } from "./connection.ts";
-import { countLines, wholeLines } from "./copy-text.ts";
+import { countLines, LINES, wholeLines } from "./copy-text.ts";
 import type { Server } from "./server.ts";
 import { Increment, type Since, type Stretch, type Watermark } from "./since.ts";
 
@@ -22,7 +23,7 @@ export interface Reading {
   ordered: boolean;
 }
 
-interface Saved {
+export interface Position {
   /** Bytes of the copy, once it is whole. */
   length?: number;
   /** What each of its lines holds. */
@@ -43,72 +44,77 @@ export async function beginReading(connection: Connection, parameters: Reading["
  * A query cannot be taken up in the middle: its rows have no order, and the table changes. So a run with
  * checkpoints first copies the result into its state, and resumes from that copy.
  */
-export class TableReader implements Actor {
-  private readonly saved: Saved;
+export class TableReader implements SourceReader<Position> {
+  private readonly position: Position;
+  private readonly pieces: AsyncGenerator<BatchData>;
+  private connection?: Connection;
   private spool?: Spool;
+  /** Set once the server has sent its last row. */
+  private watermark?: Watermark;
 
   constructor(
     private readonly reading: Reading,
-    private readonly context: ActorContext,
+    private readonly context: SourceContext<Position>,
   ) {
-    this.saved = { sent: 0, ...(context.state?.saved as object) };
+    this.position = { sent: 0, ...(context.resumed && context.position) };
+    this.pieces = context.checkpoints ? this.fromCopy() : this.fromServer();
   }
 
-  async finish(emitter: Emitter<Promise<void>>, safePoint: () => Promise<void>): Promise<void> {
-    const { saved, reading, context } = this;
-    const { state, name, signal, retries } = context;
-    let resending = false;
-    const send = async (piece: BatchData): Promise<void> => {
-      const old = piece.columns.length > 1;
-      if (old !== resending) await state?.resending?.(old);
-      resending = old;
-      await emitter.emit("out", piece);
-      saved.sent++;
-      await safePoint();
-    };
-    if (!state) {
-      // Once a row has gone on, starting again would repeat it.
-      const retryPolicy = {
-        signal,
-        get retries() {
-          return saved.sent > 0 ? 0 : retries;
-        },
-      };
-      await Connection.use(reading.server, retryPolicy, (connection) => this.read(connection, send));
-      return;
-    }
-    if (saved.length !== undefined && String(saved.expressions ?? reading.expressions) !== String(reading.expressions))
+  async read(): Promise<{ rows: Batch; old: boolean } | undefined> {
+    const { done, value: piece } = await this.pieces.next();
+    if (done) return undefined;
+    this.position.sent++;
+    return { rows: new Batch(LINES, piece), old: piece.columns.length > 1 };
+  }
+
+  checkpoint(): Position {
+    return { ...this.position };
+  }
+
+  async close(): Promise<void> {
+    this.connection?.close();
+    await this.pieces.return(undefined);
+    await this.spool?.close();
+  }
+
+  private async *fromServer(): AsyncGenerator<BatchData> {
+    // Once a row has gone on, starting again would repeat it.
+    const { pieces, first } = await retrying(this.context, async () => {
+      const pieces = this.query();
+      return { pieces, first: await pieces.next() };
+    });
+    if (first.done) return;
+    yield first.value;
+    yield* pieces;
+  }
+
+  private async *fromCopy(): AsyncGenerator<BatchData> {
+    const { position, reading, context } = this;
+    const { length, expressions = reading.expressions } = position;
+    if (length !== undefined && String(expressions) !== String(reading.expressions))
       throw runError(
         "state-mismatch",
         "the pipeline now uses other columns than this run has copied. Undo that until the run is complete, or start over with --reset.",
       );
-    saved.expressions = reading.expressions;
-    const path = join(state.folder, name);
-    saved.length ??= await Connection.use(reading.server, context, (connection) => this.copy(connection, path, state));
-    this.spool = await Spool.open(`${path}.copy`, saved.length);
+    position.expressions = reading.expressions;
+    const path = join(context.folder(), context.id);
+    position.length ??= await retrying(context, () => this.copy(path));
+    this.spool = await Spool.open(`${path}.copy`, position.length);
     let seen = 0;
-    for await (const piece of this.spool.batches()) if (++seen > saved.sent) await send(piece);
+    for await (const piece of this.spool.batches()) if (++seen > position.sent) yield piece;
     if (reading.since)
-      saved.watermark = JSON.parse(
+      position.watermark = JSON.parse(
         await failingAs("read the run's state", path, () => readFile(`${path}.since`, "utf8")),
       );
   }
 
-  snapshot(): Saved {
-    return { ...this.saved };
-  }
-
-  async close(): Promise<void> {
-    await this.spool?.close();
-  }
-
-  private async copy(connection: Connection, path: string, state: ActorState): Promise<number> {
+  private async copy(path: string): Promise<number> {
     const draft = await Spool.open(`${path}.copy`);
     try {
-      const watermark = await this.read(connection, (piece) => draft.append(piece), state);
-      if (watermark)
+      for await (const piece of this.query()) await draft.append(piece);
+      if (this.watermark)
         await failingAs("keep the run's state", path, () =>
-          writeFile(`${path}.since`, JSON.stringify(watermark), { mode: 0o600, flush: true }),
+          writeFile(`${path}.since`, JSON.stringify(this.watermark), { mode: 0o600, flush: true }),
         );
       return await draft.sync();
     } finally {
@@ -117,30 +123,33 @@ export class TableReader implements Actor {
   }
 
   /** Each piece is one value that holds many lines. A second, empty column marks those that an earlier run delivered. */
-  private async read(
-    connection: Connection,
-    each: (piece: BatchData) => Promise<void>,
-    state?: ActorState,
-  ): Promise<Watermark | undefined> {
-    const { parameters, from, expressions, since, ordered } = this.reading;
-    const { signal, batchBytes } = this.context;
-    await connection.liftTimeouts("those in the URL");
-    await beginReading(connection, parameters);
-    const increment = since && state && (await Increment.open(connection, since, lastWatermark(since, state), signal));
-    const whole = state?.resending !== undefined;
-    const select = increment?.select(expressions, whole) ?? `select ${expressions} from ${from}`;
-    let firstLine = 1;
-    for await (const lines of wholeLines(connection.copyOut(`copy (${select}) to stdout`), batchBytes)) {
-      const stretches = increment?.split(lines) ?? [{ old: false, lines }];
-      for (const stretch of whole && ordered ? stretches : gathered(stretches)) {
-        if (stretch.old && !whole) continue;
-        const [values, origin] = [stretch.lines, { firstLine }];
-        const column: Column = { type: { kind: "bytes" }, length: 1, offsets: Int32Array.of(0, values.length), values };
-        firstLine += countLines(values);
-        await each({ rows: 1, columns: stretch.old ? [column, null] : [column], origin });
+  private async *query(): AsyncGenerator<BatchData> {
+    const { context } = this;
+    const { server, parameters, from, expressions, since, ordered } = this.reading;
+    const { signal, batchBytes, checkpoints, resend } = context;
+    const connection = await Connection.open(server, signal);
+    this.connection = connection;
+    try {
+      await connection.liftTimeouts("those in the URL");
+      await beginReading(connection, parameters);
+      const increment =
+        since && checkpoints ? await Increment.open(connection, since, lastWatermark(since, context), signal) : undefined;
+      const select = increment?.select(expressions, resend) ?? `select ${expressions} from ${from}`;
+      let firstLine = 1;
+      for await (const lines of wholeLines(connection.copyOut(`copy (${select}) to stdout`), batchBytes)) {
+        const stretches = increment?.split(lines) ?? [{ old: false, lines }];
+        for (const stretch of resend && ordered ? stretches : gathered(stretches)) {
+          if (stretch.old && !resend) continue;
+          const [values, origin] = [stretch.lines, { firstLine }];
+          const column: Column = { type: LINES[0].type, length: 1, offsets: Int32Array.of(0, values.length), values };
+          firstLine += countLines(values);
+          yield { rows: 1, columns: stretch.old ? [column, null] : [column], origin };
+        }
       }
+      this.watermark = await increment?.watermark();
+    } finally {
+      connection.close();
     }
-    return increment?.watermark();
   }
 }
 
@@ -154,10 +163,10 @@ function gathered(stretches: Stretch[]): Stretch[] {
 
 function lastWatermark(
   { table, columns, index }: Since,
-  { previous, onlyNew, allowRepeats }: ActorState,
+  { position, previous, resend, allowRepeats }: SourceContext<Position>,
 ): Watermark | undefined {
-  if (!onlyNew || previous === undefined) return undefined;
-  const { watermark } = previous as Saved;
+  if (!previous || !(position || resend)) return undefined;
+  const { watermark } = previous;
   const otherTable = table && watermark?.table && watermark.table !== table;
   if (watermark?.column === columns[index].name && !otherTable) return watermark;
   if (allowRepeats) return undefined;

@@ -4,8 +4,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { valuesOf } from "../../batch/layout.ts";
-import type { BatchData } from "../../batch/types.ts";
-import type { Actor, ActorContext } from "../../step-api/actor.ts";
+import type { Batch } from "../../batch/batch.ts";
+import type { Checkpoint, SinkContext, SinkWriter } from "../api/sink.ts";
 import { columnAt } from "../../step-api/rejections.ts";
 import { Spool } from "../../step-api/spool.ts";
 import { runError } from "../../support/errors.ts";
@@ -16,7 +16,7 @@ import type { Load } from "./statements.ts";
 
 const NOT_PERMITTED = "42501";
 
-interface Saved {
+export interface Saved {
   /** The checkpoint whose rows were committed last; 0 before the first. */
   committed: number;
   /** Bytes of the spool, which holds the rows since then. */
@@ -33,7 +33,7 @@ interface Transaction {
   copy?: ReturnType<Connection["copyIn"]>;
 }
 
-export class TableWriter implements Actor {
+export class TableWriter implements SinkWriter<Saved> {
   private connection?: Connection;
   private transaction?: Transaction;
   private spool?: Spool;
@@ -43,12 +43,12 @@ export class TableWriter implements Actor {
   private constructor(
     private readonly server: Server,
     private readonly load: Load,
-    private readonly context: ActorContext,
+    private readonly context: SinkContext<Saved>,
   ) {
-    this.saved = (context.state?.saved as Saved | undefined) ?? { committed: 0, length: 0 };
+    this.saved = context.prepared ?? { committed: 0, length: 0 };
   }
 
-  static async open(server: Server, load: Load, context: ActorContext): Promise<TableWriter> {
+  static async open(server: Server, load: Load, context: SinkContext<Saved>): Promise<TableWriter> {
     const writer = new TableWriter(server, load, context);
     const { length, names = load.names } = writer.saved;
     if (length > 0 && String(names) !== String(load.names))
@@ -56,17 +56,11 @@ export class TableWriter implements Actor {
         "state-mismatch",
         `the rows that wait in the state are for the columns ${names.join(", ")}. Write those columns until they are in, or start over with --reset.`,
       );
-    try {
-      if (context.state) await writer.prepareMarks();
-      await writer.checkpointed();
-      return writer;
-    } catch (error) {
-      await writer.close();
-      throw error;
-    }
+    if (context.checkpoints) await writer.prepareMarks();
+    return writer;
   }
 
-  async process(lines: BatchData): Promise<void> {
+  async write({ data: lines }: Batch): Promise<void> {
     await (await this.spooled()).append(lines);
     if (this.load.atEnd) return;
     const streaming = this.transaction;
@@ -74,26 +68,20 @@ export class TableWriter implements Actor {
     await this.transacting((open) => open === streaming && open.copy?.write(valuesOf(columnAt(lines, [0]))));
   }
 
-  async finish(): Promise<void> {
-    this.finished = true;
+  async checkpoint({ number, last }: Checkpoint): Promise<Saved> {
+    this.finished = last;
     // No rows still make a table. What the server refuses must fail the run before any other step commits.
-    if (this.spool || this.saved.committed === 0) await this.transacting((open) => this.endCopy(open));
-  }
-
-  async snapshot(checkpoint: number): Promise<Saved> {
+    if (last && (this.spool || this.saved.committed === 0)) await this.transacting((open) => this.endCopy(open));
+    if (!this.context.checkpoints) return this.saved;
     const length = (await this.spool?.sync()) ?? this.saved.length;
-    const due = this.transaction || (length > 0 && (this.finished || !this.load.atEnd)) ? checkpoint : undefined;
+    const due = this.transaction || (length > 0 && (this.finished || !this.load.atEnd)) ? number : undefined;
     if (due) await this.transacting((open) => this.endCopy(open));
     this.saved = { committed: this.saved.committed, length, due, names: this.load.names };
     return this.saved;
   }
 
-  async checkpointed(): Promise<void> {
-    if (!this.load.atEnd) await this.commitDue();
-  }
-
   async commit(): Promise<void> {
-    if (this.context.state) return this.commitDue();
+    if (this.context.checkpoints) return this.commitDue();
     // Nothing on the server would tell a second try whether the first went through.
     await this.transacting(({ connection }) => connection.query("select"));
     await this.connection?.query("commit").catch((error) => {
@@ -116,7 +104,7 @@ export class TableWriter implements Actor {
     await this.transacting(async (open) => {
       await this.endCopy(open);
       await open.connection.query(`update ${this.load.marks} set checkpoint = $2, at = now() where writer = $1`, [
-        this.context.name,
+        this.context.id,
         due,
       ]);
       await open.connection.query("commit");
@@ -148,7 +136,7 @@ export class TableWriter implements Actor {
     }
     const { connection } = this;
     await connection.query("begin isolation level read committed");
-    if (this.context.state && (await this.isCommitted(connection))) {
+    if (this.context.checkpoints && (await this.isCommitted(connection))) {
       await connection.query("rollback");
       return undefined;
     }
@@ -172,7 +160,7 @@ export class TableWriter implements Actor {
     const { rows } = await connection.query<[string]>(
       `insert into ${this.load.marks} as m values ($1, 0, now())
        on conflict (writer) do update set checkpoint = m.checkpoint returning checkpoint`,
-      [this.context.name],
+      [this.context.id],
     );
     const [mark, { committed, due }] = [Number(rows[0][0]), this.saved];
     if (mark === committed || mark === due) return mark === due;
@@ -209,8 +197,7 @@ export class TableWriter implements Actor {
   }
 
   private spoolPath(): string {
-    const { state, scratch, name } = this.context;
-    return join(state?.folder ?? scratch(), `${name}.${this.saved.committed}.copy`);
+    return join(this.context.folder(), `${this.context.id}.${this.saved.committed}.copy`);
   }
 
   /** Finds the file and line of the row that the server refused. */

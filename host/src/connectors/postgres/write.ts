@@ -9,7 +9,9 @@ import { Connection } from "./connection.ts";
 import type { EncodeSpec } from "./operators.ts";
 import { SERVER, serverOf } from "./server.ts";
 import { loadStatements } from "./statements.ts";
-import { TableWriter } from "./table-writer.ts";
+import { sinkPart } from "../api/actors.ts";
+import { LINES } from "./copy-text.ts";
+import { type Saved, TableWriter } from "./table-writer.ts";
 import { findTargets, typeTargets } from "./targets.ts";
 
 const NEW_COLUMNS: Property = {
@@ -79,7 +81,11 @@ async function configure(context: StepContext): Promise<Configured> {
       });
       return [
         { operator: "postgres-encode", spec: { columns, sensitive } satisfies EncodeSpec, mode: "stateless" },
-        { actor: (own) => TableWriter.open({ ...server, discreet: sensitive.length > 0 }, load, own) },
+        sinkPart<Saved>({
+          columns: LINES,
+          commitsAtEnd: load.atEnd,
+          open: (own) => TableWriter.open({ ...server, discreet: sensitive.length > 0 }, load, own),
+        }),
       ];
     },
   };
