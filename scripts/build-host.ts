@@ -103,7 +103,7 @@ async function buildPrograms() {
   mkdirSync("dist/chunks", { recursive: true });
   for (const { path, text } of result.outputFiles) {
     // A script cannot `import()`, so its launcher does that for it.
-    const script = text.replace(/\bimport\((?=\s*")/g, "importModule(");
+    const script = text.replace(/\bimport\((?=\s*"|\w+\))/g, "importModule(");
     // What esbuild leaves unescaped is in regular expressions. One such character would double the source in memory.
     writeFileSync(
       path,

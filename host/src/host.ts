@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import type { Batch } from "./batch/batch.ts";
 import type { BrokerOptions } from "./capabilities/broker.ts";
+import type { Sink } from "./connectors/api/sink.ts";
+import type { Source } from "./connectors/api/source.ts";
 import type { CatalogEntry } from "./pipeline/catalog.ts";
 import type { ExplainOptions } from "./pipeline/explain.ts";
 import type { FormOptions } from "./pipeline/form.ts";
@@ -11,10 +13,13 @@ import type { Pinned } from "./pipeline/pin.ts";
 import type { HostContext, Tuning } from "./pipeline/pipeline-context.ts";
 import type { PreviewOptions } from "./pipeline/preview.ts";
 import type { Explanation, Form, PluginFacts, RunSummary } from "./pipeline/results.ts";
-import type { RunOptions } from "./pipeline/run-options.ts";
+import type { RunOptions as EngineRunOptions } from "./pipeline/run-options.ts";
 import type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 import type { Session, SessionSetup } from "./pipeline/session/session.ts";
+import type { StreamOptions } from "./pipeline/streams.ts";
+import { HOST_STEPS } from "./registry/steps.ts";
 import { ThreadPool } from "./sandbox/thread.ts";
+import type { StepType } from "./step-api/step.ts";
 import { DEFAULT_RETRIES } from "./support/back-off.ts";
 import { type Problem, usageError } from "./support/errors.ts";
 import { packagePath } from "./support/paths.ts";
@@ -22,7 +27,11 @@ import { packagePath } from "./support/paths.ts";
 export interface HostOptions extends Partial<Tuning>, BrokerOptions {
   /** For every call that gives none. By default `grants.yaml` beside each pipeline file. */
   grants?: GrantSource;
+  /** Sources and sinks of your own, by the name that a step gives as `use`. */
+  steps?: Record<string, Source | Sink>;
 }
+
+export interface RunOptions extends EngineRunOptions, StreamOptions {}
 
 const LIMITS: Record<keyof Tuning, { usual: number; least: number; most: number }> = {
   workers: { usual: Math.min(availableParallelism(), 8), least: 1, most: 256 },
@@ -33,7 +42,8 @@ const LIMITS: Record<keyof Tuning, { usual: number; least: number; most: number 
 };
 
 export async function createHost(options: HostOptions = {}): Promise<Host> {
-  return new Host(options);
+  const api = options.steps && (await import("./connectors/api/steps.ts"));
+  return new Host(options, api?.connectorSteps(options.steps ?? {}, Object.keys(HOST_STEPS)));
 }
 
 /** Plans and runs pipelines on a pool of worker threads. Each call loads only the code that it needs. */
@@ -44,7 +54,10 @@ export class Host {
   private readonly sessions = new Set<Session>();
 
   /** @internal */
-  constructor(private readonly options: HostOptions) {
+  constructor(
+    private readonly options: HostOptions,
+    private readonly steps: Record<string, StepType> = {},
+  ) {
     const tuning = readTuning(options);
     const pool = new ThreadPool(packagePath("dist/worker.cjs"));
     // A thread takes longer to start than a small pipeline takes to plan, so the first starts now.
@@ -55,7 +68,12 @@ export class Host {
 
   /** Runs a pipeline to its end. A failure is a `SluicewayError`; once rows have moved, a `RunError`. */
   run(pipeline: PipelineSource, options: RunOptions = {}): Promise<RunSummary> {
-    return this.working(pipeline, options, async (job) => (await import("./pipeline/run.ts")).runJob(job, job.options));
+    return this.working(pipeline, options, async (job) => {
+      const { runJob } = await import("./pipeline/run.ts");
+      const run = (own: Job): Promise<RunSummary> => runJob(own, own.options);
+      if (!options.inputs && !options.outputs) return run(job);
+      return (await import("./pipeline/streams.ts")).withStreams(job, options, run);
+    });
   }
 
   /** The plan: every step's ports, columns and plugins, and every problem. It has no side effects. */
@@ -96,11 +114,13 @@ export class Host {
     );
   }
 
-  /** Every step and plugin that ships or is installed. */
+  /** Every step and plugin that ships, is installed or was given as `steps`. */
   catalog(): Promise<CatalogEntry[]> {
-    return this.working({ steps: {} }, { grants: {} }, async (job) =>
-      (await import("./pipeline/catalog.ts")).listCatalog(job),
-    );
+    const own = Object.entries(this.steps).map(([use, { manifest }]) => ({ use, manifest, host: true }));
+    return this.working({ steps: {} }, { grants: {} }, async (job) => {
+      const shipped = await (await import("./pipeline/catalog.ts")).listCatalog(job);
+      return [...shipped.filter(({ use }) => !Object.hasOwn(this.steps, use)), ...own];
+    });
   }
 
   /** Reads bytes in any format that `read` knows, with its properties. A record that does not parse is a failure. */
@@ -121,7 +141,11 @@ export class Host {
   async open(use: string, options: OpenOptions = {}): Promise<Session> {
     const { stepSession } = await import("./pipeline/session/open.ts");
     return this.session(
-      await stepSession(this.hostContext, use, { ...options, grants: options.grants ?? this.options.grants }),
+      await stepSession(this.hostContext, use, {
+        ...options,
+        steps: this.steps,
+        grants: options.grants ?? this.options.grants,
+      }),
     );
   }
 
@@ -129,7 +153,9 @@ export class Host {
   openPipeline(pipeline: PipelineSource, options: OpenPipelineOptions = {}): Promise<Session> {
     return this.working(pipeline, options, async (job) => {
       const { pipelineSession } = await import("./pipeline/session/open.ts");
-      return this.session(await pipelineSession({ ...job, options }, options));
+      return this.session(
+        await pipelineSession({ ...job, options: { ...options, steps: job.options.steps } }, options),
+      );
     });
   }
 
@@ -163,7 +189,8 @@ export class Host {
     for (const signal of signals) signal.addEventListener("abort", abort);
     if (options.signal?.aborted) abort();
     setMaxListeners(0, cancel.signal);
-    const all = { ...options, grants: options.grants ?? this.options.grants, signal: cancel.signal };
+    const steps = { ...this.steps, ...options.steps };
+    const all = { ...options, steps, grants: options.grants ?? this.options.grants, signal: cancel.signal };
     const call = import("./pipeline/job.ts").then(({ loadJob }) => work(loadJob(this.hostContext, pipeline, all)));
     this.calls.add(call);
     return call.finally(() => {

@@ -1,9 +1,36 @@
 export { Batch, type Row, type SchemaInput } from "./batch/batch.ts";
 export type { Field, Schema, Type } from "./batch/types.ts";
 export type { HttpStandIn, LogEntry } from "./capabilities/broker.ts";
+export type {
+  ConfigureContext,
+  ConnectorProperties,
+  ConnectorProperty,
+  OpenContext,
+  PropertyValues,
+} from "./connectors/api/connector.ts";
+export {
+  type Checkpoint,
+  defineSink,
+  type RejectedRow,
+  type Sink,
+  type SinkContext,
+  type SinkDefinition,
+  type SinkPlan,
+  type SinkWriter,
+} from "./connectors/api/sink.ts";
+export {
+  defineSource,
+  type Source,
+  type SourceContext,
+  type SourceDefinition,
+  type SourcePage,
+  type SourcePlan,
+  type SourceReader,
+  type SourceRows,
+} from "./connectors/api/source.ts";
 export type { Manifest, Property, Requests } from "./contract/documents.ts";
 export type { GrantFile, PluginGrant } from "./grants/index.ts";
-export { createHost, type Host, type HostOptions } from "./host.ts";
+export { createHost, type Host, type HostOptions, type RunOptions } from "./host.ts";
 export type { CatalogEntry } from "./pipeline/catalog.ts";
 export type { FormOptions } from "./pipeline/form.ts";
 export type { PipelineOptions } from "./pipeline/job.ts";
@@ -12,7 +39,7 @@ export type { Pinned } from "./pipeline/pin.ts";
 export type { PreviewOptions } from "./pipeline/preview.ts";
 export type { Explanation, Form, PluginFacts, Progress, RunSummary, StepSummary } from "./pipeline/results.ts";
 export { RunError } from "./pipeline/run/run-error.ts";
-export type { RunOptions } from "./pipeline/run-options.ts";
 export type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 export type { Outputs, Session } from "./pipeline/session/session.ts";
+export type { RunInput, RunOutput } from "./pipeline/streams.ts";
 export { type Problem, SluicewayError } from "./support/errors.ts";

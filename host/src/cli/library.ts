@@ -1,7 +1,7 @@
 import { installPlugin } from "../sandbox/install.ts";
 import { listInstalled, removeInstalled, resolveInstalled } from "../sandbox/library.ts";
 import { printable, SluicewayError } from "../support/errors.ts";
-import { withHost } from "./session.ts";
+import { configOf, withHost } from "./session.ts";
 import { print, say, table, toJson } from "./terminal.ts";
 
 export async function install(source: string): Promise<void> {
@@ -19,11 +19,17 @@ export async function uninstall(plugin: string): Promise<void> {
   for (const { name, version } of removeInstalled(plugin)) say(printable(`Removed ${name} ${version}.`));
 }
 
-export async function list(options: { json?: boolean }): Promise<void> {
-  const entries = await withHost({ workers: 1 }, async (host) => {
+export async function list(options: { json?: boolean; config?: string }): Promise<void> {
+  const { steps = {} } = await configOf(options);
+  const entries = await withHost({ workers: 1, config: options.config }, async (host) => {
     const found = (await host.catalog())
       .filter(({ use }) => !use.includes("@"))
-      .map(({ use, manifest: { version, description } }) => ({ use, version, state: "bundled", description }));
+      .map(({ use, manifest: { version, description } }) => ({
+        use,
+        version,
+        state: Object.hasOwn(steps, use) ? "config" : "bundled",
+        description,
+      }));
     for (const { use, version, path } of listInstalled()) {
       try {
         const { description } = (await host.inspect(path)).manifest;

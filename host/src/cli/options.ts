@@ -17,9 +17,13 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
+export function takesConfig(command: Command): Command {
+  return command.option("--config <module>", "a JavaScript module with your own sources and sinks; it is trusted");
+}
+
 /** Makes a command take a pipeline, its parameters and its grant file. */
 export function takesPipeline(command: Command): Command {
-  return command
+  return takesConfig(command)
     .argument("<pipeline>", "the pipeline file")
     .option("-p, --param <name=value>", "set a parameter (repeatable)", pairs)
     .option("--grants <file>", "the grant file (default: grants.yaml beside the pipeline)");

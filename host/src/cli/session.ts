@@ -6,6 +6,7 @@ import type { Pairs } from "./options.ts";
 export interface PipelineOptions {
   param?: Pairs;
   grants?: string;
+  config?: string;
   workers?: number;
   retries?: number;
   audit?: string;
@@ -22,10 +23,14 @@ export async function withHost<Result>(
   const { workers, retries, audit, grants } = options;
   const log = createLog(options.logFormat);
   const logLevels = Object.fromEntries(options.logLevel ?? []) as HostOptions["logLevels"];
-  const host = await createHost({ workers, retries, audit, logLevels, onLog: log });
+  const host = await createHost({ ...(await configOf(options)), workers, retries, audit, logLevels, onLog: log });
   try {
     return await work(host, { params: Object.fromEntries(options.param ?? []), grants }, log);
   } finally {
     await host.close();
   }
+}
+
+export async function configOf({ config }: Pick<PipelineOptions, "config">): Promise<HostOptions> {
+  return config === undefined ? {} : (await import("./config.ts")).loadConfig(config);
 }

@@ -26,7 +26,9 @@ export interface SourceFacts<Position> extends Pick<SourcePlan<Position>, "incre
 }
 
 export function sourcePart<Position>(source: SourceFacts<Position>): ActorPart {
-  return { actor: async (context) => new SourceActor(await source.open(sourceContext(source, context)), source, context) };
+  return {
+    actor: async (context) => new SourceActor(await source.open(sourceContext(source, context)), source, context),
+  };
 }
 
 function openContext({ name, signal, retries, state, scratch }: ActorContext): OpenContext {

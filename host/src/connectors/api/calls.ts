@@ -84,5 +84,8 @@ function aligned({ schema, data }: Batch, columns: Schema): Batch {
   }
   const given = new Map(schema.map(({ name }, index) => [name, data.columns[index]]));
   const { rows } = data;
-  return new Batch(columns, { rows, columns: columns.map(({ name, type }) => given.get(name) ?? nullColumn(type, rows)) });
+  return new Batch(columns, {
+    rows,
+    columns: columns.map(({ name, type }) => given.get(name) ?? nullColumn(type, rows)),
+  });
 }

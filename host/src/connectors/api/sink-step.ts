@@ -58,7 +58,10 @@ async function openWriter(
     write: (batch) => call(context, () => writer.write(batch)),
     checkpoint:
       writer.checkpoint &&
-      (async (checkpoint) => ({ keys, prepared: storable(await call(context, () => writer.checkpoint?.(checkpoint))) })),
+      (async (checkpoint) => ({
+        keys,
+        prepared: storable(await call(context, () => writer.checkpoint?.(checkpoint))),
+      })),
     commit: writer.commit && ((stored) => isOwn(stored) && call(context, () => writer.commit?.(stored?.prepared))),
     close: () => writer.close?.(),
   };

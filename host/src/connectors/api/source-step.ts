@@ -19,7 +19,8 @@ interface Stored {
   keys: Record<string, string>;
 }
 
-export function sourceStep(name: string, { definition }: Source): StepType {
+/** `stream` names what it uses up, where the rows come only once, as those of standard input do. */
+export function sourceStep(name: string, { definition }: Source, { stream }: { stream?: string } = {}): StepType {
   const { description, category = "Connectors", properties: declared = {} } = definition;
   const shared = [TYPES, TAGS, ...SPELLING].filter((property) => !Object.hasOwn(declared, property.name));
   const properties = [...manifestProperties(declared), ...shared];
@@ -43,13 +44,13 @@ export function sourceStep(name: string, { definition }: Source): StepType {
         });
       });
       const { incremental, pollInterval, resends } = plan;
-      const endless = context.follow && pollInterval !== undefined;
+      const endless = context.follow && (pollInterval !== undefined || stream !== undefined);
       const keys = positionKeys(declared, context);
       return {
         issues: [...issues, ...typing.issues],
         outputs: { out: typing.fields },
         rejects: fields,
-        ...{ incremental, endless, once: true },
+        ...{ incremental, endless, once: true, consumes: stream },
         parts: (usage) => [
           sourcePart<Stored>({
             ...{ incremental, pollInterval, resends, endless },

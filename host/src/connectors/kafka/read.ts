@@ -9,12 +9,12 @@ import { ParserReader } from "../../steps/read/parser-reader.ts";
 import { memoryObject } from "../../store/memory.ts";
 import { STANDARD } from "../../store/store.ts";
 import { usageError } from "../../support/errors.ts";
+import { sourcePart } from "../api/actors.ts";
 import { choices, whilePlanning } from "../common.ts";
 import { CLUSTER, type Cluster, clusterOf } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
 import type { RecordParseSpec } from "./operators.ts";
 import { Subscription } from "./subscription.ts";
-import { sourcePart } from "../api/actors.ts";
 import { DESCRIPTION, type Position, type Reading, topicReader, valueColumn } from "./topic-reader.ts";
 
 const SAMPLE_RECORDS = 1000;
@@ -139,7 +139,10 @@ async function configure(context: PluginStepContext): Promise<Configured> {
         described: reading.described,
       };
       const source = { incremental: true, resends: true, endless: reading.endless };
-      return [sourcePart<Position>({ ...source, open: (own) => topicReader(reading, own) }), { ...operator, operator: "kafka-parse", spec }];
+      return [
+        sourcePart<Position>({ ...source, open: (own) => topicReader(reading, own) }),
+        { ...operator, operator: "kafka-parse", spec },
+      ];
     },
   };
 }

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import { Batch } from "../../batch/batch.ts";
 import { parseType } from "../../batch/schema.ts";
 import { TextBuilder } from "../../batch/text-builder.ts";
 import type { Column, Schema } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
-import { Batch } from "../../batch/batch.ts";
 import type { BatchPage, BatchReader } from "../api/actors.ts";
 import type { SourceContext } from "../api/source.ts";
 import { type Cluster, recordsDeleted } from "./cluster.ts";

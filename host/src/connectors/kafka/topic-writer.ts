@@ -3,12 +3,12 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { Batch } from "../../batch/batch.ts";
 import { asBuffer, isValid, offsetsOf, valuesOf } from "../../batch/layout.ts";
 import type { BatchData, Column, Schema } from "../../batch/types.ts";
-import type { Batch } from "../../batch/batch.ts";
-import type { Checkpoint, SinkContext, SinkWriter } from "../api/sink.ts";
 import { columnAt } from "../../step-api/rejections.ts";
 import { Spool } from "../../step-api/spool.ts";
+import type { Checkpoint, SinkContext, SinkWriter } from "../api/sink.ts";
 import type { Appender, Outgoing, ProducerPosition } from "./appender.ts";
 
 /** What the workers make of rows. */

@@ -5,12 +5,12 @@ import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/con
 import type { Configured } from "../../step-api/configured.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
 import { usageError } from "../../support/errors.ts";
+import { sinkPart } from "../api/actors.ts";
 import { choices } from "../common.ts";
 import { Appender } from "./appender.ts";
 import { CLUSTER, clusterOf } from "./cluster.ts";
 import { FORMAT, unfit, valueFormat } from "./format.ts";
 import type { RecordExportSpec } from "./operators.ts";
-import { sinkPart } from "../api/actors.ts";
 import { RECORDS, type Saved, TopicWriter } from "./topic-writer.ts";
 
 const PROPERTIES: Property[] = [

@@ -1,12 +1,12 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { BatchData, Column } from "../../batch/types.ts";
 import { Batch } from "../../batch/batch.ts";
-import type { SourceContext, SourceReader } from "../api/source.ts";
-import { retrying } from "../common.ts";
+import type { BatchData, Column } from "../../batch/types.ts";
 import { Spool } from "../../step-api/spool.ts";
 import { runError } from "../../support/errors.ts";
 import { failingAs } from "../../support/files.ts";
+import type { SourceContext, SourceReader } from "../api/source.ts";
+import { retrying } from "../common.ts";
 import { Connection } from "./connection.ts";
 import { countLines, LINES, wholeLines } from "./copy-text.ts";
 import type { Server } from "./server.ts";
@@ -133,7 +133,9 @@ export class TableReader implements SourceReader<Position> {
       await connection.liftTimeouts("those in the URL");
       await beginReading(connection, parameters);
       const increment =
-        since && checkpoints ? await Increment.open(connection, since, lastWatermark(since, context), signal) : undefined;
+        since && checkpoints
+          ? await Increment.open(connection, since, lastWatermark(since, context), signal)
+          : undefined;
       const select = increment?.select(expressions, resend) ?? `select ${expressions} from ${from}`;
       let firstLine = 1;
       for await (const lines of wholeLines(connection.copyOut(`copy (${select}) to stdout`), batchBytes)) {

@@ -3,12 +3,12 @@
 // after any crash the server itself says whether the spooled rows are in.
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { valuesOf } from "../../batch/layout.ts";
 import type { Batch } from "../../batch/batch.ts";
-import type { Checkpoint, SinkContext, SinkWriter } from "../api/sink.ts";
+import { valuesOf } from "../../batch/layout.ts";
 import { columnAt } from "../../step-api/rejections.ts";
 import { Spool } from "../../step-api/spool.ts";
 import { runError } from "../../support/errors.ts";
+import type { Checkpoint, SinkContext, SinkWriter } from "../api/sink.ts";
 import { retrying } from "../common.ts";
 import { Connection, ServerError } from "./connection.ts";
 import type { Server } from "./server.ts";

@@ -3,14 +3,14 @@ import type { Configured } from "../../step-api/configured.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
 import type { StepContext, StepType } from "../../step-api/step.ts";
 import { usageError } from "../../support/errors.ts";
+import { sinkPart } from "../api/actors.ts";
 import { choices, whilePlanning } from "../common.ts";
 import { describeTable, quoteName, quoteTable, TABLE, type Table } from "./catalog.ts";
 import { Connection } from "./connection.ts";
+import { LINES } from "./copy-text.ts";
 import type { EncodeSpec } from "./operators.ts";
 import { SERVER, serverOf } from "./server.ts";
 import { loadStatements } from "./statements.ts";
-import { sinkPart } from "../api/actors.ts";
-import { LINES } from "./copy-text.ts";
 import { type Saved, TableWriter } from "./table-writer.ts";
 import { findTargets, typeTargets } from "./targets.ts";
 
