@@ -1,4 +1,4 @@
-// `sluiceway/testing`: runs a plugin of any kind on the real host, from any test runner.
+// `sluiceway/testing`: runs a plugin of any kind, or a connector, on the real host, from any test runner.
 import { Batch, type Row, type SchemaInput } from "../../batch/batch.ts";
 import type { LogEntry } from "../../capabilities/broker.ts";
 import type { Kind, Manifest } from "../../contract/documents.ts";
@@ -7,6 +7,8 @@ import { type CheckName, checkConformance } from "./conformance.ts";
 import { perform, signatureOf } from "./direct.ts";
 import { type Pace, Rig, type SentRequest, type TestOptions, type TestResult, type TestRun } from "./rig.ts";
 
+export { checkSink, type SinkCheck, type SinkFixture } from "./connectors/sink-checks.ts";
+export { checkSource, type SourceCheck, type SourceFixture } from "./connectors/source-checks.ts";
 export type { CheckName, SentRequest, TestOptions };
 
 export type Rows = readonly object[] | Batch;
