@@ -18,9 +18,13 @@ export interface CrashCase {
 }
 
 /** For each moment, crashes a fresh case there, resumes it and has it verified. */
-export async function crashEverywhere(fresh: () => Promise<CrashCase>, options: CrashOptions): Promise<void> {
+export async function crashEverywhere(
+  { host }: Trial,
+  fresh: () => Promise<CrashCase>,
+  options: CrashOptions,
+): Promise<void> {
   const attempt = (at: number): Promise<number> =>
-    inTrial(async (trial) => {
+    inTrial(host, async (trial) => {
       const { ends, verify } = await fresh();
       const crash = new Crash(at, trial, options);
       await trial.run({ ...ends, source: crash.source(ends.source), sink: crash.sink(ends.sink) }).catch((error) => {

@@ -48,7 +48,7 @@ export function checkSink(
         own.available = 0;
         await own.verify("after a run without checkpoints that failed");
       },
-      resume: () => crashEverywhere(fresh, options),
+      resume: (trial) => crashEverywhere(trial, fresh, options),
       async rerun(trial) {
         const own = await fresh();
         for (const available of [1, 1, own.available]) {

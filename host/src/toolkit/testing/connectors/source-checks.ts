@@ -39,7 +39,7 @@ export function checkSource(
         await trial.run(own.ends, { stateless: true });
         own.verify("after a preview and a run");
       },
-      resume: () => crashEverywhere(fresh, options),
+      resume: (trial) => crashEverywhere(trial, fresh, options),
       async rerun(trial) {
         const own = await fresh();
         await trial.run(own.ends);

@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import type { Sink } from "../../../connectors/api/sink.ts";
 import type { Source } from "../../../connectors/api/source.ts";
-import { createHost, type RunOptions } from "../../../host.ts";
+import { connectorSteps } from "../../../connectors/api/steps.ts";
+import { createHost, type Host, type RunOptions } from "../../../host.ts";
 import { type Problem, runError, SluicewayError, throwProblems } from "../../../support/errors.ts";
 import { makeScratchFolder } from "../../../support/scratch.ts";
 
@@ -23,25 +24,24 @@ export class Trial {
   /** The `close` calls that a crash left out. */
   readonly unclosed: (() => unknown)[] = [];
 
+  constructor(readonly host: Host) {}
+
   async run(ends: Ends, options: RunOptions & { stateless?: boolean; preview?: boolean } = {}): Promise<void> {
     const { source, sink, with: given } = ends;
-    const host = await createHost({ ...TUNING, steps: { source, sink } });
+    const { host } = this;
     const steps = {
       source: { use: "source", with: given.source ?? {} },
       sink: { use: "sink", with: given.sink ?? {} },
     };
     const state = options.stateless ? undefined : join(this.scratch.path, "state");
     const signal = AbortSignal.timeout(DEADLINE);
+    const call = { signal, steps: connectorSteps({ source, sink }, []) };
     try {
-      await (options.preview
-        ? host.preview({ steps }, { signal })
-        : host.run({ steps }, { ...options, state, signal }));
+      await (options.preview ? host.preview({ steps }, call) : host.run({ steps }, { ...options, ...call, state }));
     } catch (error) {
       throw signal.aborted
         ? failure(`a run did not end in ${DEADLINE / 1000} s. No call may wait without end.`)
         : error;
-    } finally {
-      await host.close();
     }
   }
 
@@ -51,8 +51,8 @@ export class Trial {
   }
 }
 
-export async function inTrial<Result>(work: (trial: Trial) => Promise<Result>): Promise<Result> {
-  const trial = new Trial();
+export async function inTrial<Result>(host: Host, work: (trial: Trial) => Promise<Result>): Promise<Result> {
+  const trial = new Trial(host);
   return work(trial).finally(() => trial.close());
 }
 
@@ -63,9 +63,10 @@ export async function runChecks<Name extends string>(
 ): Promise<Name[]> {
   const passed: Name[] = [];
   const problems: Problem[] = [];
+  const host = await createHost(TUNING);
   for (const name of (Object.keys(checks) as Name[]).filter((each) => !skip.includes(each))) {
     try {
-      if ((await inTrial(checks[name])) !== false) passed.push(name);
+      if ((await inTrial(host, checks[name])) !== false) passed.push(name);
     } catch (error) {
       if (!(error instanceof SluicewayError)) throw error;
       problems.push(
@@ -73,6 +74,7 @@ export async function runChecks<Name extends string>(
       );
     }
   }
+  await host.close();
   throwProblems(problems);
   return passed;
 }
