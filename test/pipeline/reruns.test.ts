@@ -8,7 +8,7 @@ import { interrupt } from "./interrupt.ts";
 import { read, stepOf, table, write } from "./steps.ts";
 
 const TUNING = { workers: 2, batchBytes: 2048, checkpointInterval: 0 };
-const LOAD = { rows: read("in", { types: { n: "int32" } }), load: { use: "append" } };
+const LOAD = { rows: read("in", { types: { n: "int32" }, stall: 0 }), load: { use: "append" } };
 const numbers = (count) => Array.from({ length: count }, (_, at) => String(at));
 
 async function nightly(files, steps = LOAD, tuning = TUNING) {
@@ -48,7 +48,7 @@ describe("the run after a finished one", () => {
     expect(rows).toEqual(["1", "2", "3", "4", "5"]);
   });
 
-  test("takes a second file with the same rows, as a run without state does", async () => {
+  test("takes a second short file with the same rows, as a run without state does", async () => {
     const { folder, rows, run } = await nightly({ "in/day=1/a.csv": "n\n1\n" });
     await run();
     folder.write("in/day=1/b.csv", "n\n1\n");
@@ -78,6 +78,7 @@ describe("the run after a finished one", () => {
   test.each([
     ["a.csv", "n\n1\n2\n3\n", "n\n1\n9\n3\n"],
     ["a.csv", "n\n1\n2\n", "n\n9\n1\n2\n"],
+    ["a.csv", "n\n1\n2\n3\n", "n\n2\n4\n5\n"],
     ["a.csv", "n\n1\n12", "n\n1\n12345\n"],
     ["a.json", '[{"n":1}]', '[{"n":1},{"n":2}]'],
     ["a.arrow", Batch.fromRows([{ n: "1" }]).toArrow(), Batch.fromRows([{ n: "1" }, { n: "2" }]).toArrow()],
@@ -101,6 +102,29 @@ describe("the run after a finished one", () => {
     closeSync(writer);
     await run();
     expect(rows).toEqual(["1", "12345"]);
+  });
+
+  test("waits for the rest of a last line whose writer has closed the file", async () => {
+    const { folder, rows, run } = await nightly(
+      { "in/a.csv": "n\n1\n12" },
+      { ...LOAD, rows: read("in", { stall: 600 }) },
+    );
+    await run({
+      onLog: ({ message }) => message.includes("Waiting") && appendFileSync(folder.at("in/a.csv"), "345\n"),
+    });
+    await run();
+    expect(rows).toEqual(["1", "12345"]);
+  });
+
+  test("leaves out what a copy shares with a delivered file", async () => {
+    const steps = { ...LOAD, all: write("all.csv", "rows") };
+    const { folder, rows, run } = await nightly({ "in/a.csv": table("n", 500, String) }, steps);
+    await run();
+    folder.write("in/a.csv.gz", gzipSync(table("n", 500, String)));
+    folder.write("in/cumulative.csv", table("n", 600, String));
+    await run();
+    expect(rows).toEqual(numbers(600));
+    expect(folder.read("all.csv").split("\n")).toHaveLength(1602);
   });
 
   test("refuses to append again from a source that cannot tell what is new", async () => {

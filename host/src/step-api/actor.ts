@@ -54,7 +54,7 @@ export interface ActorState {
   /** A later process may resume from the checkpoints. */
   lasting: boolean;
   /** Names a file outside the folder, before it is made, that must go when the run is given up. */
-  litter(path: string): Promise<void>;
+  addTemporary(path: string): Promise<void>;
 }
 
 /** The engine awaits each call before the next, and an actor awaits each `emit`: that bounds the queues. */

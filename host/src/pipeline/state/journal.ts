@@ -117,7 +117,7 @@ export class Journal {
       lasting: this.options.lasting,
       allowRepeats: this.options.allowRepeats,
       folder: this.store.runFolder,
-      litter: (path) => this.store.litter(path),
+      addTemporary: (path) => this.store.addTemporary(path),
       previous,
       onlyNew: this.isOnlyNew(planned),
       resending: this.resending.has(planned) ? resending : undefined,

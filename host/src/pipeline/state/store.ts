@@ -122,7 +122,7 @@ export class StateStore {
     await this.keeping(() => mkdir(this.runFolder, { recursive: true, mode: 0o700 }));
   }
 
-  litter(path: string): Promise<void> {
+  addTemporary(path: string): Promise<void> {
     return this.keeping(() => appendFile(join(this.runFolder, "litter"), `${JSON.stringify(path)}\n`));
   }
 

@@ -1,8 +1,8 @@
-// Cuts a file into the chunks that workers parse. It knows nothing of records: see baton.ts.
+// Cuts a file into the chunks that workers parse. It knows nothing of records: see shared-cursor.ts.
 import type { Layout } from "../../contract/documents.ts";
 import type { Block } from "../../step-api/payload.ts";
-import type { Reached } from "./baton.ts";
 import type { Input } from "./input.ts";
+import type { Reached } from "./shared-cursor.ts";
 
 /** How far past a cut a parser may look for the start of a record. */
 const WINDOW = 32 * 1024;
@@ -40,7 +40,7 @@ export interface Chunk extends Cut {
   file: ChunkFile;
   /** Set on a chunk that is known to start with a record. */
   line?: number;
-  /** Its place in the queue for the baton; none for a whole file in one chunk. */
+  /** Its place in the queue for the cursor; none for a whole file in one chunk. */
   ticket?: number;
 }
 

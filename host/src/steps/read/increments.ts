@@ -112,7 +112,7 @@ export class Increments {
     for await (const [payload, done] of isNew ? this.payloads(table, { resume, end: whole?.length, open }) : []) {
       await send(payload, emitter);
       progress?.(done);
-      if (!isFinal(payload)) await safePoint?.();
+      if (!open && !isFinal(payload)) await safePoint?.();
     }
     let reached: Resume | undefined;
     if (whole && isNew) {

@@ -1,13 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Actor, ActorContext, ActorState } from "../../step-api/actor.ts";
 import type { Emitter } from "../../step-api/payload.ts";
+import { readRange } from "../../store/ranges.ts";
 import type { StoredObject } from "../../store/store.ts";
+import { shownPath } from "../../support/files.ts";
 import { Increments } from "./increments.ts";
 import type { Input } from "./input.ts";
 import { type Entry, Ledger, type Match } from "./ledger.ts";
 import { adopt, type StampedFile } from "./ledger-upgrade.ts";
-import type { Reader, Reading } from "./reader.ts";
+import type { Reader, Reading, Table } from "./reader.ts";
 import type { FolderWatch, Look } from "./watch.ts";
-import { hasWriter } from "./writers.ts";
+import { hasWriter, isFinished } from "./writers.ts";
+
+const POLL = 200;
 
 export interface LedgerSnapshot {
   ledger?: Entry[];
@@ -19,6 +24,8 @@ interface LedgerReading extends Reading {
   reader: Reader;
   /** Set when the run follows a folder, whose files then take the place of `tables`. */
   watch?: FolderWatch;
+  /** Milliseconds after which a last line with no line end counts as whole. */
+  stall: number;
   warn(message: string): void;
 }
 
@@ -72,7 +79,7 @@ export class LedgerActor implements Actor {
       const entry = unchanged[at];
       if (entry) await this.increments.resend(table, entry, emitter);
       else {
-        const open = input.file.local !== undefined && !input.zipped && hasWriter(input.file.local);
+        const open = await this.mayGrow(table);
         const progress = (done: number): void => this.context.progress(before + done, total);
         if (!(await this.increments.send({ table, match: matches.get(input), open, safePoint, progress }, emitter)))
           warn(`The last line of ${input.name} is still being written, so it is left for the next run.`);
@@ -81,6 +88,23 @@ export class LedgerActor implements Actor {
       this.context.progress(before, total);
       await safePoint();
     }
+  }
+
+  /** Waits, if a last line has no line end, until it is known whether its writer has more. */
+  private async mayGrow({ input, text }: Table): Promise<boolean> {
+    const { local } = input.file;
+    const { stall, warn } = this.job;
+    if (!local || input.zipped || isFinished(local, stall)) return false;
+    if (hasWriter(local)) return true;
+    const last = await readRange(input.file, Math.max(0, local.size - 2), 2);
+    if (!text || /^$|[\r\n]\0?$|[\]}]$/.test(Buffer.from(last).toString("latin1"))) return false;
+    warn(`${input.name} has no line end after its last line. Waiting up to ${stall / 1000} s in case more is written.`);
+    const { signal, stopping } = this.context;
+    while (!isFinished(local, stall)) {
+      if (input.hasChanged() || hasWriter(local) || stopping.aborted) return true;
+      await sleep(POLL, undefined, { signal });
+    }
+    return input.hasChanged();
   }
 
   /** Checkpoints fall between files, so one that fails leaves no rows behind. */
@@ -128,7 +152,10 @@ export class LedgerActor implements Actor {
   }
 
   private async match(inputs: Input[], present: StoredObject[]): Promise<Map<Input, Match>> {
-    return inputs.length === 0 ? new Map() : this.ledger.match(inputs, present);
+    const matches = inputs.length === 0 ? new Map<Input, Match>() : await this.ledger.match(inputs, present);
+    for (const [{ name }, { copyOf }] of matches)
+      if (copyOf) this.job.warn(`${name} begins with the delivered rows of ${shownPath(copyOf)}, which are left out.`);
+    return matches;
   }
 
   private async upgrade(present: StoredObject[]): Promise<void> {

@@ -6,6 +6,7 @@ import type { Samples } from "./samples.ts";
 
 /** Of files that are no longer there, the ledger knows this many, the latest. */
 const MOST_GONE = 100_000;
+const SHORTEST_COPY = 1024;
 
 export interface Entry {
   /** Where it was last seen. */
@@ -29,6 +30,8 @@ export interface Entry {
 export interface Match {
   entry: Entry;
   prefix: Prefix;
+  /** The path of the other file that has those bytes. */
+  copyOf?: string;
 }
 
 export class Ledger {
@@ -58,31 +61,39 @@ export class Ledger {
   }
 
   /**
-   * Finds the entry that each input starts with, and moves it to the input's path. An entry goes to one file only,
-   * so a copy beside its original is a file of its own, as in a run without state.
+   * Finds the entry that each input starts with. That of a file which is gone moves to the input's path. That of a
+   * file which is still there is copied, unless it is so short that another file may hold the same by chance.
    */
   async match(inputs: readonly Input[], present: readonly StoredObject[]): Promise<Map<Input, Match>> {
     const held = new Set(present.map((file) => this.unchanged(file)));
-    const loose = [...this.entries].filter((entry) => !held.has(entry));
-    for (const entry of loose.splice(0, loose.length - MOST_GONE - inputs.length)) this.remove(entry);
+    const gone = [...this.entries].filter((entry) => !held.has(entry));
+    for (const entry of gone.splice(0, gone.length - MOST_GONE - inputs.length)) this.remove(entry);
     const index = new Map<string, Entry[]>();
-    for (const entry of loose.filter(({ length }) => length > 0)) {
+    const sought = [...this.entries].filter((entry) => entry.length >= (held.has(entry) ? SHORTEST_COPY : 1));
+    for (const entry of sought) {
       const key = `${keyLength(entry.length)} ${entry.key}`;
-      index.set(key, index.get(key)?.concat(entry) ?? [entry]);
+      if (!index.get(key)?.push(entry)) index.set(key, [entry]);
     }
-    const lengths = [...new Set(loose.map(({ length }) => keyLength(length)))].sort((a, b) => a - b);
+    const lengths = [...new Set(sought.map(({ length }) => keyLength(length)))].sort((a, b) => a - b);
+    const claimed = new Set<Entry | undefined>(held);
     const matches = new Map<Input, Match>();
     // A file that has kept its name has the first claim.
     const named = (input: Input): number => Number(this.byPath.has(input.file.path));
     for (const input of index.size > 0 ? inputs.toSorted((a, b) => named(b) - named(a)) : []) {
       const candidates = (await keysOf(input, lengths))
         .flatMap((key) => index.get(key.join(" ")) ?? [])
-        .filter((entry) => this.entries.has(entry) && (entry.partition ?? undefined) === partitionOf(input));
+        .filter(
+          (entry) =>
+            (!claimed.has(entry) || entry.length >= SHORTEST_COPY) &&
+            (entry.partition ?? undefined) === partitionOf(input),
+        );
       const match = await longestMatch(input, candidates);
       if (!match) continue;
-      const entry = { ...match.entry, path: input.file.path, stamp: undefined };
-      this.put(entry, match.entry);
-      matches.set(input, { entry, prefix: match.prefix });
+      const copyOf = claimed.has(match.entry) ? match.entry.path : undefined;
+      const entry = { ...match.entry, path: input.file.path, stamp: undefined, ...(copyOf && { sentBy: undefined }) };
+      this.put(entry, copyOf ? undefined : match.entry);
+      claimed.add(match.entry);
+      matches.set(input, { entry, prefix: match.prefix, copyOf });
     }
     return matches;
   }

@@ -12,14 +12,14 @@ import type { OperatorContext } from "../../step-api/operator.ts";
 import type { Block, Emitter, Rejection } from "../../step-api/payload.ts";
 import { Rejections, rowRange } from "../../step-api/rejections.ts";
 import { runError } from "../../support/errors.ts";
-import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { ChunkReader } from "./chunk-reader.ts";
 import type { Chunk, ChunkFile, Pull } from "./chunks.ts";
+import { LONGEST_RECORD, SharedCursor } from "./shared-cursor.ts";
 
 export interface ParseSpec extends PluginSpec {
   /** `survey` emits the parser's notes in place of rows. */
   method: "parse" | "survey";
-  baton: SharedArrayBuffer;
+  cursor: SharedArrayBuffer;
   cast: CastSpec;
 }
 
@@ -43,7 +43,7 @@ interface Parsing {
 
 /** Parses chunks in any order on any worker, and gives each the line numbers of the whole file. */
 export class ParseOperator extends PluginOperator<ParseSpec> {
-  private readonly baton: Baton;
+  private readonly cursor: SharedCursor;
   private readonly caster: Caster;
   private readonly reader = new ChunkReader();
   private aligned?: { json: string; alignment: Alignment };
@@ -57,7 +57,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     private readonly context: OperatorContext,
   ) {
     super(guest, spec);
-    this.baton = new Baton(spec.baton);
+    this.cursor = new SharedCursor(spec.cursor);
     this.caster = new Caster(spec.cast);
   }
 
@@ -101,28 +101,28 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
     const { own, start, certain } = this.region(chunk, given);
     if (ticket === undefined) return { parsed: this.parse(file, own, last), line: chunk.line ?? 1 };
     const guess = certain ? this.tryParse(file, own, last) : undefined;
-    const { baton } = this;
+    const { cursor } = this;
     let broken = true;
-    // A chunk that fails before its turn never passes the baton; those behind it give up when the run halts.
-    if (!baton.take(ticket, () => this.context.pause(0))) return void baton.pass(ticket, true);
+    // A chunk that fails before its turn never passes the cursor; those behind it give up when the run halts.
+    if (!cursor.take(ticket, () => this.context.pause(0))) return void cursor.pass(ticket, true);
     try {
-      if (chunk.line !== undefined) baton.set(chunk.line, start, new Uint8Array());
-      const { line, position } = baton.reached;
-      if (position + baton.leftover.length !== start) throw badReply("`boundary` gave two answers for one window");
-      const guessHolds = baton.leftover.length === 0;
-      if (!guessHolds && !baton.extend(own)) {
+      if (chunk.line !== undefined) cursor.set(chunk.line, start, new Uint8Array());
+      const { line, position } = cursor.reached;
+      if (position + cursor.leftover.length !== start) throw badReply("`boundary` gave two answers for one window");
+      const guessHolds = cursor.leftover.length === 0;
+      if (!guessHolds && !cursor.extend(own)) {
         const message = `this record is longer than ${LONGEST_RECORD / 2 ** 20} MiB. Look for a quote that is never closed.`;
         throw runError("record-too-long", message, { file: file.name, line });
       }
-      const bytes = guessHolds ? own : baton.leftover;
+      const bytes = guessHolds ? own : cursor.leftover;
       const parsed = guessHolds
         ? (guess ?? this.parse(file, bytes, last))
-        : (last || baton.worthTrying) && this.parse(file, bytes, last);
-      if (parsed) baton.set(line + parsed.lines, start + own.length, bytes.subarray(parsed.consumed));
+        : (last || cursor.worthTrying) && this.parse(file, bytes, last);
+      if (parsed) cursor.set(line + parsed.lines, start + own.length, bytes.subarray(parsed.consumed));
       broken = false;
       return parsed ? { parsed, line } : undefined;
     } finally {
-      baton.pass(ticket, broken);
+      cursor.pass(ticket, broken);
     }
   }
 
@@ -180,7 +180,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
   }
 
   private pull({ file, pull }: Pull, emitter: Emitter): void {
-    if (this.baton.finished >= file.id) return;
+    if (this.cursor.finished >= file.id) return;
     if (this.begun?.id !== file.id) {
       this.pulledLine = 1;
       this.begun = undefined;
@@ -190,7 +190,7 @@ export class ParseOperator extends PluginOperator<ParseSpec> {
       return bytes && readReply(bytes);
     });
     if (!reply) {
-      this.baton.finished = file.id;
+      this.cursor.finished = file.id;
       return;
     }
     const records = (reply.outputs?.[0]?.rows ?? 0) + (reply.errors?.length ?? 0) + (reply.skipped ?? 0);

@@ -14,11 +14,11 @@ import type { StepContext } from "../../step-api/step.ts";
 import { stamp } from "../../store/local-object.ts";
 import type { StoredObject } from "../../store/store.ts";
 import { runError, SluicewayError } from "../../support/errors.ts";
-import { Baton, LONGEST_RECORD } from "./baton.ts";
 import { type Chunk, type ChunkFile, cuts, type Pull, type Resume, startOf } from "./chunks.ts";
 import { Input } from "./input.ts";
 import type { ParseSpec } from "./parse.ts";
 import type { Pass, Range, Reader, Table } from "./reader.ts";
+import { LONGEST_RECORD, SharedCursor } from "./shared-cursor.ts";
 
 /** Beyond this many files, it pays to start the plugin on every worker. */
 const FEW_PROBES = 100;
@@ -154,7 +154,7 @@ interface PassOptions {
 
 class ParserPass implements Pass<ParsedTable> {
   readonly operator: ParsePart;
-  private readonly baton = new Baton();
+  private readonly cursor = new SharedCursor();
   private aligned?: { alignment: Alignment; json: string };
   private files = 0;
   private tickets = 0;
@@ -167,7 +167,7 @@ class ParserPass implements Pass<ParsedTable> {
   ) {
     const { method, cast, usage, tables } = options;
     const mode = tables.some(({ streams }) => streams) ? "serial" : "stateless";
-    const spec: ParseSpec = { ...plugin.spec(usage, mode), method, cast, baton: this.baton.buffer };
+    const spec: ParseSpec = { ...plugin.spec(usage, mode), method, cast, cursor: this.cursor.buffer };
     this.operator = { operator: "parse", spec, mode, waits: plugin.waits };
   }
 
@@ -221,11 +221,11 @@ class ParserPass implements Pass<ParsedTable> {
   }
 
   position(): unknown {
-    return "pulls" in this.sent ? this.sent : { ...this.baton.reached, ...this.sent };
+    return "pulls" in this.sent ? this.sent : { ...this.cursor.reached, ...this.sent };
   }
 
   private *pulls(file: ChunkFile, given: number): Iterable<[Block<Pull>, number]> {
-    for (let pulls = 1; this.baton.finished < file.id; pulls++) {
+    for (let pulls = 1; this.cursor.finished < file.id; pulls++) {
       this.sent = { pulls: Math.max(pulls, given) };
       yield [{ bytes: new Uint8Array(), file: file.name, note: { file, pull: pulls > given ? "keep" : "drop" } }, 0];
     }

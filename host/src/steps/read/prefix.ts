@@ -3,6 +3,7 @@ import { crc32 } from "node:zlib";
 import type { Input } from "./input.ts";
 
 const HEAD_BYTES = 64 * 1024;
+const EXACT_KEY_BYTES = 1024;
 const TAIL_BYTES = 1024;
 const LF = 0x0a;
 
@@ -24,7 +25,7 @@ export class Prefix {
 
   /** A quick key for finding prefixes that may be equal. */
   get key(): number {
-    return crc32(this.head);
+    return crc32(this.head.subarray(0, keyLength(this.length)));
   }
 
   /** Reads on to `end`, or to the input's own end. With `more`, the input stays open until `close`. */
@@ -79,7 +80,7 @@ export async function keysOf(input: Input, lengths: readonly number[]): Promise<
     });
 }
 
-/** How many bytes the key of a prefix of this length covers. */
+/** How many bytes the key of a prefix of this length covers: at least half, in few different lengths. */
 export function keyLength(length: number): number {
-  return Math.min(length, HEAD_BYTES);
+  return length < EXACT_KEY_BYTES ? length : 2 ** Math.floor(Math.log2(Math.min(length, HEAD_BYTES)));
 }

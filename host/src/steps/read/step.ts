@@ -64,9 +64,9 @@ const PROPERTIES: Property[] = [
     name: "stall",
     kind: "number",
     min: "0",
-    default: "30",
+    default: "15",
     label: "Stall time",
-    help: "With `--follow`: seconds that a file must stay unchanged before a last line with no line end counts as whole.",
+    help: "Where only new rows are read: seconds that a file must stay unchanged before a last line with no line end counts as whole.",
   },
 ];
 
@@ -205,7 +205,7 @@ function feeder(
   job: Reading,
   reader: Reader,
   watch: FolderWatch | undefined,
-  { warn, follow }: PluginStepContext,
+  { warn, follow, properties }: PluginStepContext,
 ): ActorPart {
   return {
     async actor(context) {
@@ -213,7 +213,10 @@ function feeder(
       const live = follow && job.tables.some(({ input }) => !input.repeatable);
       if (!state || live || !(watch || state.onlyNew)) return new ReadActor(job, context);
       const { LedgerActor } = await import("./ledger-actor.ts");
-      return new LedgerActor({ ...job, reader, watch, warn }, { ...context, state });
+      return new LedgerActor(
+        { ...job, reader, watch, warn, stall: Number(properties.stall) * 1000 },
+        { ...context, state },
+      );
     },
   };
 }

@@ -8,7 +8,7 @@ let latest: { at: number; files: Set<string> } | undefined;
 
 /** No process here has it open, and it was renamed since it was written or has been still for `stall` ms. */
 export function isFinished(stats: Stats, stall: number): boolean {
-  return (stats.ctimeMs > stats.mtimeMs || Date.now() - stats.mtimeMs >= stall) && !hasWriter(stats);
+  return (stats.ctimeMs > stats.mtimeMs || Math.abs(Date.now() - stats.mtimeMs) >= stall) && !hasWriter(stats);
 }
 
 /** Only Linux tells, and only of processes that this one may look into. */

@@ -184,7 +184,7 @@ export class FileSet<Piece> {
   private async open(file: Omit<SavedFile, "length">, saved?: SavedFile): Promise<File<Piece>> {
     const output = await this.output(file, saved?.length);
     const { state } = this.context;
-    if (output.hidden !== undefined && !saved) await state?.litter(output.hidden);
+    if (output.hidden !== undefined && !saved) await state?.addTemporary(output.hidden);
     const stage = state && join(state.folder, `${file.token}.staged`);
     const opened = { ...file, output, content: await this.openContent(output, file.target, stage, saved?.content) };
     await this.using(opened);

@@ -1,4 +1,4 @@
-// Chunks are parsed in parallel from guessed record boundaries. The baton passes from each chunk to the
+// Chunks are parsed in parallel from guessed record boundaries. The cursor passes from each chunk to the
 // next, through shared memory, with what only a finished chunk can know: the line it reached and the
 // bytes it left over. None left over means that the next chunk's guess was right.
 import { Turnstile } from "../../support/turnstile.ts";
@@ -17,7 +17,7 @@ export interface Reached {
   position: number;
 }
 
-export class Baton {
+export class SharedCursor {
   private readonly turnstile: Turnstile;
   private readonly facts: Float64Array;
   private readonly bytes: Uint8Array;
