@@ -4,6 +4,7 @@ import type { Batch } from "./batch/batch.ts";
 import type { BrokerOptions } from "./capabilities/broker.ts";
 import type { Sink } from "./connectors/api/sink.ts";
 import type { Source } from "./connectors/api/source.ts";
+import type { Parsed } from "./pipeline/bytes.ts";
 import type { CatalogEntry } from "./pipeline/catalog.ts";
 import type { ExplainOptions } from "./pipeline/explain.ts";
 import type { FormOptions } from "./pipeline/form.ts";
@@ -123,8 +124,8 @@ export class Host {
     });
   }
 
-  /** Reads bytes in any format that `read` knows, with its properties. A record that does not parse is a failure. */
-  parse(bytes: Uint8Array, format: string, properties: Record<string, unknown> = {}): Promise<Batch> {
+  /** Reads bytes in any format that `read` knows, with its properties. Records that do not parse come back as `errors`. */
+  parse(bytes: Uint8Array, format: string, properties: Record<string, unknown> = {}): Promise<Parsed> {
     return this.working({ steps: {} }, {}, async (job) =>
       (await import("./pipeline/bytes.ts")).parseBytes(job, bytes, { ...properties, format }),
     );

@@ -31,6 +31,7 @@ export {
 export type { Manifest, Property, Requests } from "./contract/documents.ts";
 export type { GrantFile, PluginGrant } from "./grants/index.ts";
 export { createHost, type Host, type HostOptions, type RunOptions } from "./host.ts";
+export type { Parsed } from "./pipeline/bytes.ts";
 export type { CatalogEntry } from "./pipeline/catalog.ts";
 export type { FormOptions } from "./pipeline/form.ts";
 export type { PipelineOptions } from "./pipeline/job.ts";

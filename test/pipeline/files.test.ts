@@ -241,7 +241,9 @@ describe("inferred types", () => {
   const kinds = ({ schema }) => schema.map(({ type }) => type.kind);
 
   test("hold for the whole input", async () => {
-    const batch = await (await testHost({ batchBytes: 1000 })).parse(Buffer.from(csv), "csv", { types: "infer" });
+    const { out: batch } = await (await testHost({ batchBytes: 1000 })).parse(Buffer.from(csv), "csv", {
+      types: "infer",
+    });
     expect(kinds(batch)).toEqual([expect.stringMatching(/^int/), "text", "text"]);
   });
 

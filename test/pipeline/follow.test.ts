@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { copyFileSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Batch } from "../../host/src/index.ts";
+import { defineSource } from "../../host/src/index.ts";
 import { packagePath } from "../../host/src/support/paths.ts";
 import { buildFixture } from "../support/plugin.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
@@ -144,23 +144,21 @@ describe("following", () => {
   test("a source is told of a checkpoint only once its rows are in a finished file", async () => {
     const folder = folderWith();
     const told = [];
-    const actor = () => ({
-      async finish(emitter, safePoint) {
-        await safePoint();
-        await emitter.emit("out", Batch.fromRows([{ n: "1" }]).data);
-        for (;;) await safePoint();
-      },
-      delivered: async (checkpoint) => void told.push([checkpoint, written(folder).length]),
+    let reads = 0;
+    const open = () => ({
+      read: () => (++reads === 2 ? [{ n: "1" }] : []),
+      checkpoint: () => reads,
+      commit: (position) => told.push([position, written(folder).length]),
     });
-    const outputs = { out: [{ name: "n", type: { kind: "text" } }] };
-    const configure = async () => ({ outputs, endless: true, parts: () => [{ actor }] });
+    const own = defineSource({ description: "", configure: () => ({ columns: { n: "text" }, pollInterval: 0, open }) });
     const pipeline = { steps: { rows: { use: "own" }, out: write("out/rows.csv") } };
-    const own = { kind: "source", manifest: { kinds: {} }, configure };
-    const stop = follow(await testHost(TUNING), folder, pipeline, { steps: { own } });
-    await eventually(() => expect(told.length).toBeGreaterThan(3));
+    const stop = follow(await testHost({ ...TUNING, steps: { own } }), folder, pipeline);
+    await eventually(() => expect(reads).toBeGreaterThan(4));
     await stop();
-    expect(told.at(-1)).toEqual([told.length, 1]);
-    expect(told.slice(0, -1)).toEqual(told.slice(0, -1).map(() => [1, 0]));
+    expect(told).toEqual([
+      [1, 0],
+      [reads, 1],
+    ]);
   });
 
   test("a column that `types` names takes any kind of number from later files", async () => {

@@ -28,7 +28,12 @@ test("an open format reads each document as `parse` does, whatever came before i
         .map((rows) => Buffer.from(rows.map((row) => row.join(separator)).join(end))),
     );
   const same = async (bytes) => {
-    expect(await outcome(csv.parse(bytes))).toEqual(await outcome(host.parse(bytes, "csv")));
+    const parsing = host.parse(bytes, "csv").then(({ out, errors }) => {
+      const [first] = errors.toRows();
+      return first ? Promise.reject({ problems: [{ code: first._error.code, line: Number(first._error.line) }] }) : out;
+    });
+    const expected = await outcome(parsing);
+    expect(await outcome(csv.parse(bytes))).toEqual(expected);
   };
   await fc.assert(fc.asyncProperty(document, same), { seed: 3, numRuns: 40 });
   await same(Buffer.from("a,b\n1,2\n1,2\n1,2,3\n"));

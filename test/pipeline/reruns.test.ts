@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, renameSync, rmSync, writeSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { Batch } from "../../host/src/index.ts";
+import { Batch, defineSource } from "../../host/src/index.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { appendingSink } from "./appending.ts";
 import { interrupt } from "./interrupt.ts";
@@ -12,8 +12,9 @@ const LOAD = { rows: read("in", { types: { n: "int32" }, stall: 0 }), load: { us
 const numbers = (count) => Array.from({ length: count }, (_, at) => String(at));
 
 async function nightly(files, steps = LOAD, tuning = TUNING) {
-  const [folder, sink, host] = [folderWith(files), appendingSink(), await testHost(tuning)];
-  const options = { cwd: folder.path, state: "state", steps: sink.steps };
+  const [folder, sink] = [folderWith(files), appendingSink()];
+  const host = await testHost({ ...tuning, steps: sink.steps });
+  const options = { cwd: folder.path, state: "state" };
   const run = (more = {}, pipeline = steps) => host.run({ steps: pipeline }, { ...options, ...more });
   return { folder, rows: sink.rows, run, host, options };
 }
@@ -212,15 +213,13 @@ test.each(["in.csv", "in.csv.gz"])("a plain run fails when %s is overwritten und
   };
   const folder = folderWith({ [name]: content("a") });
   let overwritten = false;
-  const process = () => {
+  const out = () => {
     if (!overwritten) folder.write(name, content("b"));
     overwritten = true;
   };
-  const configure = async () => ({ needs: { in: [0] }, parts: () => [{ actor: () => ({ process }) }] });
-  const steps = { own: { kind: "sink", manifest: { kinds: { sink: {} } }, configure } };
   const running = (await testHost(TUNING)).run(
-    { steps: { rows: read(name), out: { use: "own" } } },
-    { cwd: folder.path, steps },
+    { steps: { rows: read(name), out: write("-") } },
+    { cwd: folder.path, outputs: { out } },
   );
   expect((await failureOf(running)).code).toMatch(/input-changed|bad-gzip/);
 });
@@ -240,15 +239,11 @@ describe("`failed` fires", () => {
     const said = [];
     const folder = folderWith({ "in.csv": "n\n1\n" });
     // It runs after `out` has written its hidden file, and puts a folder in that file's place.
-    const finish = async () => folder.write("out.csv/other", "");
-    const own = {
-      kind: "source",
-      manifest: { kinds: {} },
-      configure: async () => ({ outputs: { out: [] }, parts: () => [{ actor: () => ({ finish }) }] }),
-    };
-    const host = await testHost({ onLog: ({ step, message }) => step && said.push(message) });
+    const open = () => ({ read: () => void folder.write("out.csv/other", "") });
+    const own = defineSource({ description: "", configure: () => ({ columns: {}, open }) });
+    const host = await testHost({ steps: { own }, onLog: ({ step, message }) => step && said.push(message) });
     const steps = { rows: read("in.csv"), out: write("out.csv"), alarm, late: { use: "own" } };
-    const error = await failureOf(host.run({ steps }, { cwd: folder.path, steps: { own } }));
+    const error = await failureOf(host.run({ steps }, { cwd: folder.path }));
     expect([error.problems[0].step, error.category, said]).toEqual(["out", "run", ["failed"]]);
   });
 });

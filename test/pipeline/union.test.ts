@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { Batch } from "../../host/src/index.ts";
+import { Batch, defineSource } from "../../host/src/index.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { cast, read, stepOf, table, write } from "./steps.ts";
 
@@ -39,16 +39,12 @@ describe("union", () => {
   });
 
   test("stops at the limit on columns", async () => {
-    const wide = (prefix) => ({
-      out: [...Array(40_000).keys()].map((at) => ({ name: prefix + at, type: { kind: "text" } })),
-    });
-    const source = (prefix) => ({
-      kind: "source",
-      manifest: { kinds: {} },
-      configure: async () => ({ outputs: wide(prefix), parts: () => [] }),
-    });
+    const source = (prefix) => {
+      const columns = [...Array(40_000).keys()].map((at) => ({ name: prefix + at, type: { kind: "text" } }));
+      return defineSource({ description: "", configure: () => ({ columns, open() {} }) });
+    };
     const steps = { a: { use: "a" }, b: { use: "b" }, all: union("a", "b") };
-    const problems = await (await testHost()).validate({ steps }, { steps: { a: source("a"), b: source("b") } });
+    const problems = await (await testHost({ steps: { a: source("a"), b: source("b") } })).validate({ steps });
     expect(problems).toMatchObject([{ code: "too-many-columns", step: "all" }]);
   });
 

@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { KINDS } from "../contract/documents.ts";
 import { VERSION } from "../support/version.ts";
 import { EXIT_STATUS } from "./failure.ts";
-import { lazy, listens, movesData, pairs, takesPipeline, wholeNumber } from "./options.ts";
+import { lazy, listens, movesData, pairs, takesConfig, takesPipeline, wholeNumber } from "./options.ts";
 
 export const program = new Command("sluiceway")
   .description("Runs data pipelines whose steps are sandboxed WebAssembly plugins.")
@@ -124,7 +124,7 @@ program
   .option("--new-key", "make that key first")
   .action(lazy(() => import("./sign.ts"), "sign"));
 
-listens(program.command("ui"), 0)
+listens(takesConfig(program.command("ui")), 0)
   .description("build, preview, review and run pipelines in a browser")
   .argument("[folder]", "the folder to work in, or a pipeline file in it", ".")
   .option("--workers <count>", "threads that run plugins (default: one a core)", wholeNumber(1, 256))
@@ -152,8 +152,7 @@ program
   .argument("<plugin>", "name, name@major or name@version")
   .action(lazy(() => import("./library.ts"), "uninstall"));
 
-program
-  .command("list")
+takesConfig(program.command("list"))
   .description("list the steps that ship and the plugins in your library")
   .option("--json", "print them as JSON")
   .action(lazy(() => import("./library.ts"), "list"));

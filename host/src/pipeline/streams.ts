@@ -6,7 +6,10 @@ import { sinkStep } from "../connectors/api/sink-step.ts";
 import { defineSource, type SourceRows } from "../connectors/api/source.ts";
 import { sourceStep } from "../connectors/api/source-step.ts";
 import type { PluginStepType } from "../plugin-adapter/context.ts";
+import { HOST_STEPS } from "../registry/steps.ts";
 import { SPELLING, TAGS, TYPES } from "../step-api/typing.ts";
+import { STANDARD } from "../store/store.ts";
+import { StreamStore, streamObject } from "../store/streams.ts";
 import { runError, SluicewayError, usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import type { StepDefinition } from "./definition.ts";
@@ -109,6 +112,7 @@ function iterable(step: string, input: RunInput): Many<unknown> {
 
 async function inputStandIn(step: StepDefinition, input: Lookahead<unknown>): Promise<StandIn> {
   const first = await input.peek();
+  if (first.done ? step.use === "read" : first.value instanceof Uint8Array) return byteInput(step, input);
   if (first.done) throw usageError("no-columns", "its input gave nothing. Give an empty Batch, which has the columns.");
   if (!isUserBatch(first.value) && !Array.isArray(first.value))
     throw usageError("bad-option", "each item of an input must be a Batch, a list of rows or a Uint8Array.");
@@ -139,8 +143,7 @@ async function outputStandIn(
   output: RunOutput,
   failed: (error: unknown) => never,
 ): Promise<StandIn> {
-  if (typeof output !== "function")
-    throw usageError("bad-option", "an output is a function of a batch, or a stream for bytes.", { step: step.id });
+  if (typeof output !== "function") return byteOutput(step, output, failed);
   const write = async (batch: Batch): Promise<void> => {
     try {
       await output(batch);
@@ -150,4 +153,49 @@ async function outputStandIn(
   };
   const sink = defineSink({ description: "Rows for the caller.", configure: () => ({ open: () => ({ write }) }) });
   return { type: sinkStep("output", sink), definition: { with: {}, writer: undefined } };
+}
+
+/** The step's `path` only chooses the format, and names the input in messages. */
+async function byteInput(step: StepDefinition, input: Lookahead<unknown>): Promise<StandIn> {
+  if (step.use !== "read") throw usageError("bad-option", "only a `read` step takes bytes. Give this one batches.");
+  const { path = STANDARD } = step.with as { path?: string };
+  async function* bytes(): AsyncIterable<Uint8Array> {
+    for await (const item of input) {
+      if (!(item instanceof Uint8Array))
+        throw runError("bad-value", "an input that began with bytes gave other items.");
+      // The reader keeps it, and the caller may fill the same buffer again.
+      yield new Uint8Array(item);
+    }
+  }
+  const object = streamObject(path, path === STANDARD ? step.id : path, bytes);
+  const store = Object.assign(new StreamStore({}), { list: async () => ({ objects: [object], many: false }) });
+  const read = await HOST_STEPS.read();
+  const configure: PluginStepType["configure"] = async (context) => {
+    const configured = await read.configure({ ...context, store });
+    const reads = configured.reads?.filter((each) => each !== path);
+    return { ...configured, reads, tracked: [], consumes: `inputs.${step.id}` };
+  };
+  return { type: { ...read, configure }, definition: { with: { ...step.with, path } } };
+}
+
+async function byteOutput(
+  step: StepDefinition,
+  stream: Exclude<RunOutput, (batch: Batch) => unknown>,
+  failed: (error: unknown) => never,
+): Promise<StandIn> {
+  if (typeof stream?.write !== "function" || step.use !== "write")
+    throw usageError("bad-option", "an output is a function of a batch or, for a `write` step, a Writable.", {
+      step: step.id,
+    });
+  const output = (bytes: Uint8Array): Promise<void> =>
+    new Promise<void>((resolve, reject) => stream.write(bytes, (error) => (error ? reject(error) : resolve()))).catch(
+      failed,
+    );
+  const store = new StreamStore({ output });
+  const write = await HOST_STEPS.write();
+  const configure: PluginStepType["configure"] = async (context) => ({
+    ...(await write.configure({ ...context, store })),
+    writes: [],
+  });
+  return { type: { ...write, configure }, definition: { with: { path: STANDARD, ...step.with } } };
 }

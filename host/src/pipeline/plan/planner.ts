@@ -147,7 +147,7 @@ class StepPlanner {
     if (written && type.kind !== "sink") this.report(["writer"], "bad-writer", "only a sink takes `writer` options.");
     else if (written && connected) this.addIssues(written.issues, "writer");
     // A plugin's form is live while properties are still missing; a host step's is all in its manifest.
-    const askAnyway = form && !Object.hasOwn(HOST_STEPS, step.definition.use);
+    const askAnyway = form && !Object.hasOwn({ ...HOST_STEPS, ...options.steps }, step.definition.use);
     if ((!connected || step.problems.length > 0) && !askAnyway) return;
 
     const configured = await type.configure({

@@ -74,7 +74,7 @@ export const write: PluginStepType = {
     const given = context.properties.path as string;
     const store = storeFor(given, context);
     const path = store.resolve(given);
-    const name = path === STANDARD ? "standard-output.jsonl" : path;
+    const name = given === STANDARD ? "standard-output.jsonl" : path === STANDARD ? given : path;
     const choice = await chooseFormat("exporter", [name], PROPERTIES, context);
     const facts = {
       role: { properties: [...PROPERTIES, ...choice.properties] },
