@@ -1,11 +1,12 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
-import { rename, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { FILES, readWasmFile } from "../sandbox/component.ts";
 import { signComponent, signerOf } from "../sandbox/signature.ts";
 import { printable, usageError } from "../support/errors.ts";
 import { failingAs } from "../support/files.ts";
+import { replaceFile } from "../support/replace-file.ts";
 import { readTextFile } from "../support/yaml.ts";
 import { withHost } from "./session.ts";
 import { print, say } from "./terminal.ts";
@@ -17,11 +18,7 @@ export async function sign(plugin: string, { key, newKey }: { key: string; newKe
   if (newKey) await writeNewKey(key);
   const signed = signComponent(bytes, manifest.name, readKey(key));
   // A running pipeline may be watching the file, and must never see half of it.
-  const partial = `${file}.${process.pid}`;
-  await failingAs("write the signed plugin", file, async () => {
-    await writeFile(partial, signed, { flush: true });
-    await rename(partial, file);
-  });
+  await failingAs("write the signed plugin", file, () => replaceFile(file, signed));
   say(printable(`Signed ${file} as ${manifest.name} ${manifest.version}. Its publisher is:`));
   print(signerOf(signed)?.publisher ?? "");
 }

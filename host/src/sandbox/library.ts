@@ -1,9 +1,11 @@
 // The user's installed plugins: one file for each, NAME@VERSION.wasm, so a broken one affects no other.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { usageError } from "../support/errors.ts";
 import { suggest } from "../support/nearest.ts";
 import { libraryFolder } from "../support/paths.ts";
+import { replaceFileSync } from "../support/replace-file.ts";
 
 const LAYOUT = "v1";
 const FILE_NAME = /^([^@]+)@((\d+)\.\d+\.\d+)(-[^+]+)?(\+.+)?\.wasm$/;
@@ -54,13 +56,10 @@ export function addInstalled(bytes: Uint8Array, { name, version }: { name: strin
     const advice = `Give the new one a higher version, or run \`sluiceway uninstall ${name}@${version}\` first.`;
     throw usageError("already-installed", `Another build of ${name} ${version} is installed. ${advice}`);
   }
-  const partial = `${path}.${process.pid}`;
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(partial, bytes, { flush: true });
-    renameSync(partial, path);
+    replaceFileSync(path, bytes, { flush: true });
   } catch (error) {
-    if (existsSync(partial)) rmSync(partial);
     const advice = "Make room there, or set SLUICEWAY_LIBRARY to a folder that you can write.";
     throw usageError("library-unwritable", `Cannot add to the plugin library (${(error as Error).message}). ${advice}`);
   }

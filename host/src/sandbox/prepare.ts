@@ -1,11 +1,10 @@
-// The cold path: admit a component, transpile it and store the result.
-import { randomUUID } from "node:crypto";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
 import { runError, usageError } from "../support/errors.ts";
 import { bytecodePath, recordOf } from "../support/launch.ts";
+import { replaceFile } from "../support/replace-file.ts";
 import { admit, interfaceName } from "./admit.ts";
 import { editBindings, JCO_OPTIONS } from "./bindings.ts";
 import { type Component, checksumOf, contractSource, digestOf, FILES } from "./component.ts";
@@ -66,15 +65,10 @@ function contractInterfaces(): Promise<Members> {
  * prepare the same component at once write the same bytes, so they need no lock.
  */
 async function store(folder: string, files: [string, Uint8Array | string][]): Promise<void> {
-  const temporary = join(folder, `${randomUUID()}.tmp`);
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    for (const [name, content] of files) {
-      await writeFile(temporary, content, { flush: true });
-      await rename(temporary, join(folder, name));
-    }
+    for (const [name, content] of files) await replaceFile(join(folder, name), content);
   } catch (error) {
-    await Promise.allSettled([rm(temporary)]);
     const advice = "Make room there, or set SLUICEWAY_CACHE to a folder that you can write.";
     throw runError("cache-unwritable", `Cannot store a prepared plugin (${(error as Error).message}). ${advice}`);
   }

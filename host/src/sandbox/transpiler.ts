@@ -1,7 +1,9 @@
 // jco runs in a child process: there its time and memory can be bounded whatever a component makes it
 // do, a crash harms nothing, and its 200 MB go back to the system when it is done.
+
 import { type ChildProcess, fork } from "node:child_process";
 import { packagePath } from "../support/paths.ts";
+import { Semaphore } from "../support/semaphore.ts";
 import { Inadmissible, PAGE_BYTES } from "./wasm/reader.ts";
 
 const LONGEST_MS = 60_000;
@@ -27,18 +29,23 @@ interface Jobs {
 
 let child: ChildProcess | undefined;
 let idle: NodeJS.Timeout | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+const queue = new Semaphore(1);
 
 /** Runs one job after those already asked for. Throws `Inadmissible` if jco fails or overruns. */
 export function runJco<Job extends keyof Jobs>(
   job: Job,
   input: Parameters<Jobs[Job]>[0],
 ): Promise<ReturnType<Jobs[Job]>> {
-  const result = queue.then(() => send<ReturnType<Jobs[Job]>>({ job, input }));
-  queue = result.catch(stop).then(() => {
-    idle = setTimeout(stop, IDLE_MS).unref();
+  return queue.run(async () => {
+    try {
+      return await send<ReturnType<Jobs[Job]>>({ job, input });
+    } catch (error) {
+      stop();
+      throw error;
+    } finally {
+      idle = setTimeout(stop, IDLE_MS).unref();
+    }
   });
-  return result;
 }
 
 function send<T>(message: object): Promise<T> {

@@ -1,12 +1,14 @@
 // Runs scripts from recorded bytecode, since compiling them afresh would take longer than a small run.
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+
+import { mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Script } from "node:vm";
-import { parentPort, threadId } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { crc32 } from "node:zlib";
 import { cacheFolder } from "./cache-folder.ts";
+import { replaceFileSync } from "./replace-file.ts";
 
 const CHECKSUM_BYTES = 4;
 /** By then a worker has run all that a small job needs. */
@@ -54,11 +56,9 @@ export function compileRecorded(filename: string, source: Buffer): { script: Scr
   const record = (): void => {
     // Under flags that were changed meanwhile, the record would be of no use to a fresh process.
     if (cachedDataVersionTag() !== flags) return;
-    const draft = `${path}.${process.pid}-${threadId}`;
     try {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      writeFileSync(draft, recordOf(script, source));
-      renameSync(draft, path);
+      replaceFileSync(path, recordOf(script, source));
     } catch (error) {
       // Without a record the next start is only slower.
       if (BUILDING) throw error;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import {
   type Document,
   isAlias,
@@ -13,6 +13,7 @@ import {
 } from "yaml";
 import { type Place, type Problem, runError, usageError } from "./errors.ts";
 import { fileProblem } from "./files.ts";
+import { replaceFileSync } from "./replace-file.ts";
 
 const LARGEST_FILE = 4 * 2 ** 20;
 /** The plain scalars that are not read as text. */
@@ -58,9 +59,7 @@ export function writeTextFile(file: string, text: string, what: string): void {
   try {
     const exists = existsSync(file);
     const target = exists ? realpathSync(file) : file;
-    const draft = `${target}.${process.pid}.part`;
-    writeFileSync(draft, text, { mode: exists ? statSync(target).mode : undefined, flag: "wx" });
-    renameSync(draft, target);
+    replaceFileSync(target, text, { mode: exists ? statSync(target).mode : undefined });
   } catch (error) {
     throw runError(...fileProblem(error, `write the ${what}`), { file });
   }

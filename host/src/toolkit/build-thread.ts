@@ -1,9 +1,11 @@
 // The compiler runs on a thread of its own: when it crashes it calls `process.exit`, which there ends only that thread.
+
 import { once } from "node:events";
 import { join, relative } from "node:path";
 import { Worker } from "node:worker_threads";
 import { SluicewayError, usageError } from "../support/errors.ts";
 import { packagePath } from "../support/paths.ts";
+import { Semaphore } from "../support/semaphore.ts";
 
 export interface CompileRequest {
   folder: string;
@@ -24,12 +26,10 @@ const CRASH =
   "initialiser: give that constant a type, or attach the function in a later statement.";
 
 let worker: Worker | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+const queue = new Semaphore(1);
 
 export function compileApart(job: CompileRequest): Promise<Compiled> {
-  const result = queue.then(() => ask(job));
-  queue = result.catch(() => undefined);
-  return result;
+  return queue.run(() => ask(job));
 }
 
 async function ask(job: CompileRequest): Promise<Compiled> {

@@ -1,12 +1,14 @@
 // Builds a component from an AssemblyScript file, unless the cache has one made from the very same sources.
+
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join, resolve } from "node:path";
 import { JCO_VERSION } from "../sandbox/bindings.ts";
 import { contractSource, digestOf } from "../sandbox/component.ts";
 import { usageError } from "../support/errors.ts";
 import { cacheFolder } from "../support/paths.ts";
+import { replaceFileSync } from "../support/replace-file.ts";
 import { LIBRARY_EDITS, REVISION } from "./build-recipe.ts";
 import { readSource, sourcePath } from "./build-sources.ts";
 import { compileApart } from "./build-thread.ts";
@@ -42,9 +44,9 @@ export async function buildAssemblyScript(entry: string, { debug = false }: Buil
 
   const { component, sources } = await compileApart({ folder, entry: name, debug });
   const build = buildOf(sources);
-  writeWhole(build.path, component);
-  writeWhole(`${build.path}.digest`, digestOf(component));
-  writeWhole(listPath, JSON.stringify([...sources.keys()]));
+  writeCached(build.path, component);
+  writeCached(`${build.path}.digest`, digestOf(component));
+  writeCached(listPath, JSON.stringify([...sources.keys()]));
   return build;
 }
 
@@ -74,9 +76,7 @@ function readList(path: string): string[] {
 }
 
 /** Other builds share the cache, and must never see half a file. */
-function writeWhole(path: string, content: string | Uint8Array): void {
-  const partial = `${path}.${crypto.randomUUID()}`;
+function writeCached(path: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(partial, content);
-  renameSync(partial, path);
+  replaceFileSync(path, content);
 }

@@ -1,9 +1,11 @@
 // A plugin's folder: its source in one of the languages, its cases, and the component built from it.
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { digestOf } from "../sandbox/component.ts";
 import { usageError } from "../support/errors.ts";
 import { fileProblem } from "../support/files.ts";
+import { replaceFileSync } from "../support/replace-file.ts";
 import { buildAssemblyScript } from "./build.ts";
 import { buildRust, type CargoOptions } from "./cargo.ts";
 
@@ -27,14 +29,9 @@ export async function buildProject(folder: string, options: CargoOptions = {}): 
   const bytes = await compile(folder, options);
   const path = join(folder, PROJECT_FILES.component);
   // A host that is running may read it at any moment, and must never see half of it.
-  const partial = join(folder, `.${PROJECT_FILES.component}.${crypto.randomUUID()}`);
   try {
-    if (!existsSync(path) || !readFileSync(path).equals(bytes)) {
-      writeFileSync(partial, bytes);
-      renameSync(partial, path);
-    }
+    if (!existsSync(path) || !readFileSync(path).equals(bytes)) replaceFileSync(path, bytes);
   } catch (error) {
-    rmSync(partial, { force: true });
     throw usageError(...fileProblem(error, "write the plugin"), { file: path });
   }
   return { path, digest: digestOf(bytes), size: bytes.length };

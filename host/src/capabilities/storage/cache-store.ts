@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Grant } from "../../grants/grant.ts";
 import { runError } from "../../support/errors.ts";
 import { fileProblem } from "../../support/files.ts";
+import { replaceFileSync } from "../../support/replace-file.ts";
 import type { Secrets } from "../broker/secrets.ts";
 
 const VERSION = 1;
@@ -64,8 +65,7 @@ export class CacheStore {
     const entries = [...this.entries.values()].filter((entry) => !hasSecret(entry));
     try {
       mkdirSync(dirname(this.file), { recursive: true });
-      writeFileSync(`${this.file}.part`, JSON.stringify({ version: VERSION, entries }), { mode: 0o600 });
-      renameSync(`${this.file}.part`, this.file);
+      replaceFileSync(this.file, JSON.stringify({ version: VERSION, entries }), { mode: 0o600, soleWriter: true });
     } catch (error) {
       throw runError(...fileProblem(error, "save a plugin's cache"), { file: this.file });
     }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { FirstFile, FollowMemory } from "../../step-api/step.ts";
 import type { StoredObject } from "../../store/store.ts";
 import { formatProblem, type Problem } from "../../support/errors.ts";
-import { readStored, replaceFile } from "./store.ts";
+import { readStored, writeStored } from "./store.ts";
 
 /** What a run knows of the folders that it follows, across restarts. */
 export class Followed implements FollowMemory {
@@ -66,6 +66,6 @@ export class Followed implements FollowMemory {
   private save(): Promise<void> {
     const reasons = [...this.aside].map(([path, { problem }]) => [path, { reason: formatProblem(problem) }]);
     const stored = { setAside: Object.fromEntries(reasons), firsts: this.firsts };
-    return replaceFile(this.path, Buffer.from(`${JSON.stringify(stored, null, 2)}\n`));
+    return writeStored(this.path, Buffer.from(`${JSON.stringify(stored, null, 2)}\n`));
   }
 }

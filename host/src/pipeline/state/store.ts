@@ -5,14 +5,16 @@
 //   run/litter          the hidden files that outputs grow in, a JSON string a line
 //   run/N.checkpoint    the last checkpoint of track N, as MessagePack
 //   run/*               rows that wait for a later track or for the end of their file
+
 import { existsSync } from "node:fs";
-import { appendFile, mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { appendFile, mkdir, readdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
 import { pack } from "msgpackr/pack";
 import { unpack } from "msgpackr/unpack";
 import type { StepReport } from "../../capabilities/broker/step-facts.ts";
 import { runError, usageError } from "../../support/errors.ts";
-import { failingAs, shownPath, syncFolder, writeFully } from "../../support/files.ts";
+import { failingAs, shownPath } from "../../support/files.ts";
+import { replaceFile } from "../../support/replace-file.ts";
 import type { Snapshots } from "../run/runner.ts";
 import type { Tally } from "../worker/node-emitter.ts";
 import type { Fingerprint } from "./fingerprint.ts";
@@ -75,7 +77,7 @@ export class StateStore {
       const message = "this folder has a `run` or `run.json` that no run made. Give --state a new or empty folder.";
       throw usageError("state-foreign", message, { file: shownPath(this.folder) });
     }
-    if (text === undefined) await replaceFile(this.recordPath, BLANK);
+    if (text === undefined) await writeStored(this.recordPath, BLANK);
   }
 
   async read(): Promise<StoredRun | undefined> {
@@ -102,12 +104,12 @@ export class StateStore {
 
   async writeRecord({ format: _, history, ...rest }: RunRecord): Promise<void> {
     const record = { format: STATE_FORMAT, ...rest, history: history && pack(history).toString("base64") };
-    await replaceFile(this.recordPath, Buffer.from(JSON.stringify(record)));
+    await writeStored(this.recordPath, Buffer.from(JSON.stringify(record)));
   }
 
   writeCheckpoint(track: number, checkpoint: Checkpoint): Promise<void> {
     // The library reuses its buffer, and another track may pack while this one is being written.
-    return replaceFile(join(this.runFolder, `${track}.checkpoint`), Buffer.from(pack(checkpoint)));
+    return writeStored(join(this.runFolder, `${track}.checkpoint`), Buffer.from(pack(checkpoint)));
   }
 
   /** Removes a track's checkpoint, and then the files of the actors with these names. */
@@ -143,7 +145,7 @@ export class StateStore {
 
   /** Forgets every run. Plugins' caches stay. */
   async reset(): Promise<void> {
-    await replaceFile(this.recordPath, BLANK);
+    await writeStored(this.recordPath, BLANK);
     await this.clearRun();
     await this.keeping(() => rm(join(this.folder, "followed.json"), { force: true }));
   }
@@ -170,16 +172,8 @@ export async function readStored<Stored>(path: string, decode: (bytes: Buffer) =
   }
 }
 
-export function replaceFile(path: string, bytes: Uint8Array): Promise<void> {
-  return failingAs("keep the run's state", shownPath(path), async () => {
-    const file = await open(`${path}.new`, "w", 0o600);
-    try {
-      await writeFully(file, bytes, 0);
-      await file.datasync();
-    } finally {
-      await file.close();
-    }
-    await rename(`${path}.new`, path);
-    await syncFolder(dirname(path));
-  });
+export function writeStored(path: string, bytes: Uint8Array): Promise<void> {
+  return failingAs("keep the run's state", shownPath(path), () =>
+    replaceFile(path, bytes, { mode: 0o600, soleWriter: true }),
+  );
 }

@@ -1,8 +1,10 @@
 // `sluiceway/testing`: runs a plugin of any kind, or a connector, on the real host, from any test runner.
+
 import { Batch, type Row, type SchemaInput } from "../../batch/batch.ts";
 import type { LogEntry } from "../../capabilities/broker.ts";
 import type { Kind, Manifest } from "../../contract/documents.ts";
 import { throwProblems } from "../../support/errors.ts";
+import { Semaphore } from "../../support/semaphore.ts";
 import { type CheckName, checkConformance } from "./conformance.ts";
 import { perform, signatureOf } from "./direct.ts";
 import { type Pace, Rig, type SentRequest, type TestOptions, type TestResult, type TestRun } from "./rig.ts";
@@ -34,7 +36,8 @@ export async function loadPlugin(plugin: string, options: TestOptions = {}): Pro
 /** Each method is a run of its own, and they take turns. A failed run throws a `SluicewayError`. */
 export class PluginUnderTest {
   private latest?: TestRun;
-  private queue: Promise<unknown> = Promise.resolve();
+  /** Logs and requests belong to one run, so runs must not overlap. */
+  private readonly queue = new Semaphore(1);
 
   /** @internal */
   constructor(private readonly rig: Rig) {}
@@ -90,7 +93,7 @@ export class PluginUnderTest {
 
   /** Runs the conformance checks, starting from the latest run. Gives their names, or throws with each failure. */
   conforms({ skip }: { skip?: readonly CheckName[] } = {}): Promise<CheckName[]> {
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       if (!this.latest) throw new TypeError("Run the plugin once first: the checks start from that run's rows.");
       const results = await checkConformance(this.rig, this.latest, skip);
       const problems = results.flatMap(({ check, failure }) =>
@@ -106,7 +109,7 @@ export class PluginUnderTest {
   }
 
   close(): Promise<void> {
-    return this.inTurn(() => this.rig.close());
+    return this.queue.run(() => this.rig.close());
   }
 
   private run(kind: Kind, rows: Rows | undefined, use: Use, more: Partial<TestRun> = {}): Promise<TestResult> {
@@ -119,17 +122,10 @@ export class PluginUnderTest {
       ...Object.fromEntries(others),
     };
     const job = { kind, with: use.with, settings, http, limit, inputs, ...more };
-    return this.inTurn(() => {
+    return this.queue.run(() => {
       this.latest = job;
       return perform(this.rig, job, { batchRows, batchBytes, workers });
     });
-  }
-
-  /** Logs and requests belong to one run, so runs must not overlap. */
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.queue.then(work, work);
-    this.queue = result;
-    return result;
   }
 }
 
