@@ -36,6 +36,8 @@ test("a query that orders or computes says of untyped text what it says of the d
     "select max(s.v), min(s['v']), max((s).v) from (select {v: n} s from input)",
     "select x, input.k from input join (select 2 as x union all select 2.5) t using (x)",
     "select a.k, b.k from input a asof join (from input where k = 'a') b using (n) order by a.n",
+    "select k from input join range(3) t(x) using (x) union all select k from input join range(0, 10, 3) t(n) using (n)",
+    "select n + 0 from input cross join (select 1) join (select 9 as n union all select 80) t using (n) order by n desc",
     "select max(u) from (select unnest([n, x]) as u from input)",
     "select a.k, b.k from input a asof join input b on a.n > b.n order by a.n",
   ];
@@ -82,6 +84,38 @@ test("a join of two untyped columns matches their text", async () => {
   };
   await (await testHost()).run({ steps }, { cwd: folder.path });
   expect(folder.read("out.csv")).toBe("id,y\n7,Z\n007,\n");
+});
+
+test("summarize orders codes by value, and shows them as written", async () => {
+  const rows = csv("k,code,n,zip | a,025,9,00501 | b,9,100,10001 | c,100,80, | d,,1,00999");
+  const extremes = (text) => values(rows, `select column_name, min, max, avg from (${text})`);
+  expect(await extremes("summarize input")).toEqual(["k a d ", "code 9 100 ", "n 1 100 47.5", "zip 00501 10001 "]);
+  expect(await extremes("summarize select n as code, code as c from input where n < 90")).toEqual([
+    "code 1 80 30.0",
+    "c 025 100 ",
+  ]);
+  expect((await query(rows, "summarize select code from input"))[0]).toMatchObject({ min: "9", max: "100", count: 4 });
+  const stacked = query(rows, "summarize unpivot input on code, zip into name c value v");
+  expect((await failureOf(stacked)).message).toMatch(/`summarize` would order it as text/);
+});
+
+test.each([
+  ["9 | 010 | 100", "(values (9), (10), (100))", "9,010,100"],
+  ["2024-03-09 | 2024-03-10", "(values (date '2024-03-10'))", "2024-03-10"],
+  ["1.5 | 2", "(values (2))", /Join with `on`/],
+  ["1.25 | 2", "(values (1.3))", /Join with `on`/],
+  ["2024-03-09 14:00", "(values (date '2024-03-09'))", /Join with `on`/],
+])("using after another join matches %s with %s exactly, or refuses", async (rows, table, expected) => {
+  const joins = [
+    `input a cross join (select 1) join ${table} t(v) using (v)`,
+    `input a cross join (select 1) natural join ${table} t(v)`,
+    `${table} t(v) join (input a cross join (select 1)) using (v)`,
+  ];
+  for (const join of joins) {
+    const matching = values(csv(`v | ${rows}`), `select a.v from ${join} order by v`, { read: { header: true } });
+    if (typeof expected === "string") expect((await matching).join(), join).toBe(expected);
+    else expect((await failureOf(matching)).message, join).toMatch(expected);
+  }
 });
 
 test("an odd value stops the query at its line, unless the query leaves it out", async () => {

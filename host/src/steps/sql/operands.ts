@@ -24,6 +24,14 @@ export interface Reader extends Reading {
 
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 
+/** A fraction or a time of day would be rounded to the other side's type, which is not known here. */
+const CAST_EXACTLY: Partial<Record<Kind, number>> = {
+  number: Seen.NUMBER | Seen.CODE | Seen.UNUSUAL,
+  moment: Seen.DATE,
+  time: Seen.TIME,
+  bool: Seen.BOOL,
+};
+
 export class Operands {
   /** Rises with each change to the query. */
   edits = 0;
@@ -47,6 +55,12 @@ export class Operands {
   keepsSpelling({ untyped }: Value): boolean {
     if (!untyped || untyped.columns.every(({ numeric }) => numeric)) return false;
     return untyped.columns.some(({ unplanned }) => unplanned) || ((findingsOf(untyped)?.seen ?? 0) & Seen.CODE) !== 0;
+  }
+
+  /** Whether DuckDB's own cast, to any type of this kind, gives each text its value or else fails. */
+  castsExactly({ untyped }: Value, kind: Kind | undefined): boolean {
+    const seen = (untyped && findingsOf(untyped)?.seen) ?? 0;
+    return (seen & ~((kind && CAST_EXACTLY[kind]) ?? 0)) === 0;
   }
 
   edit(node: Syntax, make: (old: Syntax) => Syntax): void {

@@ -1,5 +1,6 @@
 // Follows untyped text through a query's tables, subqueries and aliases, and converts it only where its value is
 // needed. Everywhere else, the query sees it as it was written.
+import { usageError } from "../../support/errors.ts";
 import type { Signature } from "./calls.ts";
 import { Expressions } from "./expressions.ts";
 import type { Table } from "./messages.ts";
@@ -15,6 +16,7 @@ import {
   UNKNOWN_COLUMNS,
   type Value,
 } from "./scope.ts";
+import { orderCodes } from "./summarize.ts";
 import {
   call,
   columnRef,
@@ -238,19 +240,34 @@ export class Rewriter {
         const name = fold(node.function?.function_name);
         const value = this.expressions.visit(node.function ?? {}, scope);
         if (name === "unnest") return [{ name, value }];
-        return name === "range" || name === "generate_series" ? [{ name, value: {} }] : UNKNOWN_COLUMNS;
+        if (name !== "range" && name !== "generate_series") return UNKNOWN_COLUMNS;
+        // A series of times has three arguments, and the last is an interval.
+        const step = node.function?.arguments?.[2]?.expression;
+        const kind = step ? this.expressions.visit(structuredClone(step), scope).kind : "number";
+        return [{ name, value: { kind: kind === "interval" ? "moment" : kind } }];
       }
       case "PIVOT":
         return this.pivot(node, scope);
       case "SHOW_REF":
-        if (node.query)
-          for (const output of this.outputs(node.query, this.query(node.query, scope)))
-            if (!this.operands.keepsSpelling(output.value))
-              this.operands.convert(output, this.operands.family(output.value, true));
+        if (node.query) this.show(node, node.query, scope);
         return UNKNOWN_COLUMNS;
       default:
         return UNKNOWN_COLUMNS;
     }
+  }
+
+  /** `describe` and `summarize` see untyped text as the values that it holds, but for codes. */
+  private show(node: Syntax, query: Syntax, scope: Scope): void {
+    const columns = this.query(query, scope);
+    const isSummary = node.show_type === "SUMMARY";
+    if (isSummary && columns.some(({ unknown }) => unknown)) this.expressions.refuseOrder(columns, "this `summarize`");
+    const codes = new Map<number, Value>();
+    for (const [at, output] of this.outputs(query, columns).entries()) {
+      const family = this.operands.family(output.value, true);
+      if (!this.operands.keepsSpelling(output.value)) this.operands.convert(output, family);
+      else if (family && !output.value.list) codes.set(at, output.value);
+    }
+    if (isSummary && codes.size > 0) orderCodes(node, codes, this.operands);
   }
 
   private join(node: Syntax, scope: Scope): ScopeColumn[] {
@@ -267,21 +284,30 @@ export class Rewriter {
       const twin = twinOf(column, right);
       if (!twin) continue;
       const sides = [this.joined(node.left ?? {}, column), this.joined(node.right ?? {}, twin)];
+      const before = [column.value, twin.value];
       const ordered = node.ref_type === "ASOF" && fold(column.name) === fold(names.at(-1));
       if (ordered && node.left?.type === "JOIN") this.expressions.refuseOrder([column], "`asof` with `using`");
-      if (node.left?.type === "JOIN") sides[0].value = column.value.untyped ? { kind: "text" } : column.value;
       this.operands.compare(sides, ordered);
-      if (column.value.untyped && sides[0].value.converted) column.value = sides[0].value;
-      twin.value = sides[1].value;
+      for (const [at, table] of [node.left, node.right].entries()) {
+        const { kind, converted } = sides[at].value;
+        if (!before[at].untyped || !converted) continue;
+        if (table?.type !== "JOIN") [column, twin][at].value = sides[at].value;
+        else if (!this.operands.castsExactly(before[at], kind)) throw inexactUsing(column.name);
+      }
     }
     if (node.join_type === "SEMI" || node.join_type === "ANTI") return left;
     const merged = left.flatMap((column) => {
       const twin = twinOf(column, right);
       if (!twin) return [column];
       const both = [column.value, twin.value];
+      // Text that was left to DuckDB's cast is still text, and the column is that of the side whose rows are kept.
+      const kept = node.join_type === "RIGHT" ? twin.value : column.value;
+      const isCast = both.some(({ kind }) => kind !== "text" && kind) && both.some(({ untyped }) => untyped);
       const value = both.every(({ untyped }) => untyped)
         ? { untyped: united(both) }
-        : { kind: column.value.kind ?? twin.value.kind };
+        : isCast
+          ? kept
+          : { kind: column.value.kind ?? twin.value.kind };
       return [
         { ...column, table: undefined, value },
         { ...column, hidden: true },
@@ -290,10 +316,14 @@ export class Rewriter {
     return [...merged, ...right.map((column) => (twinOf(column, left) ? { ...column, hidden: true } : column))];
   }
 
-  /** A column of `using` as an operand. To change it puts a `select` around its table. */
+  /**
+   * A column of `using` as an operand. To change it puts a `select` around its table. Around a join, that would hide
+   * the names of its tables, so there the change goes nowhere.
+   */
   private joined(table: Syntax, { name, value }: ScopeColumn): Operand {
     const node = (): Syntax => {
       const item = columnRef(name);
+      if (table.type === "JOIN") return item;
       const star = { class: "STAR", type: "STAR", replace_list: [{ key: name, value: item }] };
       const alias = table.alias ?? table.table_name;
       replace(table, (old) => ({
@@ -322,6 +352,11 @@ export class Rewriter {
     // Only their names can be relied on, as the others come first.
     return [...UNKNOWN_COLUMNS, ...made, ...within.columns];
   }
+}
+
+function inexactUsing(name: string): Error {
+  const message = `"${name}" has no type, and after another join, \`using\` could round or misread it to match. Join with \`on\`, or give it a type with \`types\` where it is read.`;
+  return usageError("bad-query", message, { property: "query" });
 }
 
 /** A string that is a result has become text. */

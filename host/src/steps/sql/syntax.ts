@@ -57,6 +57,7 @@ export interface Syntax {
   pivots?: { entries?: { star_expr?: Syntax }[] }[];
   unpivot_names?: string[];
   query?: Syntax;
+  show_type?: string;
   values?: Syntax[][];
 
   // Queries
