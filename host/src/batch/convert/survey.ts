@@ -4,15 +4,9 @@ import type { Column } from "../types.ts";
 import { Moment } from "./calendar.ts";
 import type { ConvertOptions } from "./conversion.ts";
 import { type DecimalMark, knownMark } from "./locale.ts";
-import {
-  keepsDigits,
-  type Numeral,
-  numeralToFloat,
-  PlainScanner,
-  readNumeral,
-  SAFE_DIGITS,
-} from "./number-spelling.ts";
+import { keepsDigits, type Numeral, numeralToFloat, readNumeral, SAFE_DIGITS } from "./number-spelling.ts";
 import { spells } from "./plain.ts";
+import { highestBit, PlainNumbers } from "./plain-numbers.ts";
 import { spellings } from "./spelling.ts";
 import { EITHER_ORDER, NO_SUCH_DAY, SHORT_YEAR, TimeReader } from "./time-spelling.ts";
 import { findZone, offsetOfWallClock, type Zone } from "./zone.ts";
@@ -124,7 +118,7 @@ export function staysText({ seen }: Findings): boolean {
 export class Surveyor {
   private found = noFindings();
   private readonly mark: DecimalMark | undefined;
-  private readonly scanners: Record<DecimalMark, PlainScanner>;
+  private readonly plain: Record<DecimalMark, PlainNumbers>;
   private readonly times: TimeReader;
   private eitherOrder?: TimeReader;
   private readonly zone: Zone | undefined;
@@ -132,7 +126,7 @@ export class Surveyor {
 
   constructor(private readonly options: SurveyOptions = {}) {
     this.mark = knownMark(options);
-    this.scanners = { ".": new PlainScanner("."), ",": new PlainScanner(",") };
+    this.plain = { ".": new PlainNumbers("."), ",": new PlainNumbers(",") };
     this.times = new TimeReader("timestamp", options);
     this.zone = options.timeZone === undefined ? undefined : findZone(options.timeZone);
   }
@@ -140,18 +134,23 @@ export class Surveyor {
   /** The findings of these values alone, but that a decimal mark which earlier ones proved is taken as known. */
   survey(column: Column): Findings {
     const proved = this.found.seen & (Seen.POINT | Seen.COMMA);
-    const found = { ...noFindings(), seen: proved };
+    const found = noFindings();
+    found.seen = proved;
     this.found = found;
     const { length, validity } = column;
     const offsets = offsetsOf(column);
     const bytes = valuesOf(column);
     const spelling = spellings(column);
     const last = this.options.thorough ? 0 : Seen.WORD | Seen.UNREADABLE | Seen.CODE;
+    let nextNull = validity ? 0 : length;
     for (let row = 0; row < length && (found.seen & last) === 0; row++) {
-      if (validity && !isValid(validity, row)) continue;
+      if (row >= nextNull) {
+        for (nextNull = row; nextNull < length && isValid(validity, nextNull); ) nextNull++;
+        if (row === nextNull) continue;
+      }
       const next =
         bytes[offsets[row]] <= 0x39 && offsets[row + 1] - offsets[row] <= LONGEST_PLAIN
-          ? this.takeNumbers(column, row)
+          ? this.takeNumbers(bytes, offsets, row, nextNull)
           : row;
       if (next > row) {
         row = next - 1;
@@ -178,40 +177,23 @@ export class Surveyor {
     return this.options.pattern === undefined && isPlainlyWord(bytes, start, end) ? Seen.WORD : 0;
   }
 
-  /** Takes in plain numbers from the row `first` on, and gives the row after them. */
-  private takeNumbers(column: Column, first: number): number {
-    const { length, validity } = column;
-    const offsets = offsetsOf(column);
-    const bytes = valuesOf(column);
+  /** Takes in plain numbers from the row `first` up to `last` at most, and gives the row after them. */
+  private takeNumbers(bytes: Uint8Array, offsets: Int32Array, first: number, last: number): number {
     const { found } = this;
     const mark = this.mark ?? (found.seen & Seen.COMMA ? "," : ".");
-    const scanner = mark === "." ? this.scanners["."] : this.scanners[","];
-    const own = mark === "." ? found["."] : found[","];
+    const run = mark === "." ? this.plain["."] : this.plain[","];
     const doubtedScale = this.options.decimalMark === "unknown" && !(found.seen & proofOf(mark)) ? 3 : -1;
-    let numbers = 0;
-    let fractions = 0;
-    let longestInteger = 0;
-    let row = first;
-    for (; row < length; row++) {
-      if (validity && !isValid(validity, row)) continue;
-      const start = offsets[row];
-      const end = offsets[row + 1];
-      if (Number.isNaN(scanner.scan(bytes, start, end))) break;
-      const { scale } = scanner;
-      const lead = bytes[start] === 0x2d ? start + 1 : start;
-      const whole = end - lead - (scale > 0 ? scale + 1 : 0);
-      if ((whole > 1 && bytes[lead] === 0x30) || bytes[end - 1] < 0x30 || scale === doubtedScale) break;
-      numbers++;
-      if (scale > 0) {
-        fractions++;
-        widen(own, whole, scale, bytes[end - 1] === 0x30);
-      } else if (whole > longestInteger) longestInteger = whole;
-    }
-    if (numbers === 0) return row;
-    found.numbers += numbers;
-    found.seen |= Seen.NUMBER | (fractions === 0 ? 0 : mark === "." ? Seen.POINT : Seen.COMMA | Seen.UNUSUAL);
-    if (longestInteger > 0) for (const digits of [found["."], found[","]]) widen(digits, longestInteger, 0, false);
-    return row;
+    const next = run.measure(bytes, offsets, first, last, doubtedScale);
+    if (next === first) return next;
+    const own = mark === "." ? found["."] : found[","];
+    own.whole = Math.max(own.whole, highestBit(run.wholes));
+    own.scale = Math.max(own.scale, highestBit(run.scales));
+    own.scales |= run.scales;
+    own.padded |= run.padded;
+    if (run.integers !== 0) widen(mark === "." ? found[","] : found["."], highestBit(run.integers), 0, false);
+    found.numbers += next - first;
+    found.seen |= Seen.NUMBER | (run.scales === 1 ? 0 : mark === "." ? Seen.POINT : Seen.COMMA | Seen.UNUSUAL);
+    return next;
   }
 
   private read(text: string): number {
