@@ -28,3 +28,12 @@ test("every link in the manual leads to a file and a heading that exist", () => 
   expect(links.length).toBeGreaterThan(50);
   expect(broken).toEqual([]);
 });
+
+test("the files that the architecture page walks through exist", () => {
+  const sources = readdirSync(packagePath("host/src"), { recursive: true }).map((name) => `/${name}`);
+  const named = [...readFileSync(packagePath("docs/architecture.md"), "utf8").matchAll(/`([\w/-]+\.ts)`/g)];
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.map(([, name]) => name).filter((name) => !sources.some((path) => path.endsWith(`/${name}`)))).toEqual(
+    [],
+  );
+});
