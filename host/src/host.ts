@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import type { Batch } from "./batch/batch.ts";
 import type { BrokerOptions } from "./capabilities/broker.ts";
+import { Tenant } from "./capabilities/fuel-account.ts";
 import type { Sink } from "./connectors/api/sink.ts";
 import type { Source } from "./connectors/api/source.ts";
 import type { Parsed } from "./pipeline/bytes.ts";
@@ -53,6 +54,7 @@ export class Host {
   private readonly closing = new AbortController();
   private readonly calls = new Set<Promise<unknown>>();
   private readonly sessions = new Set<Session>();
+  private readonly tenants = new Map<string, Tenant>();
 
   /** @internal */
   constructor(
@@ -63,7 +65,13 @@ export class Host {
     const pool = new ThreadPool(packagePath("dist/worker.cjs"));
     // A thread takes longer to start than a small pipeline takes to plan, so the first starts now.
     pool.warm(1);
-    this.hostContext = { ...tuning, pool, manifests: new Map(), capabilities: options };
+    this.hostContext = {
+      ...tuning,
+      pool,
+      manifests: new Map(),
+      tenant: (name) => this.tenant(name),
+      capabilities: options,
+    };
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -158,6 +166,13 @@ export class Host {
         await pipelineSession({ ...job, options: { ...options, steps: job.options.steps } }, options),
       );
     });
+  }
+
+  /** The fuel and the budget of the calls that name this `tenant`. */
+  tenant(name: string): Tenant {
+    const tenant = this.tenants.get(name) ?? new Tenant();
+    this.tenants.set(name, tenant);
+    return tenant;
   }
 
   /** Cancels what is still running and ends the threads. An idle host never keeps Node alive, closed or not. */

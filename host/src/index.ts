@@ -1,6 +1,7 @@
 export { Batch, type Row, type SchemaInput } from "./batch/batch.ts";
 export type { Field, Schema, Type } from "./batch/types.ts";
 export type { HttpStandIn, LogEntry } from "./capabilities/broker.ts";
+export type { Tenant } from "./capabilities/fuel-account.ts";
 export type {
   ConfigureContext,
   ConnectorProperties,

@@ -10,9 +10,9 @@ import { loadComponent } from "../../host/src/sandbox/load.ts";
 import { Inadmissible } from "../../host/src/sandbox/wasm/reader.ts";
 import { buildAssemblyScript } from "../../host/src/toolkit/build.ts";
 
-async function failureOn(rows, whenLoaded = () => {}, debug = true) {
+async function failureOn(rows, whenLoaded = () => {}, debug = true, fuel = undefined) {
   const { path } = await buildAssemblyScript(`${import.meta.dirname}/clumsy.as.ts`, { debug });
-  const factory = await loadFactory(await loadComponent(path), DEFAULT_LIMITS);
+  const factory = await loadFactory(await loadComponent(path), { ...DEFAULT_LIMITS, fuel });
   const instance = factory.create({}, { step: "one", plugin: "clumsy" });
   const setup = { kind: "transform", step: "one", properties: {}, inputs: { in: [] }, preview: false, form: false };
   instance.call("lifecycle", "configure", encodeDocument(setup));
@@ -25,8 +25,8 @@ async function failureOn(rows, whenLoaded = () => {}, debug = true) {
   }
 }
 
-test("a trap shows the author's functions, files and lines", async () => {
-  const { message, detail } = await failureOn(0);
+test.each([undefined, 1e9])("a trap shows the author's functions, files and lines, with %s fuel", async (fuel) => {
+  const { message, detail } = await failureOn(0, undefined, true, fuel);
   expect(message).toContain("divide by zero");
   expect(detail.split("\n").slice(0, 2)).toEqual([
     "  at share (clumsy.as.ts:15)",
@@ -46,17 +46,22 @@ test.each([
   }
 });
 
-test("a debugger gets the sources, and its map puts a trap on the right line", async () => {
+test.each([undefined, 1e9])("a debugger gets the sources and a trap's line, with %s fuel", async (fuel) => {
   const session = new Session();
   const maps = new Map();
   const pauses = [];
   session.connect();
   session.on("Debugger.scriptParsed", ({ params }) => maps.set(params.scriptId, params.sourceMapURL));
   session.on("Debugger.paused", ({ params }) => pauses.push(params.callFrames[0].location));
-  await failureOn(0, () => {
-    session.post("Debugger.enable");
-    session.post("Debugger.setPauseOnExceptions", { state: "all" });
-  });
+  await failureOn(
+    0,
+    () => {
+      session.post("Debugger.enable");
+      session.post("Debugger.setPauseOnExceptions", { state: "all" });
+    },
+    true,
+    fuel,
+  );
   session.disconnect();
 
   const [{ scriptId, columnNumber }] = pauses;

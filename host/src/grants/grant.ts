@@ -38,7 +38,7 @@ export interface Entry extends Permissions {
   /** In place of a digest: every build that this key has signed under this name. */
   signer?: Signer;
   columns?: ColumnRules;
-  limits: { memory?: number; callTime?: number };
+  limits: { memory?: number; callTime?: number; fuel?: number };
   /** Bytes that a step may write to files and spill from indexes. */
   disk?: number;
   place: Place;

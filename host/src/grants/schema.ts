@@ -6,6 +6,7 @@ import { canonicalOrigin } from "./urls.ts";
 const BYTES: Record<string, number> = { KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 };
 const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 const AMOUNT = String.raw`(?=[\d.]*[1-9])\d{1,9}(\.\d+)?`;
+const WHOLE = "a whole number above 0, such as 1000000000";
 const MOST_MEMORY = 4 * BYTES.GiB;
 
 export function bytesOf(text: string): number {
@@ -102,6 +103,10 @@ const entry = mapping({
       "call-time": optional(
         matching(`${AMOUNT} ?${timeUnit}`, "a time such as 500ms, 10s or 2min"),
         "The time of each call, without waits on the host. By default 10s.",
+      ),
+      fuel: optional(
+        v.pipe(v.number(WHOLE), v.safeInteger(WHOLE), v.minValue(1, WHOLE)),
+        "The work of each call, in units of about one WebAssembly instruction. By default there is no limit.",
       ),
       disk: optional(size, "What a step may write to files and spill from indexes in one run. By default 4GiB."),
     }),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { BrokerOptions } from "../capabilities/broker.ts";
+import { FuelLedger } from "../capabilities/fuel-account.ts";
 import { type GrantFile, type Grants, NO_GRANTS, parseGrants } from "../grants/index.ts";
 import type { PluginStepType } from "../plugin-adapter/context.ts";
 import { unlessAborted } from "../support/cancellation.ts";
@@ -22,6 +23,8 @@ export interface PipelineOptions extends LoadOptions {
   grants?: GrantSource;
   /** Gets this call's log, in place of the host's `onLog`. */
   onLog?: BrokerOptions["onLog"];
+  /** Whose work this is. Its plugins are metered, and pay into `host.tenant(name)`. */
+  tenant?: string;
   /** Cancels the call. */
   signal?: AbortSignal;
   /** @internal Trusted step types besides those that ship, by `use`. */
@@ -36,13 +39,16 @@ export interface Job {
   grants(): Grants;
   grantFile?: string;
   options: PipelineOptions;
+  fuel: FuelLedger;
+  isSession?: boolean;
 }
 
 export function loadJob(hostContext: HostContext, source: PipelineSource, options: PipelineOptions): Job {
   const definition = loadPipeline(source, options);
-  const { grants: given } = options;
+  const { grants: given, tenant } = options;
+  const fuel = new FuelLedger(tenant === undefined ? undefined : hostContext.tenant(tenant));
   if (typeof given === "object")
-    return { hostContext, definition, options, grants: () => parseGrants({ value: given }, definition.folder) };
+    return { hostContext, definition, options, fuel, grants: () => parseGrants({ value: given }, definition.folder) };
   const beside =
     definition.file === undefined
       ? undefined
@@ -54,11 +60,11 @@ export function loadJob(hostContext: HostContext, source: PipelineSource, option
     if (given === undefined && !existsSync(grantFile)) return { ...NO_GRANTS, file, folder: definition.folder };
     return parseGrants({ text: readTextFile(file, "grant file"), file }, dirname(grantFile));
   };
-  return { hostContext, definition, options, grants, grantFile };
+  return { hostContext, definition, options, fuel, grants, grantFile };
 }
 
 export function openPipelineContext(
-  { hostContext, definition, grants, options }: Job,
+  { hostContext, definition, grants, options, fuel, isSession }: Job,
   readOnly: boolean,
   stateFolder?: string,
 ): PipelineContext {
@@ -69,6 +75,8 @@ export function openPipelineContext(
       definition,
       grants: grants(),
       readOnly,
+      fuel,
+      isSession,
       stateFolder,
       signal: options.signal ?? new AbortController().signal,
     },

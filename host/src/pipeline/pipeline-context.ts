@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { basename, join } from "node:path";
 import { type BrokerOptions, CapabilityBroker, type LogEntry } from "../capabilities/broker.ts";
+import type { FuelLedger, Tenant } from "../capabilities/fuel-account.ts";
 import type { Manifest } from "../contract/documents.ts";
 import type { Grants } from "../grants/index.ts";
 import type { PluginScope } from "../plugin-adapter/loader.ts";
@@ -36,6 +37,7 @@ export interface Tuning {
 export interface HostContext extends Tuning {
   pool: ThreadPool;
   manifests: Map<string, Manifest>;
+  tenant(name: string): Tenant;
   capabilities: BrokerOptions;
 }
 
@@ -43,6 +45,9 @@ export interface PipelineSetup {
   definition: Pick<Definition, "folder" | "settings" | "file">;
   grants: Grants;
   readOnly: boolean;
+  fuel: FuelLedger;
+  /** A session outlives its failed calls, so they must end without ending a thread. */
+  isSession?: boolean;
   signal: AbortSignal;
   stateFolder?: string;
 }
@@ -51,7 +56,7 @@ export interface PipelineSetup {
 export class PipelineContext {
   readonly broker: CapabilityBroker;
   private readonly ending = new AbortController();
-  private readonly end = (): void => this.ending.abort(cancelled());
+  readonly cancel = (): void => this.ending.abort(cancelled());
   /** Aborts when the caller cancels, and once the pipeline context is closed. */
   readonly signal: AbortSignal = this.ending.signal;
   private readonly sharedThreads: Thread[] = [];
@@ -78,8 +83,8 @@ export class PipelineContext {
       parent?.broker,
     );
     setMaxListeners(0, this.signal);
-    if (setup.signal.aborted) this.end();
-    setup.signal.addEventListener("abort", this.end);
+    if (setup.signal.aborted) this.cancel();
+    setup.signal.addEventListener("abort", this.cancel);
   }
 
   /** For one plan of a session: it has capabilities and a scratch folder of its own, and shares the threads. */
@@ -131,6 +136,8 @@ export class PipelineContext {
       hostSteps,
       manifests: this.hostContext.manifests,
       signal: this.signal,
+      fuel: this.setup.fuel,
+      meterAll: this.setup.isSession === true || this.setup.fuel.tenant !== undefined,
       workers: this.hostContext.workers,
       thread: (index) => this.sharedThread(index),
     };
@@ -191,8 +198,8 @@ export class PipelineContext {
   }
 
   async close(): Promise<void> {
-    this.setup.signal.removeEventListener("abort", this.end);
-    this.end();
+    this.setup.signal.removeEventListener("abort", this.cancel);
+    this.cancel();
     await this.closeAll([...this.owned].map((thing) => this.closeOwned(thing)));
     for (const thread of [...this.taken].reverse()) this.releaseThread(thread);
     this.scratchFolder?.remove();

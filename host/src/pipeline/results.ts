@@ -20,6 +20,8 @@ export interface StepSummary {
   empty: number;
   /** Time spent on workers, added over all of them. */
   milliseconds: number;
+  /** The fuel that its plugins have used, in sessions, for tenants and under `limits.fuel`. */
+  fuel?: number;
   /** Bytes of memory in the step's largest plugin instance. */
   memory?: number;
   /** Calls that its grant refused. */

@@ -1,4 +1,5 @@
 import type { Access } from "../capabilities/broker.ts";
+import type { FuelAccount } from "../capabilities/fuel-account.ts";
 import { createCapabilities } from "../capabilities/imports.ts";
 import type { FunctionSignature } from "../contract/documents.ts";
 import { type PlannedConversion, withServices } from "../expressions/services.ts";
@@ -7,6 +8,7 @@ import { type Factory, type Instance, type Limits, loadFactory } from "../sandbo
 import type { OperatorContext } from "../step-api/operator.ts";
 import { backOff } from "../support/back-off.ts";
 import { runError, SluicewayError } from "../support/errors.ts";
+import { FuelBill } from "./fuel-bill.ts";
 import { relayFunctions } from "./functions.ts";
 import { OutputBudget } from "./output-budget.ts";
 
@@ -18,6 +20,8 @@ export interface GuestSpec {
   plugin: string;
   /** Without it no capability works, which is how a plugin is described. */
   access?: Access;
+  /** Set when it is metered. */
+  account?: FuelAccount;
   setup?: Uint8Array;
   /** Set where the instance that planning configured can go on to do the work. No other step has the same. */
   handover?: number;
@@ -40,6 +44,7 @@ export class Guest {
   private opened = false;
   private lost = false;
   private readonly budget: OutputBudget;
+  private bill?: FuelBill;
 
   private constructor(
     readonly spec: GuestSpec,
@@ -48,6 +53,7 @@ export class Guest {
     private readonly retryPolicy?: RetryPolicy,
   ) {
     this.budget = new OutputBudget(spec.plugin, spec.limits.memory);
+    this.bill = spec.account && new FuelBill(spec.account);
   }
 
   static async load(spec: GuestSpec, retryPolicy?: RetryPolicy): Promise<Guest> {
@@ -57,6 +63,7 @@ export class Guest {
     if (planned) {
       justConfigured.delete(spec.handover);
       [guest.running, guest.configured, planned.running] = [planned.running, true, undefined];
+      guest.bill = planned.bill;
     }
     return guest;
   }
@@ -76,12 +83,18 @@ export class Guest {
   open(): void {
     if (this.opened) return;
     if (this.lost) throw runError("state-lost", `${this.spec.plugin} failed and its state is gone; open it again.`);
+    this.bill?.opening();
     if (!this.configured) this.repeat("lifecycle", "configure", [this.spec.setup]);
     this.repeat("lifecycle", "open", []);
     this.opened = true;
   }
 
   private invoke<Result>(name: string, method: string, args: unknown[], how: "call" | "borrow" = "call"): Result {
+    if (!this.bill) return this.attempt(name, method, args, how);
+    return this.bill.cover(method, () => this.attempt(name, method, args, how));
+  }
+
+  private attempt<Result>(name: string, method: string, args: unknown[], how: "call" | "borrow"): Result {
     const { instance } = this.start();
     try {
       const result = instance[how](name, method, ...args);
@@ -156,7 +169,7 @@ export class Guest {
         callFunction: withServices(this.spec.conversions ?? [], callFunction),
         onSpillRead: (end) => this.budget.spilled(end),
       });
-      const instance = this.factory.create(capabilities.imports, { step, plugin });
+      const instance = this.factory.create(capabilities.imports, { step, plugin }, this.bill);
       // Start-up code has run by now, with no capability.
       if (access) capabilities.enable();
       this.running = { instance, capabilities };

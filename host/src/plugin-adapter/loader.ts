@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CapabilityBroker } from "../capabilities/broker.ts";
+import type { FuelLedger } from "../capabilities/fuel-account.ts";
 import type { Kind, Manifest } from "../contract/documents.ts";
 import { readManifest } from "../contract/read.ts";
 import { type Grant, type Grants, grantFor } from "../grants/index.ts";
@@ -35,6 +36,9 @@ export interface PluginScope extends Reach {
   manifests: Map<string, Manifest>;
   /** Once it has aborted, the thread is no longer this pipeline's. */
   signal: AbortSignal;
+  fuel: FuelLedger;
+  /** Whether plugins without a fuel limit are metered too. */
+  meterAll: boolean;
   workers: number;
   thread(seat: number): Thread;
 }
@@ -99,11 +103,16 @@ export class PluginLoader {
   }
 
   protected guestSpec(use: string, resolved: Resolved): GuestSpec {
-    const { memory = DEFAULT_LIMITS.memory, callTime = DEFAULT_LIMITS.callTime } = this.grantOf({
+    const {
+      memory = DEFAULT_LIMITS.memory,
+      callTime = DEFAULT_LIMITS.callTime,
+      fuel = this.scope.meterAll ? Number.POSITIVE_INFINITY : undefined,
+    } = this.grantOf({
       ...resolved,
       use,
     }).limits;
-    return { component: resolved.component, limits: { memory, callTime }, step: this.step, plugin: use };
+    const account = fuel === undefined ? undefined : this.scope.fuel.account(this.step);
+    return { component: resolved.component, limits: { memory, callTime, fuel }, account, step: this.step, plugin: use };
   }
 
   protected roundRobin(spec: GuestSpec, first: RemoteGuest): () => RemoteGuest {

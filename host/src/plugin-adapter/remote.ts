@@ -56,6 +56,10 @@ export class RemoteGuest {
     this.signal.throwIfAborted();
     const spec = this.started ? undefined : this.spec;
     this.started = true;
-    return this.thread.request({ type: "call", guest: this.id, spec, ...call } satisfies GuestRequest);
+    return this.thread.request(
+      { type: "call", guest: this.id, spec, ...call } satisfies GuestRequest,
+      undefined,
+      this.signal,
+    );
   }
 }

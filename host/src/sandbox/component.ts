@@ -8,7 +8,7 @@ import { packagePath } from "../support/paths.ts";
 import { EDITS, JCO_OPTIONS, JCO_VERSION } from "./bindings.ts";
 
 /** Rises whenever admission or the stored files change. */
-const FORMAT = 4;
+const FORMAT = 5;
 /** All that decides a component's prepared form, besides the component and the contract. */
 const RECIPE = JSON.stringify([
   FORMAT,
@@ -33,11 +33,16 @@ export interface Component {
   imports: string[];
   /** The files in `folder` that hold its core modules. */
   modules: string[];
-  /** The CRC-32 of the bindings and of each module, by file. */
+  /** The CRC-32 of the bindings and of each module, plain and metered, by file. */
   checksums: Record<string, number>;
 }
 
 type Facts = Omit<Component, "folder">;
+
+/** The file that holds a core module as rewritten to count fuel. */
+export function meteredFile(module: string): string {
+  return module.replace(/wasm$/, "metered.wasm");
+}
 
 /** Names the cache's folder for what this recipe makes under this contract. */
 export function generation(): string {

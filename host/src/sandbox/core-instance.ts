@@ -2,10 +2,20 @@
 import { isMainThread } from "node:worker_threads";
 import type { SluicewayError } from "../support/errors.ts";
 import type { Owner } from "./deadline.ts";
-import { withDebuggerMap } from "./debug/source-map.ts";
+import { hasSources, withDebuggerMap } from "./debug/source-map.ts";
 import { guestStack, type RunningModule } from "./debug/stack.ts";
 import { explainFault } from "./faults.ts";
-import { capModule, codeOffset, MOST_TABLE_ENTRIES, readModule, sparePages, watchName } from "./wasm/module.ts";
+import type { Meter } from "./fuel.ts";
+import { Relocation } from "./wasm/metered.ts";
+import {
+  type CoreModule,
+  capModule,
+  codeOffset,
+  MOST_TABLE_ENTRIES,
+  readModule,
+  sparePages,
+  watchName,
+} from "./wasm/module.ts";
 import { PAGE_BYTES, readSections } from "./wasm/reader.ts";
 
 const LAST_WORDS = 16_384;
@@ -20,18 +30,24 @@ export class CappedCode {
   readonly spare: number;
   readonly modules = new Map<string, RunningModule & { compiled: WebAssembly.Module }>();
 
-  constructor(files: Map<string, Uint8Array>, memoryLimit: number) {
+  /** With `originalOf`, the files are metered, and it reads what each was made from. */
+  constructor(files: Map<string, Uint8Array>, memoryLimit: number, originalOf?: (name: string) => Uint8Array) {
     const sources = new Map([...files].map(([name, bytes]) => [name, readModule(bytes)]));
     this.memoryLimit = memoryLimit;
     this.spare = sparePages([...sources.values()], memoryLimit);
     for (const [name, source] of this.fits ? sources : []) {
       const capped = capModule(source, this.spare);
-      const shift = codeOffset(readSections(capped)) - codeOffset(source.sections);
-      this.modules.set(name, {
-        source,
-        shift,
-        compiled: new WebAssembly.Module(withDebuggerMap(capped, source, shift)),
-      });
+      const start = codeOffset(readSections(capped));
+      const original = once((): CoreModule => (originalOf ? readModule(originalOf(name)) : source));
+      const relocation = once(() => Relocation.of(source));
+      const address = (offset: number): number | undefined =>
+        originalOf ? relocation().toOriginal(offset - start) : offset - start;
+      const moved = (offset: number): number => {
+        const within = offset - codeOffset(original().sections);
+        return start + ((originalOf && relocation().toMetered(within)) ?? within);
+      };
+      const compiled = new WebAssembly.Module(hasSources(source) ? withDebuggerMap(capped, source, moved) : capped);
+      this.modules.set(name, { source, original, address, compiled });
     }
   }
 
@@ -46,22 +62,30 @@ export class CappedCode {
   }
 }
 
+function once<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= make());
+}
+
 export class CoreInstance {
   readonly owner: Owner;
+  readonly meter: Meter | undefined;
   /** What the guest has passed to `log.abort` or written to its standard error. */
   lastWords: string | undefined;
   private readonly code: CappedCode;
   private watchedMemories: { memory: WebAssembly.Memory; initial: number }[] = [];
   private watchedTables: WebAssembly.Table[] = [];
 
-  constructor(code: CappedCode, owner: Owner) {
+  constructor(code: CappedCode, owner: Owner, meter?: Meter) {
     this.code = code;
+    this.meter = meter;
     this.owner = owner;
   }
 
   instantiate(name: string, imports?: object): WebAssembly.Instance {
     const instance = new WebAssembly.Instance(this.code.compiled(name), imports);
     this.watch(name, instance.exports);
+    this.meter?.attach(instance.exports);
     return instance;
   }
 

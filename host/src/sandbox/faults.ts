@@ -1,6 +1,7 @@
 // Words for the ways in which a plugin's instance can fail.
 import { runError, SluicewayError, usageError } from "../support/errors.ts";
-import type { Owner } from "./deadline.ts";
+import { OutOfTime, type Overrun, type Owner } from "./deadline.ts";
+import { OutOfFuel } from "./fuel.ts";
 import { MOST_CROSSING_MIB, Oversized } from "./gate.ts";
 import { WasiRefusal } from "./wasi.ts";
 import { MOST_TABLE_ENTRIES } from "./wasm/module.ts";
@@ -24,6 +25,11 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
   const { owner, memoryLimit, lastWords, memoryCrowded, tableCrowded, stack } = circumstances;
   const fault = (code: string, what: string): SluicewayError =>
     runError(code, `Plugin "${owner.plugin}" ${what}`, { step: owner.step, ...(stack && { detail: stack }) });
+  if (error instanceof OutOfFuel) {
+    const advice = "It may be in an endless loop; if it only needs more, raise `limits.fuel` in its grant.";
+    return fault("plugin-fuel", `used over ${error.limit} fuel in one call. ${advice}`);
+  }
+  if (error instanceof OutOfTime) return outOfTime(error.overrun, stack);
   if (error instanceof SluicewayError) return error.at({ step: owner.step });
   if (error instanceof Oversized) {
     return fault(
@@ -49,13 +55,19 @@ export function explainFault(error: unknown, circumstances: Circumstances): Slui
   return fault("plugin-trap", `trapped: ${reason}.`);
 }
 
+export function outOfTime({ step, plugin, callTime }: Overrun, stack?: string): SluicewayError {
+  const advice = "It may be in an endless loop; if it only needs longer, raise `limits.call-time` in its grant.";
+  const message = `Plugin "${plugin}" ran for over ${callTime / 1000} s in one call. ${advice}`;
+  return runError("plugin-time", message, { step, ...(stack && { detail: stack }) });
+}
+
 export function tooLargeToStart({ step, plugin }: Owner, memoryLimit: number): SluicewayError {
   return runError("plugin-memory", `Plugin "${plugin}" needs more memory to start. ${memoryAdvice(memoryLimit)}`, {
     step,
   });
 }
 
-export function invalidCode(error: unknown, file: string): SluicewayError {
+export function invalidCode(error: unknown, file: string | undefined): SluicewayError {
   return usageError("bad-plugin", `This plugin's code is not valid: ${clip((error as Error).message)}.`, { file });
 }
 

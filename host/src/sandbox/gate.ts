@@ -1,6 +1,7 @@
 // Every list and string that enters or leaves a guest passes here; prepare.ts edits jco's bindings so.
 import { asBytes } from "../batch/layout.ts";
 import type { LazyBytes } from "../support/lazy-bytes.ts";
+import { checkInterrupts } from "./deadline.ts";
 
 export const MOST_CROSSING_MIB = 128;
 /** About what the host's heap spends on one item of a list of strings or records. */
@@ -44,6 +45,8 @@ class Gate {
 
   /** What crosses from now on are arguments, which the host may keep. */
   beginHostCall(): void {
+    // A host call costs little fuel however long it takes, so a slice of them could take long.
+    checkInterrupts();
     this.expectReply(undefined);
   }
 

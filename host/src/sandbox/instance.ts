@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import { runError } from "../support/errors.ts";
 import { compileRecorded } from "../support/launch.ts";
-import { type Component, FILES, readCode } from "./component.ts";
+import { type Component, FILES, meteredFile, readCode } from "./component.ts";
 import { CappedCode, CoreInstance } from "./core-instance.ts";
 import { type Owner, Timer } from "./deadline.ts";
 import { invalidCode, returnedFailure, tooLargeToStart } from "./faults.ts";
+import { Meter, type Payer } from "./fuel.ts";
 import { gate, Loan } from "./gate.ts";
 import { type Callable, type Caller, type Imports, serveImports } from "./imports.ts";
 
@@ -14,6 +15,8 @@ export interface Limits {
   memory: number;
   /** Milliseconds of the plugin's own time for one call. */
   callTime: number;
+  /** Fuel for one call, which may be infinite. Without it the code is not metered, and only the watchdog can end a call. */
+  fuel?: number;
 }
 
 export const DEFAULT_LIMITS: Limits = { memory: 256 * 2 ** 20, callTime: 10_000 };
@@ -21,7 +24,7 @@ export const DEFAULT_LIMITS: Limits = { memory: 256 * 2 ** 20, callTime: 10_000 
 export type { Imports };
 
 export interface Factory {
-  create(imports: Imports, owner: Owner): Instance;
+  create(imports: Imports, owner: Owner, payer?: Payer): Instance;
 }
 
 type Exports = Record<string, Record<string, Callable>>;
@@ -37,7 +40,7 @@ const bindings = new Map<string, Instantiate>();
 
 /** Compiles a component for these limits. A factory holds only code, so it is kept for the next step that asks. */
 export async function loadFactory(component: Component, limits: Limits): Promise<Factory> {
-  return remembered(factories, `${component.digest} ${limits.memory} ${limits.callTime}`, () =>
+  return remembered(factories, `${component.digest} ${limits.memory} ${limits.callTime} ${limits.fuel}`, () =>
     compile(component, limits),
   );
 }
@@ -59,17 +62,19 @@ function compile(component: Component, limits: Limits): Factory {
     record?.();
     return script.runInThisContext()(gate);
   });
-  const files = new Map(modules.map((name) => [name, readCode(component, name)]));
+  const metered = limits.fuel !== undefined;
+  const files = new Map(modules.map((name) => [name, readCode(component, metered ? meteredFile(name) : name)]));
   let code: CappedCode;
   try {
-    code = new CappedCode(files, limits.memory);
+    code = new CappedCode(files, limits.memory, metered ? (name) => readCode(component, name) : undefined);
   } catch (error) {
     throw invalidCode(error, join(folder, FILES.component));
   }
   return {
-    create(imports: Imports, owner: Owner): Instance {
+    create(imports: Imports, owner: Owner, payer?: Payer): Instance {
       if (!code.fits) throw tooLargeToStart(owner, limits.memory);
-      return new Instance(instantiate, new CoreInstance(code, owner), new Timer(owner, limits.callTime), imports);
+      const core = new CoreInstance(code, owner, metered ? new Meter(limits.fuel, payer) : undefined);
+      return new Instance(instantiate, core, new Timer(owner, limits.callTime, metered), imports);
     },
   };
 }
@@ -125,7 +130,8 @@ export class Instance {
   private enter<T>(call: () => T): T {
     gate.expectReply(this.borrowing);
     try {
-      return this.timer.time(call);
+      const { meter } = this.core;
+      return this.timer.time(meter ? () => meter.count(call) : call);
     } catch (error) {
       const failure = this.exports && returnedFailure(error, this.core.owner);
       if (failure) throw failure;

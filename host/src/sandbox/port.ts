@@ -1,6 +1,6 @@
 // A worker's side of a Thread.
 import { parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
-import { offTheClock } from "./deadline.ts";
+import { beginRequest, offTheClock } from "./deadline.ts";
 import { type FromWorker, failed, unwrap, type Wiring } from "./messages.ts";
 import { SpinWait } from "./spin-wait.ts";
 
@@ -18,6 +18,7 @@ export function serve<Message>(handler: (message: Message, transfer: ArrayBuffer
   const answerAll = async (): Promise<void> => {
     while (waiting.length > 0) {
       try {
+        beginRequest();
         const transfer: ArrayBuffer[] = [];
         const result = handler(waiting[0], transfer);
         post({ reply: { value: result instanceof Promise ? await result : result } }, transfer);

@@ -7,8 +7,11 @@ import { bytecodePath, recordOf } from "../support/launch.ts";
 import { replaceFile } from "../support/replace-file.ts";
 import { admit, interfaceName } from "./admit.ts";
 import { editBindings, JCO_OPTIONS } from "./bindings.ts";
-import { type Component, checksumOf, contractSource, digestOf, FILES } from "./component.ts";
+import { type Component, checksumOf, contractSource, digestOf, FILES, meteredFile } from "./component.ts";
+import { invalidCode } from "./faults.ts";
 import { runJco } from "./transpiler.ts";
+import { meterModule } from "./wasm/meter.ts";
+import { readModule } from "./wasm/module.ts";
 import { type Members, readOutline } from "./wasm/outline.ts";
 import { Inadmissible } from "./wasm/reader.ts";
 
@@ -27,6 +30,11 @@ export async function prepare(bytes: Uint8Array, folder: string, file?: string):
       [FILES.bindings, bindings],
       ...modules.map((name): [string, Uint8Array] => [name, files[name]]),
     ];
+    for (const name of modules) {
+      // Code that is not valid as it stands might be once the counter is there for it to name.
+      await WebAssembly.compile(files[name]).catch((error) => Promise.reject(invalidCode(error, file)));
+      code.push([meteredFile(name), await meterModule(readModule(files[name]))]);
+    }
     const checksums = Object.fromEntries(code.map(([name, content]) => [name, crc32(content)]));
     const facts = { digest: digestOf(bytes), kinds, imports, modules, checksums };
     await store(folder, [

@@ -4,7 +4,7 @@ import type { Wiring } from "./messages.ts";
 
 // Batches live outside the heap. A small young generation collects their wrappers, and so frees them, sooner.
 export const HEAP = { maxYoungGenerationSizeMb: 3, maxOldGenerationSizeMb: 2048 };
-export const DEADLINE_BYTES = 2064;
+export const DEADLINE_BYTES = 2072;
 
 /** A worker, with the main thread's end of its wiring. */
 export interface Spawned extends Wiring {

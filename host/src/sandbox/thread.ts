@@ -1,7 +1,8 @@
 // The main thread's side of a worker: requests, host calls and the watchdog.
 import type { MessagePort, Worker } from "node:worker_threads";
-import { runError, type SluicewayError } from "../support/errors.ts";
-import { type Overrun, SharedDeadline } from "./deadline.ts";
+import { runError } from "../support/errors.ts";
+import { cancelledWork, SharedDeadline } from "./deadline.ts";
+import { outOfTime } from "./faults.ts";
 import { type CallResult, type FromWorker, failed, unwrap } from "./messages.ts";
 import { HEAP, spawn } from "./spawn.ts";
 import { SpinWait } from "./spin-wait.ts";
@@ -12,6 +13,7 @@ const LONGEST_AWAKE_MS = 2;
 interface Waiter {
   resolve(value: never): void;
   reject(error: unknown): void;
+  signal?: AbortSignal;
 }
 
 export class Thread {
@@ -23,6 +25,9 @@ export class Thread {
   private readonly spinWait: SpinWait<FromWorker>;
   private readonly answered: Int32Array;
   private readonly waiters: Waiter[] = [];
+  private replies = 0;
+  /** Gives the worker the answer that it waits for. */
+  private respond?: (outcome: CallResult) => void;
   private watchdog: NodeJS.Timeout | undefined;
   private lastOverdue = 0;
   private lastTurn = 0;
@@ -53,21 +58,34 @@ export class Thread {
     return !this.ended;
   }
 
-  request<T>(message: unknown, transfer?: ArrayBuffer[]): Promise<T> {
-    return new Promise<T>((resolve, reject) => {
+  /** Once `signal` aborts, metered code that runs for this request fails with `cancelled`, and the thread goes on. */
+  request<T>(message: unknown, transfer?: ArrayBuffer[], signal?: AbortSignal): Promise<T> {
+    const reply = new Promise<T>((resolve, reject) => {
       if (this.ended) throw this.ended.error;
       this.worker.postMessage(message, transfer);
-      this.waiters.push({ resolve, reject });
+      this.waiters.push({ resolve, reject, signal });
+      if (signal?.aborted) this.interrupt();
       // This timer is also what keeps Node alive while a request is pending.
       this.watchdog ??= setInterval(() => this.watch(), WATCH_MS);
       this.watchdog.ref();
       this.spinForReply();
     });
+    if (!signal || this.pending === 0) return reply;
+    const interrupt = (): void => this.interrupt();
+    signal.addEventListener("abort", interrupt);
+    return reply.finally(() => signal.removeEventListener("abort", interrupt));
   }
 
   /** Pending requests reject with code `cancelled`. */
   async terminate(): Promise<void> {
-    await this.end(runError("cancelled", "The work was cancelled."));
+    await this.end(cancelledWork());
+  }
+
+  /** A cancelled request that is still waiting is interrupted when its turn comes. */
+  private interrupt(): void {
+    if (!this.waiters[0]?.signal?.aborted) return;
+    this.sharedDeadline.cancel(this.replies + 1);
+    this.respond?.(failed(cancelledWork()));
   }
 
   /** Waits awake for the reply to a lone request that follows hard on a quick one. */
@@ -87,7 +105,9 @@ export class Thread {
 
   private settle(outcome: CallResult): void {
     const waiter = this.waiters.shift();
+    this.replies++;
     if (this.pending === 0) this.watchdog?.unref();
+    else this.interrupt();
     try {
       waiter?.resolve(unwrap(outcome) as never);
     } catch (error) {
@@ -100,13 +120,20 @@ export class Thread {
   }
 
   private async answer(question: unknown): Promise<void> {
+    const respond = (outcome: CallResult): void => {
+      if (this.respond !== respond) return;
+      this.answers.postMessage(outcome);
+      this.respond = undefined;
+      Atomics.store(this.answered, 0, 1);
+      Atomics.notify(this.answered, 0);
+    };
+    this.respond = respond;
+    if (this.waiters[0]?.signal?.aborted) return this.interrupt();
     try {
-      this.answers.postMessage({ value: await this.hostCall(question) });
+      respond({ value: await this.hostCall(question) });
     } catch (error) {
-      this.answers.postMessage(failed(error));
+      respond(failed(error));
     }
-    Atomics.store(this.answered, 0, 1);
-    Atomics.notify(this.answered, 0);
   }
 
   private watch(): void {
@@ -136,13 +163,6 @@ export class Thread {
     for (const waiter of this.waiters.splice(0)) waiter.reject(error);
     return this.ended.exit;
   }
-}
-
-function outOfTime({ step, plugin, callTime }: Overrun): SluicewayError {
-  const advice = "It may be in an endless loop; if it only needs longer, raise `limits.call-time` in its grant.";
-  return runError("plugin-time", `Plugin "${plugin}" ran for over ${callTime / 1000} s in one call. ${advice}`, {
-    step,
-  });
 }
 
 /** Keeps threads between runs, because starting one takes longer than a small run. */

@@ -20,6 +20,7 @@ export function stepMetrics(steps: readonly StepSummary[]): string {
     ["rows_out_total", "Rows that left by each port.", by("port", (step) => step.rowsOut)],
     ["rows_rejected_total", "Rows that were rejected.", each((step) => step.rejected)],
     ["seconds_total", "Time spent on workers.", each((step) => step.milliseconds / 1000)],
+    ["fuel_total", "Fuel that metered plugins have used.", each((step) => step.fuel)],
     ["denials_total", "Calls that a grant did not allow.", each((step) => step.denials)],
     ["counter_total", "The plugin's own counters.", by("name", (step) => step.counters)],
     ["memory_bytes", "Memory of the largest plugin instance.", each((step) => step.memory)],

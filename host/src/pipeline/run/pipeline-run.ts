@@ -230,7 +230,7 @@ export class PipelineRun {
   private summary(): RunSummary {
     const steps = this.plan.steps.map((step) => {
       const status = this.status.get(this.trackOf(step)) ?? "waiting";
-      return summarize(step, status, this.tallies.get(step.id), this.pipelineContext.broker);
+      return summarize(step, status, this.tallies.get(step.id), this.pipelineContext);
     });
     return { steps, milliseconds: performance.now() - this.began };
   }

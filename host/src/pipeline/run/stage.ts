@@ -50,7 +50,9 @@ export class Stage {
       if (!own[index]?.alive) own[index] = pipelineContext.acquireThread();
       return own[index];
     };
-    const size = mode === "serial" || options.lazy ? 1 : pipelineContext.hostContext.workers;
+    // An instance does more work on its first call, and a tenant's bill must not depend on the number of cores.
+    const isSingle = mode === "serial" || options.lazy || pipelineContext.setup.fuel.tenant;
+    const size = isSingle ? 1 : pipelineContext.hostContext.workers;
     this.workerPool = new WorkerPool(specOf(nodes, execution), execution, size, threadAt);
     for (const { key, step, part } of nodes) {
       const file = part.spill?.(size, stateFolder && join(stateFolder, `${encodeURIComponent(step)}.spill`));
@@ -131,7 +133,12 @@ export class Stage {
     });
   }
 
-  async dispatch(input: string, payload: Payload, choice: "leastBusy" | "roundRobin"): Promise<StageOutput> {
+  async dispatch(
+    input: string,
+    payload: Payload,
+    choice: "leastBusy" | "roundRobin",
+    signal?: AbortSignal,
+  ): Promise<StageOutput> {
     const { counts } = this;
     const first = counts.rows[input] ?? 0;
     if (isBatch(payload)) counts.rows[input] = first + payload.rows;
@@ -146,7 +153,7 @@ export class Stage {
         first,
         ticket: this.tickets++,
       } as const;
-      return await this.workerPool.ask<StageOutput>(this.workerPool[choice](), call, transfer);
+      return await this.workerPool.ask<StageOutput>(this.workerPool[choice](), call, transfer, signal);
     } catch (error) {
       const file = isBatch(payload) ? payload.origin?.file : payload.file;
       // When a step that talks to the outside fails, the cause is there, and the next file would fail too.

@@ -1,4 +1,4 @@
-import type { CapabilityBroker } from "../../capabilities/broker.ts";
+import type { PipelineContext } from "../pipeline-context.ts";
 import type { PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import type { StepSummary } from "../results.ts";
@@ -10,12 +10,13 @@ export function summarize(
   step: PlannedStep,
   status: StepSummary["status"],
   tally: Tally | undefined,
-  broker: CapabilityBroker,
+  { broker, setup }: PipelineContext,
 ): StepSummary {
   const { rowsIn, rowsOut, rejected, discarded, empty, milliseconds, memory } = tally ?? emptyTally();
   const ports = Object.keys(step.outputs).filter((port) => port !== ERRORS);
   const given = Object.fromEntries(ports.map((port) => [port, rowsOut[port] ?? 0]));
   const met = Object.values(given).reduce((sum, rows) => sum + rows, rejected + empty);
+  const usage = setup.fuel.usage(step.id);
   const { found } = step.configured;
   return {
     id: step.id,
@@ -26,7 +27,8 @@ export function summarize(
     rejected,
     discarded,
     empty,
-    milliseconds,
+    milliseconds: milliseconds + (usage?.failedMilliseconds ?? 0),
+    ...(usage && { fuel: usage.fuel }),
     ...(memory && { memory }),
     ...(found && Object.keys(found).length > 0 && { found }),
     ...withCarried(broker.report(step.id), tally?.carried),

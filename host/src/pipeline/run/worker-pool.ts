@@ -29,8 +29,8 @@ export class WorkerPool {
     return this.members.length > 0 && this.members.every((thread) => thread.alive);
   }
 
-  ask<Result>(thread: Thread, call: StageCall, transfer?: ArrayBuffer[]): Promise<Result> {
-    return thread.request({ ...call, stage: this.id } satisfies StageRequest, transfer);
+  ask<Result>(thread: Thread, call: StageCall, transfer?: ArrayBuffer[], signal?: AbortSignal): Promise<Result> {
+    return thread.request({ ...call, stage: this.id } satisfies StageRequest, transfer, signal);
   }
 
   /** Resolves once there is a member. Members whose threads have ended are replaced. */
@@ -87,7 +87,7 @@ export class WorkerPool {
 
   private join(thread: Thread): Promise<void> {
     const joined = (async () => {
-      await this.ask(thread, { type: "open", spec: this.spec });
+      await this.ask(thread, { type: "open", spec: this.spec }, undefined, this.execution.signal);
       for (const send of this.broadcasts) if (this.joining.has(thread)) await send(thread);
       this.members.push(thread);
     })();

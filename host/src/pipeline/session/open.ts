@@ -11,6 +11,8 @@ import { OpenSession, type SessionSetup } from "./session.ts";
 const CALLER = "input";
 
 export interface OpenOptions extends Omit<PipelineOptions, "params" | "signal"> {
+  /** Cancels the opening. It has no effect on the session afterwards. */
+  signal?: AbortSignal;
   with?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   writer?: Record<string, unknown>;
@@ -26,7 +28,7 @@ export async function stepSession(
 ): Promise<[Job, SessionSetup]> {
   const { settings, inputs = {}, writer } = options;
   const id = /([\w-]+)(?:\.wasm|@\d+)?$/.exec(use)?.[1].replace(/^input$/, "step") ?? "step";
-  const job = loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options);
+  const job = { ...loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options), isSession: true };
   const others = Object.keys(inputs).map((port) => [port, { step: `${CALLER} ${port}` }] as const);
   const first = others.length > 0 ? await firstInput(job, inputs) : undefined;
   const from = first ? { inputs: Object.fromEntries([[first, { step: CALLER }], ...others]) } : { step: CALLER };
@@ -43,8 +45,8 @@ export async function stepSession(
     Object.entries(inputs).map(([port, batch]) => [`${CALLER} ${port}`, batchSource(batch)]),
   );
   return [
-    { ...job, definition },
-    { input: CALLER, only: id, standIns },
+    { ...job, definition, options: { ...job.options, signal: undefined } },
+    { input: CALLER, only: id, standIns, opening: options.signal },
   ];
 }
 
@@ -55,7 +57,11 @@ export interface OpenPipelineOptions extends PipelineOptions {
   partial?: boolean;
 }
 
-export async function pipelineSession(job: Job, { input, partial }: OpenPipelineOptions): Promise<[Job, SessionSetup]> {
+export async function pipelineSession(
+  loaded: Job,
+  { input, partial }: OpenPipelineOptions,
+): Promise<[Job, SessionSetup]> {
+  const job = { ...loaded, isSession: true };
   const { steps } = job.definition;
   const [first] = steps;
   if (input !== undefined || !first || (await isSource(job, first)))

@@ -1,6 +1,7 @@
 import type { Batch } from "../../batch/batch.ts";
 import type { BatchData, Schema } from "../../batch/types.ts";
-import { SluicewayError, usageError } from "../../support/errors.ts";
+import { unlessAborted } from "../../support/cancellation.ts";
+import { runError, SluicewayError, usageError } from "../../support/errors.ts";
 import { Semaphore } from "../../support/semaphore.ts";
 import type { Node } from "../graph/nodes.ts";
 import { buildTracks } from "../graph/tracks.ts";
@@ -21,8 +22,17 @@ type Collected = Map<string, BatchData[]>;
 /** Calls under way for each thread of each stage. Further ones wait here, where they can still be cancelled. */
 const CALLS_PER_THREAD = 4;
 
-/** Only its flag is read, between pieces of work. */
+/** How long a cancelled call on steps with state may run on, since ending it loses the state. */
+const STATEFUL_GRACE_MS = 25;
+
+/** An `AbortSignal` ends a call that is under way. Of anything else only the flag is read, between pieces of work. */
 export type Cancellation = Pick<AbortSignal, "aborted">;
+
+/** Rejects as soon as the caller gives up, whatever becomes of `work`. */
+export function unlessCancelled<Result>(work: Promise<Result>, signal?: Cancellation): Promise<Result> {
+  if (!(signal instanceof AbortSignal)) return work;
+  return unlessAborted(work, signal).catch((error) => Promise.reject(signal.aborted ? new Cancelled() : error));
+}
 
 /** The caller gave up, which leaves the plan as fit as it was. */
 export class Cancelled extends SluicewayError {
@@ -55,6 +65,8 @@ export class SessionPlan {
   /** Steps with state must see calls one at a time, in the order they were made. */
   private calls = new Semaphore(1);
   private parallel = false;
+  /** Set once a call was ended with some of its rows in the state. */
+  private lost?: SluicewayError;
 
   constructor(
     private readonly setup: PlanSetup,
@@ -149,9 +161,7 @@ export class SessionPlan {
     const pieces = bounded(sent, batchRows, batchBytes);
     const [root] = this.main.track.nodes;
     const { parallel } = this;
-    return this.calls.run(async () => {
-      this.pipelineContext.signal.throwIfAborted();
-      if (signal?.aborted) throw new Cancelled();
+    return this.inTurn(signal, async (interrupt) => {
       if (root.last) this.count(root, batch.rows);
       for (const { nodes } of this.stages) for (const { part } of nodes) part.renew?.();
       const collected = pieces.map((): Collected => new Map());
@@ -160,7 +170,7 @@ export class SessionPlan {
         for (let index = next++; index < pieces.length; index = next++) {
           // A step with state, or a sink, gets all of a call's rows or none.
           if (parallel && signal?.aborted) throw new Cancelled();
-          await this.forwarder(collected[index])(root, "out", pieces[index]);
+          await this.forwarder(collected[index], interrupt)(root, "out", pieces[index]);
         }
       };
       await (pieces.length > 1 && parallel ? Promise.all(Array.from({ length: 2 * workers }, lane)) : lane());
@@ -171,7 +181,7 @@ export class SessionPlan {
 
   /** The input has ended: returns what the steps held back. */
   finish(): Promise<Record<string, Batch>> {
-    return this.calls.run(async () => {
+    return this.inTurn(undefined, async () => {
       const collected: Collected = new Map();
       for (const stage of this.stages) await stage.finish(async () => {}, this.forwarder(collected));
       return this.answer([collected], undefined);
@@ -187,10 +197,47 @@ export class SessionPlan {
     return this.runs[this.runs.length - 1];
   }
 
-  private forwarder(collected: Collected): Forward {
+  /** Runs a call when its turn comes. `work` is given the signal that ends its plugins' code. */
+  private inTurn<Result>(
+    signal: Cancellation | undefined,
+    work: (interrupt?: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const interrupt = signal instanceof AbortSignal ? signal : undefined;
+    let begun = false;
+    const call = this.calls.run(() => {
+      this.pipelineContext.signal.throwIfAborted();
+      if (this.lost) throw this.lost;
+      if (signal?.aborted) throw new Cancelled();
+      begun = true;
+      return interrupt && !this.parallel ? this.withGrace(interrupt, work) : work(interrupt);
+    });
+    if (!interrupt) return call;
+    // The caller must learn whether its rows are in the state, and the session whether the plan is still fit.
+    return unlessCancelled(call, interrupt).catch((error) => (begun && this.fragile ? call : Promise.reject(error)));
+  }
+
+  private async withGrace<Result>(
+    signal: AbortSignal,
+    work: (interrupt: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const late = new AbortController();
+    const abortSoon = (): void => void setTimeout(() => late.abort(), STATEFUL_GRACE_MS).unref();
+    signal.addEventListener("abort", abortSoon);
+    try {
+      return await work(late.signal);
+    } catch (error) {
+      if (late.signal.aborted)
+        this.lost = runError("state-lost", "A cancelled call left a step's state incomplete. Open the session again.");
+      throw error;
+    } finally {
+      signal.removeEventListener("abort", abortSoon);
+    }
+  }
+
+  private forwarder(collected: Collected, interrupt?: AbortSignal): Forward {
     const forward: Forward = async (node, port, payload) => {
       for (const [runner, input] of this.main.targets(node, port)) {
-        if (runner instanceof Stage) await callStage(runner, input, payload, forward);
+        if (runner instanceof Stage) await callStage(runner, input, payload, forward, interrupt);
         else this.collect(collected, runner, payload as BatchData);
       }
     };

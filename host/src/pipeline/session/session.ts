@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Batch } from "../../batch/batch.ts";
 import { formatType } from "../../batch/schema.ts";
 import type { Schema } from "../../batch/types.ts";
+import { checkBudget } from "../../capabilities/fuel-account.ts";
 import type { StepType } from "../../step-api/step.ts";
 import { SluicewayError, throwProblems, usageError } from "../../support/errors.ts";
 import { type Job, loadJob, openPipelineContext } from "../job.ts";
@@ -18,7 +19,7 @@ import type { Tally } from "../worker/node-emitter.ts";
 import { answerNames } from "./answers.ts";
 import { callerSource } from "./memory-source.ts";
 import type { OpenFormat } from "./open-format.ts";
-import { type Cancellation, Cancelled, SessionPlan } from "./session-plan.ts";
+import { type Cancellation, Cancelled, SessionPlan, unlessCancelled } from "./session-plan.ts";
 
 /** Batches with this many different schemas stay planned. */
 const MOST_PLANS = 16;
@@ -32,7 +33,7 @@ export type Outputs = Record<string, Batch> & { out: Batch; errors: Batch };
 export interface Session {
   /**
    * Calls may overlap. `errors` has the rejected rows as they were given, with `_error`. Once `signal` aborts, the
-   * call fails with `cancelled` in place of starting more work; a step with state gets all its rows or none.
+   * call fails with `cancelled`, even in an endless loop. If that cuts short a step with state, later calls fail too.
    */
   process(batch: Batch, options?: { signal?: Cancellation }): Promise<Outputs>;
   /** Ends the input, and returns what steps such as `aggregate` held back. The next `process` starts afresh. */
@@ -56,10 +57,13 @@ export interface SessionSetup {
   only?: string;
   partial?: boolean;
   standIns?: Record<string, StepType>;
+  /** Cancels `check`. */
+  opening?: AbortSignal;
 }
 
 interface CachedPlan {
   schema: Schema;
+  pipelineContext: PipelineContext;
   opening: Promise<SessionPlan>;
   ready?: SessionPlan;
   calls: number;
@@ -79,6 +83,8 @@ export class OpenSession implements Session {
   private readonly tallies = new Map<string, Tally>();
   private readonly began = performance.now();
   private latest?: Plan;
+  /** As planned without columns. They account for fuel while no plan has opened. */
+  private checked: Plan["steps"] = [];
   private answerNames: string[] = [];
   private watch?: PluginWatch;
   private closed = false;
@@ -94,8 +100,12 @@ export class OpenSession implements Session {
 
   /** Throws what is wrong whatever the columns will be: an unknown plugin or property, or a missing grant of the manifest. */
   async check(): Promise<void> {
+    checkBudget(this.job.fuel.tenant?.counts);
     const pipelineContext = this.pipelineContext.child();
-    const { problems, steps } = await this.plan(pipelineContext, [], () => {}).finally(() => pipelineContext.close());
+    const planning = this.plan(pipelineContext, [], () => {});
+    const signal = this.setup.opening ?? this.job.options.signal;
+    const { problems, steps } = await unlessCancelled(planning, signal).finally(() => pipelineContext.close());
+    this.checked = steps;
     this.answerNames = answerNames(steps);
     const columnFree = /^(unknown-(plugin|port|step)|property-(unknown|required)|not-a-step|input-missing)$/;
     const unloadable = new Set(steps.filter(({ type }) => !type).map(({ id }) => id));
@@ -114,8 +124,10 @@ export class OpenSession implements Session {
 
   async process(batch: Batch, { signal }: { signal?: Cancellation } = {}): Promise<Outputs> {
     if (signal?.aborted) throw new Cancelled();
+    // Refused here, a call costs no step its state.
+    checkBudget(this.job.fuel.tenant?.counts);
     if (batch.length === 0 && batch.schema.length === 0) return this.processNothing(batch);
-    return this.using(this.planFor(batch.schema), (plan) => plan.process(batch.data, signal));
+    return this.using(this.planFor(batch.schema), (plan) => plan.process(batch.data, signal), signal);
   }
 
   /** `Batch.fromRows([])` has no values to take columns from, so it cannot lack one. It gets those of the last call. */
@@ -156,8 +168,8 @@ export class OpenSession implements Session {
   }
 
   summary(): RunSummary {
-    const steps = (this.latest?.steps ?? []).map((step) =>
-      summarize(step, "running", this.tallies.get(step.id), this.pipelineContext.broker),
+    const steps = (this.latest?.steps ?? this.checked).map((step) =>
+      summarize(step, "running", this.tallies.get(step.id), this.pipelineContext),
     );
     return { steps, milliseconds: performance.now() - this.began };
   }
@@ -185,12 +197,20 @@ export class OpenSession implements Session {
   private async using(
     cached: CachedPlan,
     work: (plan: SessionPlan) => Promise<Record<string, Batch>>,
+    signal?: Cancellation,
   ): Promise<Outputs> {
     cached.calls++;
     try {
-      return (await work(cached.ready ?? (await cached.opening))) as Outputs;
+      return (await work(cached.ready ?? (await unlessCancelled(cached.opening, signal)))) as Outputs;
     } catch (error) {
-      if (error instanceof Cancelled) throw error;
+      if (error instanceof Cancelled) {
+        // A plugin can loop while it is configured too.
+        if (!cached.ready && cached.calls === 1) {
+          this.evict(cached);
+          cached.pipelineContext.cancel();
+        }
+        throw error;
+      }
       // With state, every later call fails too: going on without it would give wrong results.
       if (!cached.ready || (cached.ready.fragile && !cached.ready.keepsState)) this.evict(cached);
       throw error instanceof SluicewayError ? this.pipelineContext.explained(error) : error;
@@ -207,7 +227,9 @@ export class OpenSession implements Session {
     this.keys.set(schema, key);
     const known = this.plans.get(key);
     if (known) return known;
-    const cached: CachedPlan = { schema, opening: this.open(schema, [...this.plans.values()]), calls: 0 };
+    const pipelineContext = this.pipelineContext.child();
+    const opening = this.open(schema, pipelineContext, [...this.plans.values()]);
+    const cached: CachedPlan = { schema, pipelineContext, opening, calls: 0 };
     this.plans.set(key, cached);
     cached.opening.then(
       (plan) => {
@@ -221,18 +243,17 @@ export class OpenSession implements Session {
     return cached;
   }
 
-  private async open(schema: Schema, others: CachedPlan[]): Promise<SessionPlan> {
+  private async open(schema: Schema, pipelineContext: PipelineContext, others: CachedPlan[]): Promise<SessionPlan> {
     const parent = this.pipelineContext;
     const settled = await Promise.allSettled(others.map(({ opening }) => opening));
-    if (settled.some((other) => other.status === "fulfilled" && other.value.keepsState)) {
-      throw usageError(
-        "schema-changed",
-        "a step keeps state, so every batch must have the columns and types of the first. Give each the same schema.",
-      );
-    }
-    const pipelineContext = parent.child();
     let opened: SessionPlan | undefined;
     try {
+      if (settled.some((other) => other.status === "fulfilled" && other.value.keepsState)) {
+        throw usageError(
+          "schema-changed",
+          "a step keeps state, so every batch must have the columns and types of the first. Give each the same schema.",
+        );
+      }
       let wanted: boolean[] = [];
       const plan = await this.plan(pipelineContext, schema, (columns) => {
         wanted = columns;
@@ -241,7 +262,7 @@ export class OpenSession implements Session {
       throwProblems(plan.problems.filter(({ code }) => !["output-unread", "overwrites-input"].includes(code)));
       opened = new SessionPlan({ plan, schema, ...this.setup, wanted: () => wanted }, pipelineContext, this.tallies);
       await opened.open();
-      parent.signal.throwIfAborted();
+      pipelineContext.signal.throwIfAborted();
       this.latest = plan;
       if (parent === this.pipelineContext && !this.closed) this.watch ??= this.watchPlugins(plan, schema);
       return parent.own(opened);

@@ -3,14 +3,14 @@ import { SourceMap, type SourceMapPayload } from "node:module";
 import { type CoreModule, customSection } from "../wasm/module.ts";
 import { CUSTOM_SECTION, encodeNumber, readSections, writeSections } from "../wasm/reader.ts";
 
-const SECTION = "sluiceway:source-map";
+export const SOURCE_MAP = "sluiceway:source-map";
 const BASE_64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 const parsed = new WeakMap<CoreModule, SourceMap>();
 
 /** `file:line` for an offset into the module. */
 export function findSource(module: CoreModule, offset: number): string | undefined {
-  const json = parsed.has(module) ? undefined : customSection(module, SECTION);
+  const json = parsed.has(module) ? undefined : customSection(module, SOURCE_MAP);
   if (json) {
     const { sources, mappings } = JSON.parse(Buffer.from(json).toString());
     parsed.set(module, new SourceMap({ version: 3, sources, mappings } as SourceMapPayload));
@@ -20,13 +20,25 @@ export function findSource(module: CoreModule, offset: number): string | undefin
   return `${entry.originalSource.replace(/^~lib\//, "")}:${entry.originalLine + 1}`;
 }
 
-/** Shows a debugger the sources, if the build kept their text. `shift` is how far capping has moved the code. */
-export function withDebuggerMap(capped: Uint8Array, module: CoreModule, shift: number): Uint8Array {
-  const section = customSection(module, SECTION);
-  const json = section && Buffer.from(section.buffer, section.byteOffset, section.length);
-  if (!json?.includes('"sourcesContent":')) return capped;
-  // Each position counts from the one before, so one more at the front moves them all.
-  const shifted = json.toString().replace('"mappings":"', `$&${encodeVlq(Math.abs(shift) * 2 + Number(shift < 0))},`);
+/** Whether the build kept the text of its sources. */
+export function hasSources(module: CoreModule): boolean {
+  const section = customSection(module, SOURCE_MAP);
+  return !!section && Buffer.from(section.buffer, section.byteOffset, section.length).includes('"sourcesContent":');
+}
+
+/** Shows a debugger the sources. `moved` says where an offset of the original module is in `capped`. */
+export function withDebuggerMap(capped: Uint8Array, module: CoreModule, moved: (offset: number) => number): Uint8Array {
+  let [from, to] = [0, 0];
+  // A module is one line, on which each segment starts with its distance from the one before.
+  const move = (distance: string): string => {
+    const before = to;
+    from += decodeVlq(distance);
+    to = Math.max(to, moved(from));
+    return encodeVlq(2 * (to - before));
+  };
+  const shifted = Buffer.from(customSection(module, SOURCE_MAP) ?? [])
+    .toString()
+    .replace(/(?<="mappings":")[^"]*/, (mappings) => mappings.replace(/(?<=^|,)[g-z\d+/]*[A-Za-f]/g, move));
   const texts = ["sourceMappingURL", `data:application/json;base64,${Buffer.from(shifted).toString("base64")}`];
   const [name, url] = texts.map((text) =>
     Buffer.concat([Uint8Array.from(encodeNumber(text.length)), Buffer.from(text)]),
@@ -39,4 +51,8 @@ export function withDebuggerMap(capped: Uint8Array, module: CoreModule, shift: n
 
 function encodeVlq(value: number): string {
   return value < 32 ? BASE_64[value] : BASE_64[32 + (value & 31)] + encodeVlq(value >> 5);
+}
+
+function decodeVlq(digits: string): number {
+  return [...digits].reduceRight((value, digit) => value * 32 + (BASE_64.indexOf(digit) & 31), 0) >> 1;
 }

@@ -13,8 +13,10 @@ const PLUMBING = /^(wit-component[:-]|_*rust_|__rustc::|<?(core|std)::(panic|sys
 
 export interface RunningModule {
   source: CoreModule;
-  /** How far capping has moved the code. */
-  shift: number;
+  /** The module as its author built it. */
+  original(): CoreModule;
+  /** Where an offset of the running code is in the original's code section. Undefined in what the host added. */
+  address(offset: number): number | undefined;
 }
 
 /** The guest's frames in an error, innermost first, or undefined if it did not pass through the guest. */
@@ -28,20 +30,21 @@ export function guestStack(error: unknown, modules: RunningModule[]): string | u
       name: demangle(name ?? `function ${index}`),
       offset: Number.parseInt(offset, 16),
     }))
-    .filter(({ name }) => !PLUMBING.test(name))
+    .filter(({ name, offset }) => !PLUMBING.test(name) && main.address(offset) !== undefined)
     .slice(0, MOST_FRAMES)
     .map(({ name, offset }) => {
-      const place = locate(main.source, offset - main.shift);
+      const place = locate(main, offset);
       return `  at ${name.slice(0, LONGEST_LINE)}${place ? ` (${place.slice(-LONGEST_LINE)})` : ""}`;
     })
     .join("\n");
 }
 
 /** The tables are the plugin's own, so a broken one only costs the line numbers. */
-function locate(module: CoreModule, offset: number): string | undefined {
+function locate(running: RunningModule, offset: number): string | undefined {
   try {
+    const [module, address = 0] = [running.original(), running.address(offset)];
     const lines = customSection(module, ".debug_line");
-    return lines ? findLine(lines, offset - codeOffset(module.sections)) : findSource(module, offset);
+    return lines ? findLine(lines, address) : findSource(module, address + codeOffset(module.sections));
   } catch {
     return undefined;
   }

@@ -14,5 +14,10 @@ declare namespace WebAssembly {
   }
   class Table {
     readonly length: number;
+    set(index: number, value: unknown): void;
   }
+  class Global {
+    value: number;
+  }
+  function compile(bytes: Uint8Array): Promise<Module>;
 }

@@ -14,15 +14,27 @@ import {
 export const MOST_TABLE_ENTRIES = 100_000;
 const MOST_PAGES = 65_536;
 
-const SECTION = { type: 1, import: 2, table: 4, memory: 5, export: 7, code: 10, tag: 13 };
-const KIND = { function: 0, table: 1, memory: 2, global: 3 };
+export const SECTION = {
+  type: 1,
+  import: 2,
+  function: 3,
+  table: 4,
+  memory: 5,
+  global: 6,
+  export: 7,
+  start: 8,
+  element: 9,
+  code: 10,
+  tag: 13,
+};
+export const KIND = { function: 0, table: 1, memory: 2, global: 3 };
 const FUNCTION_TYPE = 0x60;
 const REFERENCE_TYPES = [0x70, 0x6f];
 const VALUE_TYPES = [0x7f, 0x7e, 0x7d, 0x7c, 0x7b, ...REFERENCE_TYPES];
 
 // Both allocate on the JavaScript heap, where the memory limit does not reach.
-const GC = "uses Wasm GC, which escapes the memory limit";
-const EXCEPTIONS = "uses Wasm exceptions, which escape the memory limit";
+export const GC = "uses Wasm GC, which escapes the memory limit";
+export const EXCEPTIONS = "uses Wasm exceptions, which escape the memory limit";
 
 interface Size {
   initial: number;
@@ -117,6 +129,10 @@ export function customSection({ sections }: CoreModule, name: string): Uint8Arra
   const label = Buffer.from([name.length, ...Buffer.from(name)]);
   const found = sections.find(({ id, body }) => id === CUSTOM_SECTION && label.equals(body.subarray(0, label.length)));
   return found?.body.subarray(label.length);
+}
+
+export function namedSection(name: string, content: Uint8Array): Omit<Section, "offset"> {
+  return { id: CUSTOM_SECTION, body: Buffer.concat([Uint8Array.of(name.length), Buffer.from(name), content]) };
 }
 
 /** The pages that each memory may grow by so that all together stay within `limit` bytes. Negative if they cannot start. */
