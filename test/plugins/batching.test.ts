@@ -20,9 +20,11 @@ const CASES: Record<string, [given: object, input?: Record<string, string>][]> =
     ],
   ],
   "card-type": [[{ column: "credit_card" }]],
+  check: [[{ rules: { "sane-fare": "fare_amount between 5 and 30" } }]],
+  compute: [[{ set: { net: "total_amount - tip_amount", long: "credit_card ~ '^4\\d{15}$'" } }]],
   concat: [[{ columns: ["vendor_id", "credit_card"] }]],
   dedupe: [[{ by: ["passenger_count", "payment_type"], keep: "highest", column: "fare_amount" }]],
-  filter: [[{ column: "fare_amount", op: ">", value: 20 }]],
+  filter: [[{ column: "fare_amount", op: ">", value: 20 }], [{ where: "fare_amount > 20" }]],
   generate: [[{ rows: 40, partitions: 3 }, {}]],
   lookup: [
     [
@@ -98,7 +100,8 @@ const PIPELINES: Record<string, (url: string) => [steps: object, files?: object]
 
 test("every bundled plugin is accounted for", () => {
   // `exif` takes Rust to build, so its case is among the integration tests.
-  const tested = [...Object.keys(CASES), ...Object.keys(PIPELINES), "exif"];
+  // `evaluator` is no plugin, but what three of them share.
+  const tested = [...Object.keys(CASES), ...Object.keys(PIPELINES), "exif", "evaluator"];
   expect(readdirSync(packagePath("plugins"))).toEqual(tested.sort());
 });
 
