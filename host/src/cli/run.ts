@@ -3,6 +3,7 @@ import type { PipelineSource } from "../pipeline/load/index.ts";
 import type { Progress, RunSummary } from "../pipeline/results.ts";
 import { RunError } from "../pipeline/run/run-error.ts";
 import { type Problem, SluicewayError } from "../support/errors.ts";
+import { deferOptimisation } from "./compiler.ts";
 import { EXIT_STATUS } from "./failure.ts";
 import type { Log } from "./log.ts";
 import type { ListenFlags } from "./options.ts";
@@ -24,6 +25,7 @@ export interface RunOptions extends PipelineOptions, ListenFlags {
 export async function run(pipeline: PipelineSource, options: RunOptions): Promise<void> {
   await withHost(options, async (host, call, log) => {
     const { state, reset, allowRepeats, follow, catchUp, metricsPort: port } = options;
+    deferOptimisation();
     const signals = watchSignals(follow || catchUp || state !== undefined, log);
     const metrics =
       port === undefined ? undefined : await (await import("./metrics.ts")).serveMetrics({ ...options, port }, log);
