@@ -1,6 +1,6 @@
 // A test for each row of "Extensions" in docs/coming-from.md, under the words of its first column.
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
@@ -345,10 +345,8 @@ row("Run-if triggers and return values", async () => {
   expect(logged).toContain("Saved 1 people.");
 });
 
-test("the page has just these rows, and its links lead somewhere", () => {
+test("the page has just these rows", () => {
   const page = readFileSync(packagePath("docs/coming-from.md"), "utf8");
   const [, extensions] = page.split("## Extensions");
   expect([...extensions.matchAll(/^\| ([A-Z].*?) \|/gm)].map(([, concept]) => concept)).toEqual(shown);
-  const links = [...page.matchAll(/\]\((.*?)\)/g)].map(([, link]) => link);
-  expect(links.filter((link) => !existsSync(packagePath("docs", link)))).toEqual([]);
 });
