@@ -17,4 +17,7 @@ export class Given {
   quoteIsSet: bool = false;
   keepEmpty: bool = false;
   padShort: bool = false;
+  /** `skip`, `keep`, or empty when they are not set. */
+  unitsRow: string = "";
+  totalRow: string = "";
 }

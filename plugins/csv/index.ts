@@ -25,6 +25,7 @@ import { Records } from "./records";
 plugin({ name: "csv", version: "1.0.0", description: "Reads and writes delimited text.", category: ["Formats"] });
 
 const DELIMITER_HELP = "What separates fields: one character, or `tab`.";
+const SKIP_OR_KEEP = ["skip", "keep"];
 
 const reading = parser<CsvParser>({ extensions: ["csv", "tsv", "psv", "tab", "txt"], text: true });
 const delimiter = reading.text("delimiter", `${DELIMITER_HELP} By default it is found from the file.`).reshapes();
@@ -36,10 +37,12 @@ const header = reading
 const skip = reading.integer("skip", "Lines before the table. By default, its titles and comments.").min(0).reshapes();
 const skipSpaces = reading.boolean("skip-spaces", "Drops spaces after delimiters. By default, if the header has them.");
 const trailing = reading.boolean("trailing-delimiter", "Drops empty fields after the last column.").reshapes();
-const emptyRows = reading.choice("empty-rows", "What becomes of rows with no value.", ["skip", "keep"]).default("skip");
+const emptyRows = reading.choice("empty-rows", "What becomes of rows with no value.", SKIP_OR_KEEP).default("skip");
 const shortRows = reading
   .choice("short-rows", "What becomes of rows with too few fields: `pad` fills them with nulls.", ["reject", "pad"])
   .default("reject");
+const unitsRow = reading.choice("units-row", "Must be set if the row under the header reads like units.", SKIP_OR_KEEP);
+const totalRow = reading.choice("total-row", "Must be set if the last row reads like a total.", SKIP_OR_KEEP);
 
 class CsvParser extends Parser {
   private given: Given = givenProperties();
@@ -82,6 +85,8 @@ function givenProperties(): Given {
     quoteIsSet: quote.isSet,
     keepEmpty: emptyRows.value === "keep",
     padShort: shortRows.value === "pad",
+    unitsRow: unitsRow.or(""),
+    totalRow: totalRow.or(""),
   };
   if (given.quote && given.quote === given.delimiter) quote.issue(SAME_CHARACTER);
   if (given.escape && given.escape === given.delimiter) escaping.issue("The escape and the delimiter must differ.");

@@ -127,9 +127,11 @@ function describe(layout: Layout, sample: Sample, given: Given, bytes: Bytes, la
   const names = named ? sample.names() : new Array<string>(sample.width).fill("");
   setColumns(layout, names, width);
   if (named) {
-    layout.start += index.start(min(header + 1, index.records));
-    layout.lines += index.line(min(header + 1, index.records));
+    const first = min(sample.lastHeading(given.unitsRow) + 1, index.records);
+    layout.start += index.start(first);
+    layout.lines += index.line(first);
   }
+  layout.state.set("oneRow", last && sample.count <= 1 + i32(named));
   layout.state.set("delimiter", sample.delimiter).set("skipSpaces", skipSpaces);
   layout.state.set("trailing", trailing).set("bareCr", hasBareCr(bytes)).set("fields", sample.width);
 

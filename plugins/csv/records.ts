@@ -14,8 +14,10 @@ import {
   rejectRest,
   tooLong,
 } from "sluiceway/sdk/formats";
+import { TOTAL_QUESTION } from "sluiceway/sdk/formats/header/annotations";
 import { Given } from "./given";
 import { usedWidth } from "./sample";
+import { closingTotal } from "./total";
 
 /** How many records in a row must look right before a boundary is believed. */
 const CONVINCING_RECORDS = 4;
@@ -45,6 +47,7 @@ export class Records {
   private trailing: bool = false;
   /** Many programs write tabs and bars with no quoting, so there a quote may be plain text. */
   private doubtsQuotes: bool = false;
+  private seeksTotal: bool = false;
   /** By width. A wrong delimiter rejects every row, and a message for each would fill the memory. */
   private raggedMessages: Map<i32, string> = new Map<i32, string>();
 
@@ -64,6 +67,7 @@ export class Records {
     this.columns = table.columns.length;
     this.fields = <i32>state.get("fields").integer;
     this.doubtsQuotes = !this.given.quoteIsSet && delimiter !== COMMA && delimiter !== SEMICOLON && this.columns > 1;
+    this.seeksTotal = this.given.totalRow === "skip" || (this.given.totalRow === "" && !state.get("oneRow").bool);
     this.rows.supply(table);
   }
 
@@ -81,18 +85,21 @@ export class Records {
   parse(chunk: Chunk): void {
     const index = this.index;
     index.build(chunk.bytes, chunk.last);
-    chunk.consumed = index.start(index.records);
-    chunk.lines = index.line(index.records);
+    const total = this.seeksTotal ? closingTotal(index, this.given.totalRow === "skip") : -1;
+    // It is a closing total only if no row follows, so the host is to bring it again with what does.
+    const records = total < 0 || chunk.last ? index.records : total;
+    chunk.consumed = index.start(records);
+    chunk.lines = index.line(records);
     const valid = index.isAscii || isUtf8(chunk.bytes.slice(0, chunk.consumed));
     const columns = this.columns;
     const keepEmpty = this.given.keepEmpty;
     const skipsEmpty = !keepEmpty && columns > 1;
-    const mayJoinRows = this.doubtsQuotes && chunk.lines > index.records;
+    const mayJoinRows = this.doubtsQuotes && chunk.lines > records;
     let padded = 0;
     this.rows.clear();
     this.raggedMessages.clear();
     let fault = 0;
-    for (let record = 0; record < index.records; record++) {
+    for (let record = 0; record < records; record++) {
       const line = index.line(record);
       if (chunk.pause() || padded > MOST_PADDED_CELLS) {
         chunk.paused = true;
@@ -113,6 +120,9 @@ export class Records {
         return;
       } else if (!valid && !isUtf8(index.text(record))) {
         rejectEncoding(chunk, line, index.text(record));
+      } else if (record === total) {
+        if (this.given.totalRow === "skip") chunk.skipped++;
+        else chunk.reject(line, "total-row", TOTAL_QUESTION, index.text(record));
       } else if (skipsEmpty && this.isEmpty(record)) {
         chunk.skipped++;
       } else if (index.width(record) === columns || this.hasOnlyTrailing(record)) {

@@ -1,5 +1,5 @@
 // The first records of a file, as one delimiter would split them.
-import { Bytes } from "sluiceway/sdk";
+import { Bytes, fail } from "sluiceway/sdk";
 import {
   CsvIndex,
   CsvRows,
@@ -11,6 +11,7 @@ import {
   SPACE,
   typedShare,
 } from "sluiceway/sdk/formats";
+import { hasOnlyWords, isUnitsRow, unitsQuestion } from "sluiceway/sdk/formats/header/annotations";
 import { Given } from "./given";
 
 /** A longer cell is prose, whatever follows. */
@@ -82,6 +83,15 @@ export class Sample {
     return names;
   }
 
+  /** The last record before the data: the header, or a row of units that `setting` leaves out. */
+  lastHeading(setting: string): i32 {
+    if (this.count < 2 || setting === "keep") return this.header;
+    const row = this.rows[1];
+    if (setting === "skip") return hasOnlyWords(row) ? this.records[1] : this.header;
+    if (isUnitsRow(row, this.rows.slice(2))) fail("units-row", unitsQuestion(row));
+    return this.header;
+  }
+
   hasFault(record: i32): bool {
     const faults = this.index.faults;
     for (let at = 0; at < faults.length && faults[at] < this.index.end(record); at++) {
@@ -135,7 +145,7 @@ export function usedWidth(index: CsvIndex, first: i32, width: i32): i32 {
   return used;
 }
 
-class RecordRow extends HeadRow {
+export class RecordRow extends HeadRow {
   constructor(
     index: CsvIndex,
     private values: CsvRows,

@@ -21,6 +21,7 @@ const writing = (calls, result) =>
   granted({ write: ["data"] }, ["files.create data/new.txt", ...calls], result, { read: ["data"] });
 const caching = (calls, result) => free(["cache.open c step", "cache.put a 1", ...calls], result);
 const indexing = (calls, result) => free(["index.create", "index.append x y", "index.put k v", ...calls], result);
+const SPILLING = { elsewhere: "test/plugins/spill.test.ts" };
 
 const CASES = {
   "log.enabled": free(["log.enabled info"], "true"),
@@ -70,6 +71,9 @@ const CASES = {
   "index.get-by-key": indexing(["index.get-by-key x k"], "none v"),
   "index.rows": indexing(["index.rows"], "3"),
   "index.destroy": indexing(["index.destroy", "index.rows"], expect.stringMatching(/^invalid/)),
+  "spill.budget": SPILLING,
+  "spill.append": SPILLING,
+  "spill.read": SPILLING,
   "clock.now": free(["clock.now"], "1700000000000"),
   "clock.elapsed": free(["clock.elapsed"], "0"),
   "random.bytes": free(["random.bytes 3"], expect.stringMatching(/^\d+,\d+,\d+$/)),

@@ -1,8 +1,9 @@
 // CSV and xlsx find their headers by the same rules, so each table is tried as both.
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { sheetXml, workbook } from "../tables/workbook.ts";
-import { hostFor, saved } from "./files.ts";
+import { hostFor, read, SPLITS, saved } from "./files.ts";
 
 type Grid = string[][];
 type Settings = Record<string, unknown>;
@@ -212,3 +213,58 @@ test.each(FORMATS)(
   },
   600_000,
 );
+
+describe.each(FORMATS)("units and totals in $format", ({ save }) => {
+  const HEADER = "site,mass,price\n";
+  const ROWS = "Oslo,600,1.5\nRome,634,2.25\nLima,10,3";
+  const clean = grid(HEADER + ROWS);
+
+  test.each(["Total,1244,6.75", "\nGrand Total:,,6.75", "SUMME,1.244,", "Total,1244,2.25"])(
+    "a closing %j is asked about",
+    async (total) => {
+      const path = await save(grid(`${HEADER}${ROWS}\n${total}\n`));
+      await expect(readGrid(path)).rejects.toMatchObject({ code: "total-row" });
+      expect(await readGrid(path, { "total-row": "skip" })).toEqual(clean);
+      expect(await readGrid(path, { "total-row": "keep" })).toHaveLength(5);
+    },
+  );
+
+  test.each([",kg,EUR", "(name),[stone],", ",g/l,-"])("the units %j are asked about", async (units) => {
+    const path = await save(grid(`${HEADER}${units}\n${ROWS}`));
+    await expect(readGrid(path)).rejects.toMatchObject({ code: "units-row" });
+    expect(await readGrid(path, { "units-row": "skip" })).toEqual(clean);
+    expect(await readGrid(path, { "units-row": "keep" })).toHaveLength(5);
+  });
+
+  test.each([
+    ["a company named Total", `${ROWS}\nTotal,700,2`],
+    ["a category that recurs", `Total,1,1\n${ROWS}\nTotal,2000,9`],
+    ["a total with words beside it", `${ROWS}\nTotal,1244,unsold`],
+    ["a total that is the only row", "Total,1244,6.75"],
+    ["a first row with a word for a number", `Bern,kg,\n${ROWS}`],
+    ["a first row with missing values", `,NA,pending\n${ROWS}`],
+  ])("%s needs no setting", async (_, rows) => {
+    expect(await readGrid(await save(grid(HEADER + rows)))).toEqual(grid(HEADER + rows));
+  });
+
+  test("`skip` leaves a table without them whole, and finds a total far down", async () => {
+    const both = { "units-row": "skip", "total-row": "skip" };
+    expect(await readGrid(await save(clean), both)).toEqual(clean);
+    const long = HEADER + Array(100).fill(ROWS).join("\n");
+    const path = await save(grid(`${long}\nTotal,124400,675`));
+    await expect(readGrid(path)).rejects.toMatchObject({ code: "total-row" });
+    expect(await readGrid(path, both)).toEqual(grid(long));
+  });
+});
+
+test.each(SPLITS)("only the last row of a CSV file is its total, in chunks of $batchBytes", async (split) => {
+  const text = `site,n\n${"Total,5\nOslo,1\n".repeat(20)}Sum,1000\n\n`;
+  for (const [name, content] of [
+    ["t.csv", text],
+    ["t.csv.gz", gzipSync(text)],
+  ] as const) {
+    const { rows, errors } = await read(name, content, {}, split);
+    expect([rows.length, errors]).toMatchObject([40, [{ code: "total-row", line: 42 }]]);
+    expect(await read(name, content, { "total-row": "skip" }, split)).toMatchObject({ rows, errors: [] });
+  }
+});

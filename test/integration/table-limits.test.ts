@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { DuckDBInstance } from "@duckdb/node-api";
 import * as arrow from "@uwdata/flechette";
@@ -41,4 +42,12 @@ test("a long dictionary value is not copied into all rows at once", async () => 
   await duckdbFile(here, `select repeat('a', ${LONG.length}) as s from range(${ROWS})`);
   expect(statSync(`${here.folder}/in.parquet`).size).toBeLessThan(2000);
   for (const name of ["in.parquet", "in.arrow"]) expect(await peakOfReading(here, name), name).toBeLessThan(450);
+});
+
+test("nor is a long prefix, and a footer that understates the size changes nothing", async () => {
+  const here = project({});
+  const peer = `${import.meta.dirname}/tables_peer.py`;
+  execFileSync(process.env.TABLES_PYTHON ?? "python3", [peer, "understated", here.folder]);
+  for (const name of ["dictionary", "delta", "delta-v2", "delta-list"])
+    expect(await peakOfReading(here, `${name}.parquet`), name).toBeLessThan(450);
 });

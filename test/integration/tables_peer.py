@@ -85,6 +85,39 @@ def expanding(folder):
     )
 
 
+def understated(folder):
+    """Small files of 600 long values, whose footers omit their size or give it as 600 bytes."""
+    rows, long = 600, "a" * 1_000_000
+    delta = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    texts = pa.chunked_array([pa.array([long] * 20)] * (rows // 20))
+    lists = pa.chunked_array([pa.array([[long, None]] * 20)] * (rows // 20))
+    for name, column, options in [
+        ("dictionary", texts, {}),
+        ("delta", texts, delta),
+        ("delta-v2", texts, {**delta, "data_page_version": "2.0"}),
+        ("delta-list", lists, delta),
+    ]:
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            pa.table({"s": column}),
+            sink,
+            compression="zstd",
+            data_page_size=1 << 30,
+            write_statistics=["s", "s.list.element"],
+            **options,
+        )
+        # Both are Thrift's varints of five bytes.
+        true, false = varint(2 * rows * len(long)), varint(2 * rows)
+        data = sink.getvalue().to_pybytes()
+        assert true in data or name != "dictionary"
+        with open(f"{folder}/{name}.parquet", "wb") as file:
+            file.write(data.replace(true, false))
+
+
+def varint(number):
+    return bytes(number >> 7 * at & 127 | (128 if at < 4 else 0) for at in range(5))
+
+
 def checksums(target):
     table = pa.table({"n": range(5000), "s": [str(n % 50) for n in range(5000)]})
     pq.write_table(

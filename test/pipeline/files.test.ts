@@ -263,10 +263,10 @@ describe("inferred types", () => {
   });
 
   test("are the default into a format that keeps types, and leave other branches as they were", async () => {
-    const folder = folderWith({ "in.csv": "price\n1.50\n2\n" });
+    const folder = folderWith({ "in.csv": "price\n1.5\n2\n" });
     const steps = { rows: read("in.csv"), typed: write("out.arrow"), same: write("out.csv", "rows") };
     await (await testHost()).run({ steps }, { cwd: folder.path });
-    expect(kinds(Batch.fromArrow(readFileSync(folder.at("out.arrow"))))).not.toEqual(["text"]);
-    expect(folder.read("out.csv")).toBe("price\n1.50\n2\n");
+    expect(kinds(Batch.fromArrow(readFileSync(folder.at("out.arrow"))))).toEqual([expect.stringMatching(/^decimal/)]);
+    expect(folder.read("out.csv")).toBe("price\n1.5\n2\n");
   });
 });

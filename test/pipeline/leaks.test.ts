@@ -47,6 +47,41 @@ describe("a hidden column", () => {
     expect(await refused({ rows: read("in.csv"), copy, masked: mask(), out: write("o.csv") })).toEqual(["out"]);
   });
 
+  test("is found under the name that a repeated header gives it", async () => {
+    const { refused } = await setUp({ "in.csv": `card,Card,card,Card,n\n${`${CARD},`.repeat(4)}1\n` });
+    const steps = (...columns) => ({ rows: read("in.csv"), masked: mask(undefined, columns), out: write("o.csv") });
+    expect(await refused(steps("card", "Card"))).toEqual(["out"]);
+    expect(await refused(steps("card", "Card", "card_2"))).toEqual(["out"]);
+    expect(await refused(steps("card", "Card", "card_2", "Card_2"))).toEqual([]);
+  });
+
+  test("is not shown by the name of its partition's folder", async () => {
+    const { folder, host, problems, refused } = await setUp({
+      [`lake/day=3/card=${CARD}/a.csv`]: "kind,n\na,1\nb,x\n",
+      [`bad/card=${CARD}/a.csv`]: "1,2\n3,4\n",
+    });
+    const shown = "lake/day=3/card=[hidden]/a.csv";
+    const steps = (given = {}, more = {}) => ({
+      rows: read("lake", given),
+      masked: mask(),
+      out: write("o.csv"),
+      ...more,
+    });
+    expect(await refused(steps({ "file-column": "from" }))).toEqual(["out"]);
+    expect(await refused(steps({ "file-column": "from" }, { masked: mask(undefined, ["kind"]) }))).toEqual([]);
+    expect(await problems(steps({ path: "bad" }))).toMatchObject([{ file: "bad/card=[hidden]/a.csv" }]);
+
+    const [types, logged] = [{ n: "int32" }, []];
+    const options = { cwd: folder.path, onLog: ({ message }) => logged.push(message) };
+    expect((await failureOf(host.run({ steps: steps({ types }) }, options))).message).toContain(`${shown}:3`);
+    await host.run({ steps: steps({ types, settle: 0 }) }, { ...options, catchUp: true, state: "s" }).catch(() => {});
+    expect(logged.join()).toContain(shown);
+    expect(logged.join()).not.toContain(CARD);
+    const places = { places: step("select", { columns: "_error.file" }, "rows.errors"), bad: write("bad.csv") };
+    await host.run({ steps: steps({ types }, places) }, options);
+    expect(folder.read("bad.csv")).toContain(shown);
+  });
+
   test("may have been used to compute or look up another column", async () => {
     const { refused } = await setUp({ "banks.csv": "card,bank\n1,x\n" });
     const steps = {

@@ -26,6 +26,8 @@ test("a path is never taken for something else", async () => {
   const pipeline = { params: { to: { type: "path" } }, steps: { rows: read("in.csv"), out: write(`\${to}`) } };
   const byParameter = host.run(pipeline, { cwd: folder.path, params: { to: "s3://lake/x.csv" } });
   expect((await failureOf(byParameter)).code).toBe("not-a-path");
+  const withState = host.run(pipeline, { cwd: folder.path, params: { to: "out.csv" }, state: "s3://lake/state" });
+  expect([(await failureOf(withState)).code, folder.list()]).toEqual(["not-a-path", ["in.csv"]]);
   expect(await refusal(folder, read("in.csv"), write("out/", undefined, { format: "csv" }))).toBe("property-invalid");
 });
 

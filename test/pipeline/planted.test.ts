@@ -20,6 +20,8 @@ const INPUTS = {
   "cased.jsonl": json("card") + json("CARD"),
   "renamed/1.csv": `card,kind,n\n${ROWS}`,
   "renamed/2.csv": `pan,kind,n\n${ROWS}`,
+  "repeated.csv": `card,card,kind,n\n${VALUE},${VALUE},a,1\n${VALUE},${VALUE},a,x\n`,
+  [`parted/card=${VALUE}/1.csv`]: "kind,n\na,1\nb,2\na,x\n",
   "headless/1.csv": `card,kind,n\n${ROWS}`,
   "headless/2.csv": `${VALUE},a,b\nc,d,e\n`,
 };
@@ -30,6 +32,8 @@ const HIDERS = [
   using("select", { drop: "card" }),
   using("aggregate", { by: "kind", values: { n: { fn: "count", column: "card" } } }),
   using("sql", { query: "select sha256(card) as card, kind, n from input" }),
+  using("hash", { columns: "card" }),
+  using("compute", { set: { card: "sha256(card)" } }),
 ];
 const OTHERS = [
   ...HIDERS.slice(0, 2),
@@ -47,6 +51,11 @@ const OTHERS = [
   using("select", { columns: ["kind", "_error.record"] }),
   using("aggregate", { by: "kind", values: { top: { fn: "first", column: "card" } } }),
   using("sql", { query: "select upper(card) as loud, kind, n from input" }),
+  using("compute", { set: { loud: "upper(card) || kind" } }),
+  using("compute", { set: { kind: "case when n = '1' then trim(card) else kind end" } }),
+  using("compute", { set: { day: "card::date" } }),
+  using("hash", { columns: "card" }),
+  using("hash", { columns: "kind" }),
   using("lookup", { column: "kind", columns: "card", prefix: "their_" }),
 ];
 
@@ -83,17 +92,27 @@ function stepsOf({ path, types, hider, others, sinks, onError }) {
   return steps;
 }
 
+function pipelineOf(steps) {
+  const hashes = Object.values(steps).some(({ use }) => use === "hash");
+  return { steps, settings: hashes ? { hash: { key: { file: "key" } } } : {} };
+}
+
 test("a hidden value is in no output, message, log or state file but of a sink that lists it", async () => {
-  const folder = folderWith(INPUTS);
+  const folder = folderWith({ ...INPUTS, key: "sixteen bytes or more" });
   const host = await testHost({ workers: 1, logLevels: { "*": "debug" } });
   const seen = { listed: 0, clean: 0 };
+  const ran = new Set();
   const property = fc.asyncProperty(plans, async (plan) => {
     const steps = stepsOf(plan);
     const logged = [];
-    const options = { cwd: folder.path, onLog: (entry) => logged.push(entry) };
+    const options = {
+      cwd: folder.path,
+      grants: { plugins: { hash: { reveal: ["key"] } } },
+      onLog: (entry) => logged.push(entry),
+    };
     const listed = new Set();
     // A step that lacks its column goes, with all that reads it, and a sink that is refused lists the column.
-    for (let problems = await host.validate({ steps }, options); problems.length > 0; ) {
+    for (let problems = await host.validate(pipelineOf(steps), options); problems.length > 0; ) {
       expect(JSON.stringify(problems)).not.toMatch(FOUND);
       for (const { code, step } of problems) {
         if (code !== "unprotected-column" || listed.has(step)) delete steps[step.split(":")[0]];
@@ -101,13 +120,14 @@ test("a hidden value is in no output, message, log or state file but of a sink t
         listed.add(step);
       }
       if (!steps.s0) return;
-      problems = await host.validate({ steps }, options);
+      problems = await host.validate(pipelineOf(steps), options);
     }
 
     rmSync(folder.at("run"), { recursive: true, force: true });
     folder.write("run/.keep", "");
+    for (const { use } of Object.values(steps)) ran.add(use);
     const state = plan.state ? folder.at("run/state") : undefined;
-    const outcome = await host.run({ steps }, { ...options, state }).catch((error) => error);
+    const outcome = await host.run(pipelineOf(steps), { ...options, state }).catch((error) => error);
     const failed = outcome instanceof Error;
     if (failed) expect(outcome.category).toBe("run");
     expect(JSON.stringify([outcome, outcome.message])).not.toMatch(FOUND);
@@ -125,4 +145,5 @@ test("a hidden value is in no output, message, log or state file but of a sink t
   await fc.assert(property, { seed: 14, numRuns: RUNS, endOnFailure: true });
   // The search can find the mark, and the check does not refuse everything.
   expect(Math.min(seen.listed, seen.clean)).toBeGreaterThan(5);
+  expect([...ran]).toEqual(expect.arrayContaining(["compute", "hash", "mask"]));
 }, 1_800_000);

@@ -14,6 +14,12 @@ function convert(from: object, to: object) {
   return host.run({ steps: { in: { use: "read", with: { ...from } }, out: { use: "write", with: { ...to } } } });
 }
 
+/** A CSV file gets a JSON string without its quotes, which is text and no longer JSON. Within a list it keeps them. */
+function withoutJsonStrings(row, schema) {
+  const strings = schema.filter(({ name, type }) => type.kind === "json" && typeof row[name] === "string");
+  return { ...row, ...Object.fromEntries(strings.map(({ name }) => [name, [row[name]]])) };
+}
+
 test.each([
   ["csv", { "empty-rows": "keep" }],
   ["jsonl", {}],
@@ -23,8 +29,9 @@ test.each([
   ["arrows", {}],
 ])("every type comes back from a pipeline through .%s", async (extension, properties) => {
   const [path, result] = [join(folder, `through.${extension}`), join(folder, "result.arrow")];
-  const property = fc.asyncProperty(anyTable, async ({ schema, rows }) => {
-    fc.pre(rows.length > 0);
+  const property = fc.asyncProperty(anyTable, async ({ schema, rows: drawn }) => {
+    fc.pre(drawn.length > 0);
+    const rows = extension === "csv" ? drawn.map((row) => withoutJsonStrings(row, schema)) : drawn;
     await convert({ path: await writeTable("source.arrow", Batch.fromRows(rows, schema)) }, { path });
     const types = Object.fromEntries(schema.map(({ name, type }) => [name, formatType(type)]));
     // JSON's objects are otherwise read as structs, which cannot tell a missing key from a null.

@@ -1,4 +1,5 @@
 // The names of `key=value` folders, as Hive, Spark, Arrow, DuckDB and Polars spell them.
+import { sep } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 
 const NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
@@ -19,6 +20,23 @@ export function parseFolder(folder: string): Partition[number] | undefined {
 /** What these folders say. Of a repeated key the innermost counts. */
 export function parseFolders(folders: readonly string[]): Partition {
   return [...new Map(folders.map(parseFolder).filter((entry) => entry !== undefined))];
+}
+
+/** A path, or a text with paths in it, with `[hidden]` for the value in each folder that has one of these keys. */
+export function withoutValues(text: string, keys: readonly string[]): string {
+  if (keys.length === 0 || !text.includes("=")) return text;
+  const endings = keys.map((key) => ` ${key.trim().toLowerCase()}`);
+  const hide = (folder: string): string => {
+    for (let at = folder.indexOf("="); at >= 0; at = folder.indexOf("=", at + 1)) {
+      // In a text, words or a quote may come before the first folder.
+      const before = percentDecoded(folder.slice(Math.max(0, at - LONGEST_NAME), at)).replaceAll('"', " ");
+      const words = ` ${before.trim().toLowerCase()}`;
+      if (endings.some((ending) => words.endsWith(ending))) return `${folder.slice(0, at)}=[hidden]`;
+    }
+    return folder;
+  };
+  const parts = text.split(sep === "/" ? /(\/)/ : /([/\\])/);
+  return parts.map((part, at) => (at < parts.length - 1 ? hide(part) : part)).join("");
 }
 
 /** One plain folder name whatever the text holds, or undefined if that would be too long. */

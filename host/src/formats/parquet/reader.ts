@@ -9,8 +9,6 @@ import { inspect, type RowGroup, rowGroupsOf } from "./pages.ts";
 
 /** What the library may make of one column in one batch. */
 const LARGEST_BATCH = 16 << 20;
-/** A chunk that decodes to no more than this needs no look into its dictionary. */
-const SMALL_CHUNK = 64 << 20;
 /** A list's item takes about this much, with its levels, however few bits the file spends on it. */
 const ITEM_BYTES = 8;
 
@@ -96,15 +94,14 @@ export class Reader {
     let widest = 0;
     for (const leaf of wanted) {
       const chunk = group.chunks[leaf];
-      const perRow = chunk.values / group.rows;
-      const isSmall = (chunk.decoded ?? Number.POSITIVE_INFINITY) <= SMALL_CHUNK;
-      const harmless = isSmall ? Number.POSITIVE_INFINITY : LARGEST_BATCH / (perRow * Math.min(batchSize, group.rows));
-      const entry = inspect(this.bytes, chunk, harmless);
+      const harmless = (values: number): number =>
+        LARGEST_BATCH / (Math.max(values / group.rows, 1) * Math.min(batchSize, group.rows));
+      const { values, bytes, entry, prefix } = inspect(this.bytes, chunk, harmless);
       const { type } = leaves[leaf];
-      if (entry > harmless && chunk.isVariable && isString(type.typeId)) kept.add(leaf);
+      if (entry > harmless(values) && chunk.isVariable && isString(type.typeId)) kept.add(leaf);
       const isKept = kept.has(leaf) || type.typeId === Type.Dictionary;
-      const copied = isKept ? 0 : (chunk.decoded ?? entry * chunk.values);
-      const rowBytes = Math.max(chunk.bytes, copied, chunk.values * ITEM_BYTES) / group.rows;
+      const valueBytes = Math.max(isKept ? 0 : entry, prefix, ITEM_BYTES);
+      const rowBytes = Math.max(bytes, values * valueBytes) / Math.max(1, Math.min(group.rows, values));
       checkRowBytes(rowBytes);
       widest = Math.max(widest, rowBytes);
     }

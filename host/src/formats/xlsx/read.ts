@@ -10,7 +10,7 @@ import type { BatchSize, StoredBatch, StoredTable } from "../format.ts";
 import { unreadable } from "../stored.ts";
 import { Archive } from "./archive.ts";
 import { type Cell, isFilled, type SheetRow, sheetRows } from "./cells.ts";
-import { type Survey, survey } from "./survey.ts";
+import { type Given, type Survey, survey } from "./survey.ts";
 import { readWorkbook, type Workbook } from "./workbook.ts";
 
 const TEXT: Type = { kind: "text" };
@@ -29,13 +29,14 @@ interface Plan extends Survey {
 export async function probe(file: StoredObject, properties: Properties): Promise<StoredTable> {
   const { table, locale } = properties as { table?: string; locale?: string };
   const { header, skip } = properties as { header?: boolean; skip?: number };
+  const [unitsRow, totalRow] = [properties["units-row"], properties["total-row"]] as Given["totalRow"][];
   const nulls = new Set(properties.nulls as string[] | undefined);
   let archive: Archive | undefined;
   try {
     archive = await Archive.open(file);
     const workbook = await readWorkbook(archive);
     const { name, part } = findSheet(workbook, table);
-    const found = await survey(sheetRows(archive, part, workbook), { header, skip, nulls });
+    const found = await survey(sheetRows(archive, part, workbook), { header, skip, nulls, unitsRow, totalRow });
     const tables = workbook.sheets.map((sheet) => sheet.name);
     if (table === undefined && (found.schema.length < 2 || found.rows === 0))
       await refuseCover(archive, workbook, part);
@@ -91,7 +92,8 @@ async function* batches(plan: Plan, wanted: readonly number[], size: BatchSize):
         if (row.line < next || !(plan.keepEmpty || row.cells.some(isFilled))) continue;
         if (!plan.keepEmpty) pending.skipped += row.line - next;
         else for (let line = next; line < row.line; line++) if (pending.add({ line, cells: [] })) yield pending.take();
-        if (pending.add(row)) yield pending.take();
+        if (plan.leftOut.includes(row.line)) pending.skipped++;
+        else if (pending.add(row)) yield pending.take();
         next = row.line + 1;
       }
     }

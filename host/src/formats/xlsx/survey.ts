@@ -1,14 +1,27 @@
 // A first pass over a sheet, which finds its header, its columns and their types.
+import {
+  couldSum,
+  hasOnlyWords,
+  isLabelledTotal,
+  isUnitsRow,
+  NEIGHBOURS,
+  TOTAL_QUESTION,
+  unitsQuestion,
+} from "../../../../sdk-as/formats/header/annotations.ts";
 import { HEAD_ROWS, Header, HeaderSearch, HeadRow } from "../../../../sdk-as/formats/header/index.ts";
 import { uniqueNames } from "../../batch/schema.ts";
 import type { Field } from "../../batch/types.ts";
 import { usageError } from "../../support/errors.ts";
 import { type CellKind, isFilled, type SheetRow } from "./cells.ts";
 
+type Choice = "skip" | "keep";
+
 export interface Given {
   header?: boolean;
   skip?: number;
   nulls: ReadonlySet<string>;
+  unitsRow?: Choice;
+  totalRow?: Choice;
 }
 
 /** `null` is one of the step's `nulls`. */
@@ -21,10 +34,14 @@ export interface Survey {
   /** Rows above the header, or above the data where there is no header. */
   skip: number;
   rows: number;
+  /** The lines of units and of a total that are left out. */
+  leftOut: number[];
 }
 
 export async function survey(chunks: AsyncIterable<SheetRow[]>, given: Given): Promise<Survey> {
   const head: SheetRow[] = [];
+  /** The last rows after the head, not yet counted. */
+  const tail: SheetRow[] = [];
   const kinds = new Map<number, Set<Seen>>();
   let rows = 0;
   const count = ({ cells }: SheetRow): void => {
@@ -41,29 +58,55 @@ export async function survey(chunks: AsyncIterable<SheetRow[]>, given: Given): P
     for (const row of chunk) {
       if (row.line <= (given.skip ?? 0) || !row.cells.some(isFilled)) continue;
       if (head.length < HEAD_ROWS) head.push(row);
-      else count(row);
+      else if (tail.push(row) > NEIGHBOURS + 1) count(tail.shift() as SheetRow);
     }
   }
 
   const header = given.header !== false;
   const titles = countTitles(head, given);
   const headerRow = header ? head[titles] : undefined;
-  head.slice(titles + (header ? 1 : 0)).forEach(count);
+  const body = [...head.slice(titles + (header ? 1 : 0)), ...tail];
+  const units = header && omitsUnits(body, given.unitsRow) ? body.splice(0, 1) : [];
+  const total = omitsTotal(body, given.totalRow) ? body.splice(-1) : [];
+  body.forEach(count);
   const labels = new Map(headerRow?.cells.filter(isFilled).map(({ column, text }) => [column, text]));
   const used = [...kinds].filter(([, seen]) => seen.size > 1 || !seen.has("empty")).map(([column]) => column);
   const columns = [...new Set([...labels.keys(), ...used])].sort((a, b) => a - b);
   const names = uniqueNames(columns.map((column) => labels.get(column) ?? ""));
   const schema = columns.map((column, index) => fieldOf(names[index], kinds.get(column) ?? new Set()));
-  return { schema, columns, skip: headerRow ? headerRow.line - 1 : (given.skip ?? 0), rows };
+  const leftOut = [...units, ...total].map(({ line }) => line);
+  return { schema, columns, skip: headerRow ? headerRow.line - 1 : (given.skip ?? 0), rows, leftOut };
 }
 
-/** Empty columns are no part of the table, so they are not shown to the search. */
-function countTitles(head: readonly SheetRow[], { header, skip }: Given): number {
-  const used = new Set(head.flatMap(({ cells }) => cells.filter(isFilled).map(({ column }) => column)));
+function omitsUnits(body: readonly SheetRow[], setting?: Choice): boolean {
+  const [row, ...below] = placed(body.slice(0, NEIGHBOURS + 1));
+  if (!row || setting === "keep") return false;
+  if (setting === "skip") return hasOnlyWords(row);
+  if (isUnitsRow(row, below)) throw usageError("units-row", unitsQuestion(row), { property: "units-row" });
+  return false;
+}
+
+function omitsTotal(body: readonly SheetRow[], setting?: Choice): boolean {
+  const above = placed(body.slice(-NEIGHBOURS - 1));
+  const row = above.pop();
+  if (!row || setting === "keep" || !isLabelledTotal(row)) return false;
+  if (setting === "skip") return true;
+  if (above.length > 0 && couldSum(row, above))
+    throw usageError("total-row", TOTAL_QUESTION, { property: "total-row" });
+  return false;
+}
+
+/** Empty columns are no part of the table, so they are left out. */
+function placed(rows: readonly SheetRow[]): HeadRow[] {
+  const used = new Set(rows.flatMap(({ cells }) => cells.filter(isFilled).map(({ column }) => column)));
   const places = new Map([...used].sort((a, b) => a - b).map((column, place) => [column, place]));
-  const rows = head.map((row, at) => new PlacedRow(row, head[at - 1], places));
+  return rows.map((row, at) => new PlacedRow(row, rows[at - 1], places));
+}
+
+function countTitles(head: readonly SheetRow[], { header, skip }: Given): number {
+  const rows = placed(head);
   const setting = header === undefined ? Header.Unset : header ? Header.Present : Header.Absent;
-  const { row, question, property } = new HeaderSearch(rows, places.size, setting, skip !== undefined);
+  const { row, question, property } = new HeaderSearch(rows, rows[0]?.width ?? 0, setting, skip !== undefined);
   if (question) throw usageError("ambiguous-header", question, { property });
   return row;
 }

@@ -1,6 +1,7 @@
 import type { Type } from "../../batch/types.ts";
 import { isOperatorPart, type Part } from "../../step-api/configured.ts";
-import type { OnError, PlannedStep } from "../plan/planned.ts";
+import { hiddenKeys } from "../plan/hidden-folders.ts";
+import { type OnError, type PlannedStep, withUpstream } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
 import type { NodeFacts } from "../worker/node-emitter.ts";
 
@@ -78,5 +79,5 @@ function rejectLayout(step: PlannedStep, live: boolean[]): NodeFacts["rejects"] 
     const own = places.get(name) ?? at;
     return live[at] ? { type, input: carries?.input, index: carries?.index ?? own } : null;
   });
-  return { columns, errorType: fields.at(-1)?.type as Type };
+  return { columns, errorType: fields.at(-1)?.type as Type, hiddenKeys: hiddenKeys(withUpstream([step])) };
 }

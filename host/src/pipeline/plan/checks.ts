@@ -3,11 +3,13 @@
 import { unmatchedColumnRules } from "../../grants/index.ts";
 import { columnFacts } from "../../plugin-adapter/setup.ts";
 import { realPath } from "../../store/listing.ts";
+import { withoutValues } from "../../store/partition-names.ts";
 import type { Problem } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { suggest } from "../../support/nearest.ts";
 import type { Definition } from "../definition.ts";
 import { hiddenColumns, takenBy } from "./hidden.ts";
+import { knownHiddenKeys, withoutHiddenFolders } from "./hidden-folders.ts";
 import { findLeaks, markSensitive, withoutHeadlessNames } from "./leaks.ts";
 import { isFileSink, type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
 import { unnamedProblems } from "./unnamed.ts";
@@ -28,10 +30,13 @@ export function checkWhole(
   markSensitive(steps, hidden);
   refuseUnnamed(definition, steps, hidden);
   for (const step of steps) step.problems = withoutHeadlessNames(step.problems, hidden);
+  const keys = knownHiddenKeys(definition, steps);
+  // A following run sets aside the file that a problem names, and hides its folders afterwards.
+  if (!follow) for (const step of steps) step.problems = step.problems.map((one) => withoutHiddenFolders(one, keys));
   for (const [sink, message] of findLeaks(steps, hidden)) {
     // In real time rejected rows go back to the caller, and their file is not written.
     const isUnused = realTime && isFileSink(sink) && takenBy(sink).every(({ rejected }) => rejected);
-    if (!isUnused) refuse(sink, ["from"], "unprotected-column", message);
+    if (!isUnused) refuse(sink, ["from"], "unprotected-column", withoutValues(message, keys));
   }
   checkFiles(definition, steps, refuse);
   checkEndless(steps, follow, refuse);

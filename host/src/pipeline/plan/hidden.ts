@@ -1,6 +1,7 @@
 // Which columns a pipeline hides: those that a step protects, and tagged ones that a step replaces or leaves out.
 import type { Field } from "../../batch/types.ts";
 import { matchColumns } from "../../step-api/alignment.ts";
+import { withoutValues } from "../../store/partition-names.ts";
 import { closure } from "./lineage.ts";
 import { type Identity, inputFields, type PlannedField, type PlannedStep } from "./planned.ts";
 import { ERRORS } from "./ports.ts";
@@ -68,7 +69,10 @@ function taggedIn(fields: PlannedField[], kept: PlannedField[]): { name: string;
     .map((identity) => ({ name: names.get(identity) ?? identity.name, identity }));
 }
 
-/** A source's columns that differ from a hidden one only in case, or that come in files which lack it. */
+/**
+ * A source's columns that differ from a hidden one only in case or by the count that a repeated name gets, that
+ * name a folder with its value, or that come in files which lack it.
+ */
 function addLookalikes(source: PlannedStep, hidden: Hidden): void {
   const fields = dataOutputs(source);
   const own = fields.flatMap(({ identity }, place) => {
@@ -81,9 +85,16 @@ function addLookalikes(source: PlannedStep, hidden: Hidden): void {
   };
   const byName = new Map(own.map(({ hiding, place }) => [foldName(fields[place].name), hiding]));
   fields.forEach(({ name }, place) => {
-    const hiding = byName.get(foldName(name));
+    const hiding = byName.get(foldName(name)) ?? byName.get(foldName(name.replace(/_\d+$/, "")));
     if (hiding) add(place, hiding);
   });
+
+  const { "file-column": fileColumn, format } = source.definition.with;
+  const paths = [fileColumn, ...(format === "whole-file" ? ["file", "path"] : [])];
+  const named = fields.flatMap(({ name }, place) => (paths.includes(name) ? [place] : []));
+  const files = named.length > 0 ? (source.configured.files ?? []).filter(({ name }) => name.includes("=")) : [];
+  for (const [key, hiding] of byName)
+    if (files.some(({ name }) => withoutValues(name, [key]) !== name)) for (const place of named) add(place, hiding);
 
   const layouts = layoutsOf(fields, source.configured.files ?? []);
   const judged = new Set<string>();

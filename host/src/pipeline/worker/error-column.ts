@@ -1,6 +1,7 @@
 import type { BatchData, Column, Field, Origin, Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import type { Rejection } from "../../step-api/payload.ts";
+import { withoutValues } from "../../store/partition-names.ts";
 
 export const ERROR_COLUMN = "_error";
 
@@ -15,13 +16,20 @@ export function errorType(parses: boolean): Type {
   return { kind: "struct", fields: parses ? [...FIELDS, text("record")] : FIELDS };
 }
 
-export function errorColumn(type: Type, step: string, { origin }: BatchData, reasons: readonly Rejection[]): Column {
+export function errorColumn(
+  type: Type,
+  step: string,
+  { origin }: BatchData,
+  reasons: readonly Rejection[],
+  hiddenKeys: readonly string[],
+): Column {
+  const file = origin?.file && withoutValues(origin.file, hiddenKeys);
   const values: Record<string, (reason: Rejection, row: number) => unknown> = {
     step: () => step,
     code: ({ code }) => code,
     message: ({ message }) => message,
     column: ({ column }) => column,
-    file: () => origin?.file,
+    file: () => file,
     line: (_, row) => lineOf(origin, row),
     record: ({ record }) => record,
   };

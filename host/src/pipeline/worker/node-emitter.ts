@@ -18,7 +18,11 @@ export interface NodeFacts {
   last: boolean;
   onError: OnError;
   /** Set when something reads the `errors` port: its columns, null where unread, and the type of `_error`. */
-  rejects?: { columns: ({ type: Type; input?: string; index: number } | null)[]; errorType: Type };
+  rejects?: {
+    columns: ({ type: Type; input?: string; index: number } | null)[];
+    errorType: Type;
+    hiddenKeys: string[];
+  };
 }
 
 export interface Tally
@@ -82,7 +86,7 @@ export class NodeEmitter<Sent> implements Emitter<Sent> {
         ? batch.columns[column.index]
         : nullColumn(column.type, batch.rows);
     });
-    columns.push(errorColumn(rejects.errorType, step, batch, reasons));
+    columns.push(errorColumn(rejects.errorType, step, batch, reasons, rejects.hiddenKeys));
     return this.deliver("errors", bounded({ ...batch, columns }, this.batchRows));
   }
 
