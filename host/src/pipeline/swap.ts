@@ -53,7 +53,7 @@ export class PluginWatch {
     if (this.busy || stamps === this.stamps) return [];
     [this.stamps, this.busy] = [stamps, true];
     try {
-      return await withPlan(this.job, options, (next) => {
+      const swapped = await withPlan(this.job, options, (next) => {
         const digests = new Map(pluginsOf(next).map(({ loaded }) => [loaded.use, loaded.component.digest]));
         const replaced = pluginsOf(this.plan).filter(
           ({ loaded }) => digests.get(loaded.use) !== loaded.component.digest,
@@ -61,9 +61,10 @@ export class PluginWatch {
         const uses = [...new Set(replaced.map(({ loaded }) => loaded.use))];
         const objection = uses.length > 0 && this.objection(next, replaced);
         if (objection) log("warn", `Keeping the running ${uses.join(", ")}: ${objection}`);
-        else if (uses.length > 0) log("info", `Swapping in the changed ${uses.join(", ")}.`);
         return objection ? [] : uses;
       });
+      if (swapped.length > 0) log("info", `Swapping in the changed ${swapped.join(", ")}.`);
+      return swapped;
     } catch (error) {
       if (!(error instanceof SluicewayError)) throw error;
       if (error.code !== "cancelled") log("warn", `Keeping the running plugins: ${error.message}`);

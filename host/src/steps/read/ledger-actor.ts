@@ -118,6 +118,8 @@ export class LedgerActor implements Actor {
     let awaited: Set<string> | undefined;
     for (; ; await watch.pause(this.context.signal)) {
       const look = await watch.look();
+      // A stop that came during the pause must not wait for a file that came after it.
+      await safePoint();
       await this.upgrade(look.present);
       const files = look.ready.filter((file) => this.isDue(file, watch));
       const inputs = files.map((file) => reader.input(file));
