@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
+import { isArrayBuffer, isUint8Array } from "node:util/types";
 import type { Batch } from "./batch/batch.ts";
 import type { BrokerOptions } from "./capabilities/broker.ts";
 import { Tenant } from "./capabilities/fuel-account.ts";
@@ -19,6 +20,7 @@ import type { RunOptions as EngineRunOptions } from "./pipeline/run-options.ts";
 import type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 import type { Session, SessionSetup } from "./pipeline/session/session.ts";
 import type { StreamOptions } from "./pipeline/streams.ts";
+import type { Plugin } from "./plugin-adapter/plugin.ts";
 import { HOST_STEPS } from "./registry/steps.ts";
 import { ThreadPool } from "./sandbox/thread.ts";
 import type { StepType } from "./step-api/step.ts";
@@ -27,7 +29,7 @@ import { type Problem, usageError } from "./support/errors.ts";
 import { packagePath } from "./support/paths.ts";
 
 export interface HostOptions extends Partial<Tuning>, BrokerOptions {
-  /** For every call that gives none. By default `grants.yaml` beside each pipeline file. */
+  /** For every call that gives none, unless it is a tenant's. By default `grants.yaml` beside each pipeline file. */
   grants?: GrantSource;
   /** Sources and sinks of your own, by the name that a step gives as `use`. */
   steps?: Record<string, Source | Sink>;
@@ -44,6 +46,7 @@ const LIMITS: Record<keyof Tuning, { usual: number; least: number; most: number 
 };
 
 export async function createHost(options: HostOptions = {}): Promise<Host> {
+  if (options.functions) (await import("./capabilities/broker/host-functions.ts")).signaturesOf(options.functions);
   const api = options.steps && (await import("./connectors/api/steps.ts"));
   return new Host(options, api?.connectorSteps(options.steps ?? {}, Object.keys(HOST_STEPS)));
 }
@@ -123,6 +126,20 @@ export class Host {
     );
   }
 
+  /** Admits a plugin from its bytes, for `open` and for a pipeline's `plugins`. It is granted nothing. */
+  async load(
+    bytes: Uint8Array | ArrayBuffer,
+    options: Pick<PipelineOptions, "tenant" | "signal"> = {},
+  ): Promise<Plugin> {
+    if (!isUint8Array(bytes) && !isArrayBuffer(bytes))
+      throw usageError("bad-option", "give `load` a plugin's bytes, as a Uint8Array or an ArrayBuffer.");
+    // What is checked must be what runs, whatever the caller does with its buffer.
+    const copy = new Uint8Array(isArrayBuffer(bytes) ? bytes.slice(0) : bytes);
+    return this.working({ steps: {} }, { ...options, allow: {} }, async (job) =>
+      (await import("./pipeline/load-plugin.ts")).loadPlugin(job, copy),
+    );
+  }
+
   /** Every step and plugin that ships, is installed or was given as `steps`. */
   catalog(): Promise<CatalogEntry[]> {
     const own = Object.entries(this.steps).map(([use, { manifest }]) => ({ use, manifest, host: true }));
@@ -147,13 +164,13 @@ export class Host {
   }
 
   /** Opens one step for batches from the caller. */
-  async open(use: string, options: OpenOptions = {}): Promise<Session> {
+  async open(use: string | Plugin, options: OpenOptions = {}): Promise<Session> {
     const { stepSession } = await import("./pipeline/session/open.ts");
     return this.session(
       await stepSession(this.hostContext, use, {
         ...options,
         steps: this.steps,
-        grants: options.grants ?? this.options.grants,
+        grants: options.grant || typeof use !== "string" ? options.grants : this.grantsFor(options),
       }),
     );
   }
@@ -206,13 +223,21 @@ export class Host {
     if (options.signal?.aborted) abort();
     setMaxListeners(0, cancel.signal);
     const steps = { ...this.steps, ...options.steps };
-    const all = { ...options, steps, grants: options.grants ?? this.options.grants, signal: cancel.signal };
-    const call = import("./pipeline/job.ts").then(({ loadJob }) => work(loadJob(this.hostContext, pipeline, all)));
+    const all = { ...options, steps, grants: this.grantsFor(options), signal: cancel.signal };
+    const call = import("./pipeline/job.ts").then(({ loadJob, errorFor }) => {
+      const job = loadJob(this.hostContext, pipeline, all);
+      return work(job).catch((error) => Promise.reject(errorFor(job, error)));
+    });
     this.calls.add(call);
     return call.finally(() => {
       this.calls.delete(call);
       for (const signal of signals) signal.removeEventListener("abort", abort);
     });
+  }
+
+  /** The host's grants are for the embedder's own pipelines. */
+  private grantsFor({ grants, tenant, allow }: PipelineOptions): GrantSource | undefined {
+    return grants ?? (tenant === undefined && !allow ? this.options.grants : undefined);
   }
 
   private refuseIfClosed(): void {

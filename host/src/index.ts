@@ -1,5 +1,7 @@
 export { Batch, type Row, type SchemaInput } from "./batch/batch.ts";
 export type { Field, Schema, Type } from "./batch/types.ts";
+export type { Caller, HostFunction } from "./capabilities/broker/host-functions.ts";
+export type { SecretSource } from "./capabilities/broker/options.ts";
 export type { HttpStandIn, LogEntry } from "./capabilities/broker.ts";
 export type { Tenant } from "./capabilities/fuel-account.ts";
 export type {
@@ -34,6 +36,7 @@ export type { GrantFile, PluginGrant } from "./grants/index.ts";
 export { createHost, type Host, type HostOptions, type RunOptions } from "./host.ts";
 export type { Parsed } from "./pipeline/bytes.ts";
 export type { CatalogEntry } from "./pipeline/catalog.ts";
+export type { Allowance } from "./pipeline/confinement.ts";
 export type { FormOptions } from "./pipeline/form.ts";
 export type { PipelineOptions } from "./pipeline/job.ts";
 export type { PipelineObject, PipelineSource } from "./pipeline/load/index.ts";
@@ -44,4 +47,5 @@ export { RunError } from "./pipeline/run/run-error.ts";
 export type { OpenOptions, OpenPipelineOptions } from "./pipeline/session/open.ts";
 export type { Outputs, Session } from "./pipeline/session/session.ts";
 export type { RunInput, RunOutput } from "./pipeline/streams.ts";
+export type { Plugin } from "./plugin-adapter/plugin.ts";
 export { type Problem, SluicewayError } from "./support/errors.ts";

@@ -1,9 +1,11 @@
 // The main thread's side of the capabilities. It holds the grants and the secrets, and checks every call.
 import type { BatchData, Column } from "../batch/types.ts";
-import type { Manifest, Setting } from "../contract/documents.ts";
+import type { FunctionSignature, Manifest, Setting } from "../contract/documents.ts";
 import type { Grant } from "../grants/grant.ts";
 import { type Problem, throwProblems } from "../support/errors.ts";
 import { Caches } from "./broker/caches.ts";
+import { GivenSecrets } from "./broker/given-secrets.ts";
+import { signaturesOf } from "./broker/host-functions.ts";
 import { Logger } from "./broker/logger.ts";
 import type { BrokerOptions, BrokerSetup, LogEntry } from "./broker/options.ts";
 import { PathGuard } from "./broker/paths.ts";
@@ -47,9 +49,22 @@ export class CapabilityBroker {
     return this.shared.message;
   }
 
+  get hostFunctions(): readonly FunctionSignature[] {
+    return this.shared.hostFunctions;
+  }
+
   /** Lets plugins read the run's row counts as if the steps had published them. */
   shareCounts(counts: Shared["counts"]): void {
     this.shared.counts = counts;
+  }
+
+  /** The `settings` for `admit`, or the properties for `secret`, with the secrets that the embedder gives. */
+  fetchSecrets(
+    use: string,
+    declared: readonly Setting[],
+    settings: Record<string, unknown>,
+  ): Promise<Record<string, unknown>> {
+    return this.shared.givenSecrets.fill(use, declared, settings);
   }
 
   /** Lets a plugin of a step use its grant. The problems are with `settings`, each under its `property`. */
@@ -166,6 +181,8 @@ export class CapabilityBroker {
     return {
       setup,
       secrets,
+      givenSecrets: new GivenSecrets(setup),
+      hostFunctions: signaturesOf(setup.functions ?? {}),
       paths,
       logger: new Logger(setup, secrets),
       steps: new Map(),

@@ -15,6 +15,8 @@ export interface Access {
   seed?: string;
   /** Bytes that the step may write to disk. */
   disk: number;
+  /** The names under which a call goes to the embedder and not to another plugin. */
+  hostFunctions?: string[];
 }
 
 export interface HostCall {

@@ -10,15 +10,17 @@ export type RetryPolicy = Pick<ActorContext, "retries" | "signal">;
 /** Someone may be waiting for a plan, so it gives up on a server after about three seconds. */
 const PLANNING_RETRIES = 5;
 
+export const SECRET_SOURCES: Property[] = [
+  { name: "env", kind: "text", label: "Environment variable" },
+  { name: "file", kind: "text", label: "File" },
+];
+
 export const PASSWORD: Property = {
   name: "password",
   kind: "record",
   label: "Password",
   help: "Where the password is: `{ env: NAME }` or `{ file: PATH }`.",
-  fields: [
-    { name: "env", kind: "text", label: "Environment variable" },
-    { name: "file", kind: "text", label: "File" },
-  ],
+  fields: SECRET_SOURCES,
 };
 
 export function choices(...values: string[]): { value: string }[] {

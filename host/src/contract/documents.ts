@@ -119,10 +119,12 @@ export interface Requests {
   env?: NamedRequest[];
   /** Secret settings that the plugin wants in its own memory. */
   reveal?: NamedRequest[];
+  /** Functions of the application that embeds the host. */
+  functions?: NamedRequest[];
 }
 
 export interface NamedRequest {
-  /** A folder, an environment variable or a setting. */
+  /** A folder, an environment variable, a setting or a host function. */
   name: string;
   optional?: boolean;
   reason?: string;
@@ -143,7 +145,7 @@ export interface Setup {
   file?: string;
   /** Sink: how the user wants the destination written. */
   writer?: WriterOptions;
-  /** The functions of the plugins that a `functions` property names. */
+  /** The functions of the plugins that a `functions` property names, and then those of the host. */
   functions?: FunctionSignature[];
 }
 

@@ -148,4 +148,5 @@ export const requests: Reader<Requests> = record({
   write: namedRequests,
   env: namedRequests,
   reveal: namedRequests,
+  functions: namedRequests,
 });

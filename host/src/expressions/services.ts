@@ -1,13 +1,12 @@
 // What the host does for a plugin in the middle of a call, so that no plugin needs conversions or zone rules of its own.
-import { listBuffers } from "../batch/codec/encode.ts";
-import { decodeDocument, encodeDocument, readColumns } from "../batch/codec.ts";
+import { readCall, writeResult } from "../batch/codec/call.ts";
 import type { Failure } from "../batch/convert/conversion.ts";
 import { type Convert, type ConvertOptions, converter } from "../batch/convert/index.ts";
 import { findZone, type Zone } from "../batch/convert/zone.ts";
 import { allocateInts, asBigInts, asBuffer, asBytes, valuesOf } from "../batch/layout.ts";
 import type { Column, Type } from "../batch/types.ts";
 import type { CallFunction } from "../capabilities/imports/calls.ts";
-import { runError, SluicewayError } from "../support/errors.ts";
+import { SluicewayError } from "../support/errors.ts";
 
 const CONVERT = "sluiceway:convert:";
 const ZONE = "sluiceway:zone";
@@ -28,28 +27,15 @@ export interface PlannedConversion {
 export function withServices(conversions: readonly PlannedConversion[], others: CallFunction): CallFunction {
   const converters: Convert[] = [];
   return (name, phase, batch) => {
-    if (name === ZONE) return reply(zoneOffsets(readArguments(batch, [{ kind: "text" }, { kind: "int64" }], 1)));
+    if (name === ZONE) return writeResult(zoneOffsets(readCall(batch, [{ kind: "text" }, { kind: "int64" }], 1, 1)));
     const index = name.startsWith(CONVERT) ? Number(name.slice(CONVERT.length)) : -1;
     if (!conversions[index]) return others(name, phase, batch);
     const { from, to, options } = conversions[index];
     converters[index] ??= converter(from, to, options);
-    const { column, failures } = converters[index](readArguments(batch, [from], MOST_ROWS)[0]);
+    const { column, failures } = converters[index](readCall(batch, [from], 1, MOST_ROWS)[0]);
     const { length } = column;
-    return reply({ type: { kind: "struct", fields: [] }, length, children: [column, reasons(failures, length)] });
+    return writeResult({ type: { kind: "struct", fields: [] }, length, children: [column, reasons(failures, length)] });
   };
-}
-
-function readArguments(batch: Uint8Array, types: Type[], most: number): Column[] {
-  const { rows, buffers } = (decodeDocument(batch) ?? {}) as Record<string, unknown>;
-  if (typeof rows === "number" && Number.isInteger(rows) && rows > 0 && rows <= most)
-    return readColumns(buffers, types, rows);
-  throw runError("bad-reply", `this call to the host takes 1 to ${most} rows.`);
-}
-
-function reply(column: Column): Uint8Array {
-  const buffers: Uint8Array[] = [];
-  listBuffers(column, buffers);
-  return encodeDocument({ outputs: [{ rows: column.length, buffers }] });
 }
 
 /** Empty in the rows that converted. */

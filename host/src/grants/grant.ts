@@ -22,6 +22,7 @@ export interface Permissions {
   write: string[];
   env: string[];
   reveal: string[];
+  functions: string[];
 }
 
 interface ColumnRules {
@@ -91,10 +92,10 @@ export function grantFor(grants: Grants, plugin: PluginIdentity): Grant {
   // Column rules only take away, so they hold whatever the digest.
   const base = { use, digest, signer, bundled, file, folder, listed: entry !== undefined, columns: entry?.columns };
   if (!entry || !isFor(entry, plugin)) {
-    return { ...base, http: [], read: [], write: [], env: [], reveal: [], limits: {}, stale: entry };
+    return { ...base, http: [], read: [], write: [], env: [], reveal: [], functions: [], limits: {}, stale: entry };
   }
-  const { http, read, write, env, reveal, limits, disk } = entry;
-  return { ...base, http, read, write, env, reveal, limits, disk };
+  const { http, read, write, env, reveal, functions, limits, disk } = entry;
+  return { ...base, http, read, write, env, reveal, functions, limits, disk };
 }
 
 function isFor(entry: Entry, { digest, signer, bundled }: PluginIdentity): boolean {

@@ -5,7 +5,7 @@ import { type Problem, printable } from "../support/errors.ts";
 import { folderText } from "./folders.ts";
 import type { Grant, Signer } from "./grant.ts";
 
-export const NAMED_KEYS = ["read", "write", "env", "reveal"] as const;
+export const NAMED_KEYS = ["read", "write", "env", "reveal", "functions"] as const;
 export type NamedKey = (typeof NAMED_KEYS)[number];
 
 const WORDS: Record<NamedKey, string> = {
@@ -13,6 +13,7 @@ const WORDS: Record<NamedKey, string> = {
   write: "read and change the files in",
   env: "read the environment variable",
   reveal: "see the value of the secret",
+  functions: "call the host function",
 };
 
 /** A phrase for each request, to follow "wants to". */
@@ -61,6 +62,7 @@ export function additionsFor(grant: Grant, requests: Requests, folder: string): 
     write: folders("write"),
     env: names("env"),
     reveal: names("reveal"),
+    functions: names("functions"),
   };
 }
 

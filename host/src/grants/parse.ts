@@ -36,6 +36,7 @@ function readEntry(use: string, written: WrittenEntry, folder: string, locate: (
     write = [],
     env = [],
     reveal = [],
+    functions = [],
     columns,
     limits = {},
   } = written;
@@ -56,6 +57,7 @@ function readEntry(use: string, written: WrittenEntry, folder: string, locate: (
     write: write.map(absolute),
     env,
     reveal,
+    functions,
     columns: columns && { allow: columns.allow, deny: columns.deny ?? [], place: locate("columns") },
     limits: {
       ...(limits.memory && { memory: bytesOf(limits.memory) }),

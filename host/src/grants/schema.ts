@@ -84,6 +84,7 @@ const entry = mapping({
   write: optional(names("folders"), "Folders it may read and change, relative to this file."),
   env: optional(names("variables"), "Environment variables it may read."),
   reveal: optional(names("settings"), "Secret settings that may enter its memory."),
+  functions: optional(names("host functions"), "Functions of the embedding application that it may call."),
   columns: optional(
     mapping({
       allow: optional(names("columns"), "The only columns it may see, by name or as tag:NAME."),

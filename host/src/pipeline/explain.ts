@@ -21,8 +21,12 @@ export function explainJob(job: Job, { sampled }: ExplainOptions = {}): Promise<
       return {
         steps: explained,
         problems,
-        unusedGrants: whole ? unusedGrants(pipelineContext.setup.grants, uses, definition.folder) : [],
-        grantFile: job.grantFile,
+        unusedGrants: whole
+          ? unusedGrants(pipelineContext.setup.grants, uses, definition.folder).map(
+              (text) => job.hidePaths?.(text) ?? text,
+            )
+          : [],
+        grantFile: job.confinement ? undefined : job.grantFile,
       };
     },
   );

@@ -7,7 +7,9 @@ import type { PluginStepType } from "../plugin-adapter/context.ts";
 import { unlessAborted } from "../support/cancellation.ts";
 import { shownPath } from "../support/files.ts";
 import { resolvePath } from "../support/reach.ts";
+import { type HidePaths, hidePathsIn, pathHider, withoutPaths } from "../support/server-paths.ts";
 import { readTextFile } from "../support/yaml.ts";
+import { type Confinement, confinementOf, loadConfined, type TenantOptions } from "./confinement.ts";
 import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
 import { type HostContext, PipelineContext } from "./pipeline-context.ts";
@@ -18,13 +20,11 @@ import { scannerOf } from "./run/scan.ts";
 /** A grant file's path, or its content. */
 export type GrantSource = string | GrantFile;
 
-export interface PipelineOptions extends LoadOptions {
+export interface PipelineOptions extends LoadOptions, TenantOptions {
   /** In place of the host's, and of `grants.yaml` beside the pipeline. */
   grants?: GrantSource;
   /** Gets this call's log, in place of the host's `onLog`. */
   onLog?: BrokerOptions["onLog"];
-  /** Whose work this is. Its plugins are metered, and pay into `host.tenant(name)`. */
-  tenant?: string;
   /** Cancels the call. */
   signal?: AbortSignal;
   /** @internal Trusted step types besides those that ship, by `use`. */
@@ -41,18 +41,52 @@ export interface Job {
   options: PipelineOptions;
   fuel: FuelLedger;
   isSession?: boolean;
+  /** Both are set for a tenant. */
+  confinement?: Confinement;
+  hidePaths?: HidePaths;
+  /** The `use` of the one step that `host.open` opens. */
+  opened?: string;
 }
 
 export function loadJob(hostContext: HostContext, source: PipelineSource, options: PipelineOptions): Job {
-  const definition = loadPipeline(source, options);
-  const { grants: given, tenant } = options;
-  const fuel = new FuelLedger(tenant === undefined ? undefined : hostContext.tenant(tenant));
-  if (typeof given === "object")
-    return { hostContext, definition, options, fuel, grants: () => parseGrants({ value: given }, definition.folder) };
-  const beside =
-    definition.file === undefined
-      ? undefined
-      : resolvePath({ ...definition, confine: hostContext.capabilities.confine }, "grants.yaml");
+  const { confine, audit } = hostContext.capabilities;
+  const fuel = new FuelLedger(options.tenant === undefined ? undefined : hostContext.tenant(options.tenant));
+  const confinement = confinementOf(options, confine);
+  if (!confinement) {
+    const definition = loadPipeline(source, options);
+    return { hostContext, definition, options, fuel, ...grantsOf(options, definition, confine) };
+  }
+  const grantFile = typeof options.grants === "string" ? resolve(options.cwd ?? "", options.grants) : undefined;
+  const hidePaths = pathHider(confinement.folder, [confine, audit, grantFile]);
+  try {
+    const definition = loadConfined(source, options, confinement);
+    // A grants.yaml in a tenant's folder may be the tenant's own work.
+    const grants = grantsOf({ ...options, grants: options.grants ?? {} }, definition, confine);
+    return { hostContext, definition, options, fuel, confinement, hidePaths, ...grants };
+  } catch (error) {
+    throw hidePathsIn(error, hidePaths);
+  }
+}
+
+/** An error as the job's caller may see it. */
+export function errorFor({ hidePaths }: Job, error: unknown): unknown {
+  return hidePaths ? hidePathsIn(error, hidePaths) : error;
+}
+
+/** Where the job's log goes. */
+export function logOf({ hostContext, options, hidePaths }: Job): BrokerOptions["onLog"] {
+  if (!options.onLog) return hostContext.capabilities.onLog;
+  return hidePaths ? (entry) => options.onLog?.(withoutPaths(entry, hidePaths)) : options.onLog;
+}
+
+function grantsOf(
+  options: PipelineOptions,
+  definition: Definition,
+  confine?: string,
+): Pick<Job, "grants" | "grantFile"> {
+  const { grants: given } = options;
+  if (typeof given === "object") return { grants: () => parseGrants({ value: given }, definition.folder) };
+  const beside = definition.file === undefined ? undefined : resolvePath({ ...definition, confine }, "grants.yaml");
   const grantFile = given === undefined ? beside : resolve(options.cwd ?? "", given);
   const grants = (): Grants => {
     if (grantFile === undefined) return NO_GRANTS;
@@ -60,17 +94,20 @@ export function loadJob(hostContext: HostContext, source: PipelineSource, option
     if (given === undefined && !existsSync(grantFile)) return { ...NO_GRANTS, file, folder: definition.folder };
     return parseGrants({ text: readTextFile(file, "grant file"), file }, dirname(grantFile));
   };
-  return { hostContext, definition, options, fuel, grants, grantFile };
+  return { grants, grantFile };
 }
 
-export function openPipelineContext(
-  { hostContext, definition, grants, options, fuel, isSession }: Job,
-  readOnly: boolean,
-  stateFolder?: string,
-): PipelineContext {
-  const { onLog = hostContext.capabilities.onLog } = options;
+export function openPipelineContext(job: Job, readOnly: boolean, stateFolder?: string): PipelineContext {
+  const { hostContext, definition, grants, options, fuel, isSession, confinement, hidePaths, opened } = job;
+  const { capabilities } = hostContext;
+  const { tenant, secrets, plugins: given, cwd = process.cwd() } = options;
+  const confined = confinement && { env: confinement.env, onFault: capabilities.onLog };
+  const listed = confinement && { uses: confinement.uses, reach: { folder: cwd, confine: capabilities.confine } };
   return new PipelineContext(
-    { ...hostContext, capabilities: { ...hostContext.capabilities, onLog } },
+    {
+      ...hostContext,
+      capabilities: { ...capabilities, onLog: logOf(job), confine: confinement?.confine ?? capabilities.confine },
+    },
     {
       definition,
       grants: grants(),
@@ -78,6 +115,9 @@ export function openPipelineContext(
       fuel,
       isSession,
       stateFolder,
+      caller: { tenant, secrets, opened, confined },
+      plugins: { given, listed },
+      hidePaths,
       signal: options.signal ?? new AbortController().signal,
     },
   );

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { basename, join } from "node:path";
+import type { BrokerSetup } from "../capabilities/broker/options.ts";
 import { type BrokerOptions, CapabilityBroker, type LogEntry } from "../capabilities/broker.ts";
 import type { FuelLedger, Tenant } from "../capabilities/fuel-account.ts";
 import type { Manifest } from "../contract/documents.ts";
@@ -12,6 +13,7 @@ import { cancelled } from "../support/cancellation.ts";
 import { type Problem, printable, SluicewayError } from "../support/errors.ts";
 import { cacheFolder, libraryFolder } from "../support/paths.ts";
 import { makeScratchFolder, type ScratchFolder } from "../support/scratch.ts";
+import { type HidePaths, withoutPaths } from "../support/server-paths.ts";
 import type { Definition } from "./definition.ts";
 
 /** How long plugins get to close before their threads are ended. */
@@ -50,6 +52,9 @@ export interface PipelineSetup {
   isSession?: boolean;
   signal: AbortSignal;
   stateFolder?: string;
+  caller?: Pick<BrokerSetup, "tenant" | "secrets" | "opened" | "confined">;
+  plugins?: Pick<PluginScope, "given" | "listed">;
+  hidePaths?: HidePaths;
 }
 
 /** What one pipeline has while it is planned and run: threads of its own, its capabilities and a scratch folder. */
@@ -79,7 +84,7 @@ export class PipelineContext {
       cacheFolder(),
     ].filter((path) => path !== undefined);
     this.broker = new CapabilityBroker(
-      { ...hostContext.capabilities, readOnly, folder, settings, protectedPaths, stateFolder },
+      { ...hostContext.capabilities, ...setup.caller, readOnly, folder, settings, protectedPaths, stateFolder },
       parent?.broker,
     );
     setMaxListeners(0, this.signal);
@@ -126,6 +131,7 @@ export class PipelineContext {
     const preview = purpose === "preview" || purpose === "form";
     const hostSteps = Object.keys(HOST_STEPS);
     return {
+      ...this.setup.plugins,
       folder,
       confine: this.hostContext.capabilities.confine,
       settings,
@@ -173,7 +179,13 @@ export class PipelineContext {
 
   redact(problem: Problem): Problem {
     const { message, detail } = problem;
-    return { ...problem, message: this.broker.redact(message), ...(detail && { detail: this.broker.redact(detail) }) };
+    const { hidePaths } = this.setup;
+    const clean = {
+      ...problem,
+      message: this.broker.redact(message),
+      ...(detail && { detail: this.broker.redact(detail) }),
+    };
+    return hidePaths ? withoutPaths(clean, hidePaths) : clean;
   }
 
   /** Without secrets, and with the step's first denial: a plugin that fails after one most likely failed because of it. */

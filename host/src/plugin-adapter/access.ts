@@ -1,6 +1,6 @@
 import { encodeDocument } from "../batch/codec.ts";
 import { spillBudget } from "../capabilities/storage/spill-file.ts";
-import type { Kind, Properties, Requests, Role, Shape } from "../contract/documents.ts";
+import type { FunctionSignature, Kind, Properties, Requests, Role, Shape } from "../contract/documents.ts";
 import { readChanges, readShape } from "../contract/read.ts";
 import { deniedColumnProblem, deniesColumn, hasSideEffects, missingGrants } from "../grants/index.ts";
 import type { InputField } from "../step-api/columns.ts";
@@ -38,7 +38,7 @@ export class PluginAccess extends PluginLoader {
       .filter((field) => !isOffered(kind, instance.grant, field));
     const shape = denied.length > 0 ? { complete: false } : await this.askShape(instance);
     const plugin = this.bind(instance, shape, inputs, callees);
-    this.problems.push(...missingGrants(plugin.grant, plugin.requests, this.scope.folder));
+    this.problems.push(...this.lacking(loaded, plugin.requests));
     const needed = Object.entries(plugin.facts.needs ?? {}).flatMap(([port, indexes]) =>
       indexes.map((index) => inputs[port][index]),
     );
@@ -55,6 +55,36 @@ export class PluginAccess extends PluginLoader {
         this.problems.push(deniedColumnProblem(plugin.grant, columnFacts(field)));
       else plugin.sees.push(field);
     }
+  }
+
+  /** The host's functions, less those that a plugin's function of the same name hides. */
+  hostFunctions(ofPlugins: readonly FunctionSignature[]): FunctionSignature[] {
+    return this.scope.broker.hostFunctions.filter(({ name }) => !ofPlugins.some((other) => other.name === name));
+  }
+
+  /** Adds requests that the host has worked out for a plugin, as from its expressions. */
+  request(plugin: ConfiguredPlugin, requests: Requests): void {
+    plugin.requests = joinRequests(plugin.requests, requests);
+    this.problems.push(...missingGrants(plugin.grant, requests, this.scope.folder));
+  }
+
+  /** What it asks for and is not granted or not offered. */
+  lacking(loaded: LoadedPlugin, requests = loaded.manifest.requests ?? {}): Problem[] {
+    return [
+      ...missingGrants(this.grantOf(loaded), requests, this.scope.folder),
+      ...this.unoffered(loaded.use, requests),
+    ];
+  }
+
+  private unoffered(use: string, { functions = [] }: Requests): Problem[] {
+    const offered = this.scope.broker.hostFunctions.map(({ name }) => name);
+    return functions
+      .filter(({ name, optional }) => !optional && !offered.includes(name))
+      .map(({ name }) => ({
+        code: "unknown-host-function",
+        category: "usage",
+        message: `Plugin "${use}" needs the host function "${name}", which this host does not offer. Run it in an application that does.`,
+      }));
   }
 
   private async configureCallees(role: Role, properties: Properties): Promise<ConfiguredPlugin[]> {
@@ -76,17 +106,22 @@ export class PluginAccess extends PluginLoader {
     const { step } = this;
     const { folder, broker, preview, form, grants, settings } = this.scope;
     const grant = this.grantOf(loaded);
-    if (!grant.listed) this.problems.push(...(await strayRules(grants, loaded, folder)));
+    if (!grant.listed) this.problems.push(...(await strayRules(grants, loaded, folder, this.scope.given)));
     const { access, problems } = broker.admit({
       step,
       use,
       grant,
       manifest: loaded.manifest,
-      settings: settings[use] ?? {},
+      settings: await broker.fetchSecrets(use, loaded.manifest.settings ?? [], settings[use] ?? {}),
     });
     this.problems.push(...problems);
     const functions = callees.map((callee) => ({ guest: callee.guest, signatures: callee.role.functions ?? [] }));
-    const signatures = functions.length > 0 ? functions.flatMap((callee) => callee.signatures) : undefined;
+    const own = functions.flatMap((callee) => callee.signatures);
+    const hosts = loaded.component.imports.includes("calls") ? this.hostFunctions(own) : [];
+    access.hostFunctions = hosts.map(({ name }) => name);
+    // The bundled evaluator must know them all, to be configured before its expressions' requests are granted.
+    const shown = hosts.filter(({ name }) => loaded.bundled || grant.functions.includes(name));
+    const signatures = functions.length + shown.length > 0 ? [...own, ...shown] : undefined;
     const setup = encodeDocument(setupOf(request, grant, signatures, { step, preview, form }));
     const guest: GuestSpec = { ...this.guestSpec(use, loaded), access, setup, functions };
     // A clock or a file could tell it something else if it were configured later. Planning goes on using the other kinds.
@@ -95,11 +130,10 @@ export class PluginAccess extends PluginLoader {
     return { loaded, kind, role, grant, access, guest, remote: this.remote(guest) };
   }
 
-  private askShape({ loaded, grant, guest, remote }: Instantiated): Promise<Shape> {
+  private askShape({ loaded, guest, remote }: Instantiated): Promise<Shape> {
     return this.ask(loaded.use, remote.ask("configure", guest.setup), readShape).catch((error) => {
       // Configuring may itself need what the manifest requests; then the missing grant is the problem to report.
-      if (missingGrants(grant, loaded.manifest.requests ?? {}, this.scope.folder).length > 0)
-        return { complete: false };
+      if (this.lacking(loaded).length > 0) return { complete: false };
       throw error;
     });
   }
@@ -119,16 +153,17 @@ export class PluginAccess extends PluginLoader {
       feeds.map((feed) => [feed.name, [...new Set(feed.needs.map(({ path }) => path[0]))]]),
     );
     const { gather, form, complete } = shape;
+    const asksOutside = grant.http.length > 0 || (grant.functions.length > 0 && imports.includes("calls"));
     return {
       ...instance,
       shape,
       requests: joinRequests(loaded.manifest.requests, shape.requests),
       issues,
-      facts: { issues, needs, gather, form, complete, once: grant.http.length > 0 || hasSideEffects(grant) },
+      facts: { issues, needs, gather, form, complete, once: asksOutside || hasSideEffects(grant) },
       offered: [],
       sees: [],
       hasSideEffects: [grant, ...callees.map((callee) => callee.grant)].some(hasSideEffects),
-      waits: grant.http.length > 0 || imports.includes("cache") || callees.some(({ waits }) => waits),
+      waits: asksOutside || imports.includes("cache") || callees.some(({ waits }) => waits),
       nextRemote: this.roundRobin(guest, remote),
       spec: ({ sensitive }, mode) => ({
         guest,

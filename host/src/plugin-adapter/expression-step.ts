@@ -34,7 +34,9 @@ export async function configureExpressions(
 ): Promise<Configured> {
   const fields = context.inputs.in ?? [];
   const program = new Program(fields);
-  const binder = new Binder(fields, context.params, await pluginFunctions(context));
+  const ofPlugins = await pluginFunctions(context);
+  const ofHost = context.plugins.hostFunctions(ofPlugins);
+  const binder = new Binder(fields, context.params, [...ofPlugins, ...ofHost]);
   const { compiled, issues } = compileAll(property, context.properties[property], binder, program);
   if (issues.length > 0) return { issues };
 
@@ -48,6 +50,10 @@ export async function configureExpressions(
   });
   const plugin = context.plugins.configured.at(-1);
   if (plugin) plugin.guest.conversions = program.conversions;
+  const called = program.nodes.flatMap(
+    ({ op, value }) => (op === "call" && ofHost[Number(value) - ofPlugins.length]) || [],
+  );
+  if (plugin && called.length > 0) context.plugins.request(plugin, { functions: called.map(({ name }) => ({ name })) });
   if (configured.parts) await settleMarks(context, "in", program.ofColumns);
 
   // Each column is made from those of its own expression, and not from all that the step reads.

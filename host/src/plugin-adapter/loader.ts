@@ -9,11 +9,10 @@ import { FILES } from "../sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../sandbox/instance.ts";
 import type { Thread } from "../sandbox/thread.ts";
 import { usageError } from "../support/errors.ts";
-import type { Reach } from "../support/reach.ts";
 import type { GuestSpec } from "./guest.ts";
 import { blame } from "./operator.ts";
 import { RemoteGuest } from "./remote.ts";
-import { bundledNames, installedNames, type Resolved, resolvePlugin } from "./resolve.ts";
+import { bundledNames, installedNames, type PluginSources, type Resolved, resolvePlugin } from "./resolve.ts";
 
 /** Looked at first, so that the usual run describes no plugin that it does not use. */
 const USUAL_FORMATS = ["csv", "json"];
@@ -24,7 +23,7 @@ export interface LoadedPlugin extends Resolved {
 }
 
 /** What the plugins of one pipeline share. */
-export interface PluginScope extends Reach {
+export interface PluginScope extends PluginSources {
   grants: Grants;
   broker: CapabilityBroker;
   settings: Record<string, Record<string, unknown>>;
@@ -71,7 +70,9 @@ export class PluginLoader {
       }
       return undefined;
     };
-    return (await first(USUAL_FORMATS)) ?? first([...bundledNames(), ...(await installedNames())]);
+    return (
+      (await first(USUAL_FORMATS)) ?? first([...bundledNames(), ...(this.scope.listed ? [] : await installedNames())])
+    );
   }
 
   /** Closes the instances that planning used. */

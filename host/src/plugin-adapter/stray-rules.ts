@@ -14,10 +14,11 @@ export async function strayRules(
   grants: Grants,
   { use, path, bundled }: Resolved & { use: string },
   folder: string,
+  given: object = {},
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const { use: key, columns, place } of grants.entries) {
-    if (!columns) continue;
+    if (!columns || Object.hasOwn(given, key)) continue;
     const files = [folder, grants.folder ?? folder].map((start) => resolve(start, key)).filter(existsSync);
     const isStray = isPluginPath(key)
       ? !bundled && (files.length === 0 || files.map(realPath).includes(realPath(path ?? "")))

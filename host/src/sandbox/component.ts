@@ -22,7 +22,7 @@ export const FILES = {
   facts: "component.json",
   manifest: "manifest.bin",
 };
-const LARGEST_MIB = 64;
+export const LARGEST_MIB = 64;
 
 /** An admitted and transpiled component, as plain data. */
 export interface Component {

@@ -3,6 +3,9 @@ import { lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { usageError } from "./errors.ts";
 
+/** As `confine`, it leaves no path at all. */
+export const NO_FOLDER = "\0";
+
 export interface Reach {
   /** Relative paths start here. */
   folder: string;
@@ -14,6 +17,8 @@ export interface Reach {
 export function resolvePath({ folder, confine }: Reach, path: string, property?: string): string {
   const absolute = resolve(folder, localPath(path, property));
   if (staysIn(confine, absolute)) return absolute;
+  if (confine === NO_FOLDER)
+    throw usageError("outside-folder", `"${path}" is a file, and no files are allowed here.`, { property });
   throw usageError("outside-folder", `"${path}" leads out of the working folder. Use a path inside it.`, { property });
 }
 
@@ -32,6 +37,7 @@ export function localPath(path: string, property?: string): string {
 /** Whether `path`, with its links followed, is in the folder `confine`. Without one, every path is. */
 export function staysIn(confine: string | undefined, path: string): boolean {
   if (confine === undefined) return true;
+  if (confine === NO_FOLDER) return false;
   const [bounds, real] = [realPath(resolve(confine)), realPath(path)];
   return bounds !== undefined && real !== undefined && isWithin(bounds, real);
 }

@@ -46,6 +46,12 @@ impl Request {
         Self::named("reveal", setting)
     }
 
+    /// Calling a function of the application that embeds the host. Once granted, it is among
+    /// [`Setup::functions`](crate::Setup::functions).
+    pub fn function(name: &str) -> Self {
+        Self::named("functions", name)
+    }
+
     setters! {
         /// For HTTP: only paths that start this way.
         fn path(prefix: &str) = "path": prefix;

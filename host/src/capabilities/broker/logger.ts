@@ -16,7 +16,7 @@ interface Author {
 
 /** A use of a grant, or an attempt at one. */
 export interface Use {
-  capability: "http" | "files" | "settings" | "log";
+  capability: "http" | "files" | "settings" | "log" | "functions";
   action: string;
   target: string;
   /** The names of those that went with a request. */
@@ -48,7 +48,15 @@ export class Logger {
   audit(author: Author & { digest: string }, outcome: "allowed" | "denied", use: Use): void {
     const file = this.setup.audit;
     if (!file) return;
-    const entry = { version: AUDIT_VERSION, time: now(), ...author, outcome, ...use, target: this.clean(use.target) };
+    const entry = {
+      version: AUDIT_VERSION,
+      time: now(),
+      tenant: this.setup.tenant,
+      ...author,
+      outcome,
+      ...use,
+      target: this.clean(use.target),
+    };
     try {
       this.descriptor ??= openSync(file, "a", 0o600);
       appendFileSync(this.descriptor, `${JSON.stringify(entry)}\n`);

@@ -1,5 +1,6 @@
 import type { HttpStandIn, Resolver } from "../http/messages.ts";
 import type { Level } from "../levels.ts";
+import type { HostFunctions } from "./host-functions.ts";
 
 /** Its text is safe to print: control characters are escaped and secrets blanked. */
 export interface LogEntry {
@@ -13,6 +14,11 @@ export interface LogEntry {
   detail?: string;
 }
 
+/** Values by name, or a function that finds one. It is asked once for each plugin and name. */
+export type SecretSource =
+  | Readonly<Record<string, string | undefined>>
+  | ((name: string, asker: { tenant?: string; plugin: string }) => string | undefined | Promise<string | undefined>);
+
 export interface BrokerOptions {
   /** Gets what plugins log, and each denial as a warning. */
   onLog?: (entry: LogEntry) => void;
@@ -22,6 +28,8 @@ export interface BrokerOptions {
   audit?: string;
   /** A folder that no path in a pipeline or a grant may lead out of. Standard input and output are refused too. */
   confine?: string;
+  /** Functions that plugins and expressions may be granted, by name. */
+  functions?: HostFunctions;
   /** Stops the plugins' clock at this time. */
   clock?: Date | number;
   /** Makes the plugins' random bytes repeatable. */
@@ -42,6 +50,12 @@ export interface BrokerSetup extends BrokerOptions {
   /** What no write grant reaches, besides what the host always protects. */
   protectedPaths: string[];
   stateFolder?: string;
+  tenant?: string;
+  secrets?: SecretSource;
+  /** The plugin that `host.open` opened, which gets `secrets` by the names of its settings. */
+  opened?: string;
+  /** Set for a tenant's call: the variables that settings may name, and the host's own log. */
+  confined?: { env: readonly string[]; onFault?: BrokerOptions["onLog"] };
   /** Those of the whole pipeline, so that a secret's file is hidden before its own plugin is admitted. */
   settings?: Record<string, Record<string, unknown>>;
 }

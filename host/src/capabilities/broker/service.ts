@@ -1,4 +1,5 @@
 import { encodeDocument } from "../../batch/codec.ts";
+import type { FunctionSignature } from "../../contract/documents.ts";
 import type { HttpClient } from "../http/client.ts";
 import type { HttpRequest, HttpResponse } from "../http/messages.ts";
 import type { Found, Items } from "../items.ts";
@@ -6,6 +7,7 @@ import type { Level } from "../levels.ts";
 import { Refused, type Result } from "../refusal.ts";
 import type { SpillFile } from "../storage/spill-file.ts";
 import type { CacheName, Caches, CacheUser } from "./caches.ts";
+import type { GivenSecrets } from "./given-secrets.ts";
 import type { Logger } from "./logger.ts";
 import type { BrokerSetup } from "./options.ts";
 import type { PathGuard, Purpose } from "./paths.ts";
@@ -18,6 +20,8 @@ import type { StepFacts } from "./step-facts.ts";
 export interface Shared {
   setup: BrokerSetup;
   secrets: Secrets;
+  givenSecrets: GivenSecrets;
+  hostFunctions: FunctionSignature[];
   logger: Logger;
   steps: Map<string, StepFacts>;
   /** By plugin and not by step: the functions that a step calls must not read what it spilled. */
@@ -103,6 +107,17 @@ export class Service {
   async send(requests: HttpRequest[]): Promise<Result<HttpResponse>[]> {
     const { signal } = this.plugin;
     return (await this.shared.http()).send(this.plugin, requests, signal);
+  }
+
+  async callHostFunction(name: string, batch: Uint8Array): Promise<Uint8Array> {
+    const { plugin, shared } = this;
+    const use = { capability: "functions", action: "call", target: name } as const;
+    const signature = shared.hostFunctions.find((each) => each.name === name);
+    if (!signature || !plugin.grant.functions.includes(name)) {
+      throw plugin.deny(use, `call the host function ${name}`, plugin.remedy({ functions: [{ name }] }));
+    }
+    plugin.allow(use);
+    return (await import("./host-function-call.ts")).callHostFunction(shared.setup, plugin, signature, batch);
   }
 
   resolvePath(path: string, purpose: Purpose): string {

@@ -4,6 +4,7 @@ import { suggest } from "../../support/nearest.ts";
 import { isMapping, isScalar } from "../../support/plain.ts";
 import { resolvePath } from "../../support/reach.ts";
 import { readTextFile } from "../../support/yaml.ts";
+import { GivenSecret } from "./given-secrets.ts";
 import type { BrokerSetup } from "./options.ts";
 
 /**
@@ -44,7 +45,7 @@ export function resolveSettings(
 function valueOfSetting(use: string, setting: Setting, given: unknown, setup: BrokerSetup): string | undefined {
   const secret = setting.kind === "secret";
   const subject = `The ${secret ? "secret" : "setting"} "${setting.name}" of "${use}"`;
-  const sources = "{ env: NAME } or { file: PATH }";
+  const sources = secret && setup.confined ? "{ secret: NAME }" : "{ env: NAME } or { file: PATH }";
   if (given === undefined || given === null) {
     // A plugin's own default would let it choose what the host blanks in messages.
     const fallback = secret ? undefined : setting.default;
@@ -52,6 +53,13 @@ function valueOfSetting(use: string, setting: Setting, given: unknown, setup: Br
     throw usageError(
       "setting-required",
       `${subject} is required. Give it under "settings"${secret ? `, as ${sources}` : ""}.`,
+    );
+  }
+  if (given instanceof GivenSecret) {
+    if (typeof given.value === "string" && given.value !== "") return given.value;
+    throw usageError(
+      "setting-empty",
+      `${subject} comes from the secret "${given.name}", which is not set or is not text.`,
     );
   }
   if (isScalar(given)) {
@@ -63,6 +71,11 @@ function valueOfSetting(use: string, setting: Setting, given: unknown, setup: Br
     throw usageError("bad-setting", `${subject} must be ${secret ? "" : "text, "}${sources}.`);
   }
   const [kind, name] = source;
+  if (kind === "env" && setup.confined && !setup.confined.env.includes(name))
+    throw usageError(
+      "env-not-allowed",
+      `${subject} names the environment variable ${name}, which is not allowed here.`,
+    );
   const value =
     kind === "env"
       ? environmentValue(setup, name)

@@ -1,5 +1,5 @@
 import type { Channel } from "../channel.ts";
-import { cut } from "../refusal.ts";
+import { cut, Refused } from "../refusal.ts";
 
 export type Phase = "scalar" | "accumulate" | "merge" | "evaluate";
 
@@ -9,9 +9,24 @@ export type CallFunction = (name: string, phase: Phase, batch: Uint8Array) => Ui
 export function callsImport(channel: Channel, callFunction: CallFunction | undefined): object {
   return {
     call(name: string, phase: Phase, batch: Uint8Array): unknown {
+      if (phase === "scalar" && channel.access?.hostFunctions?.includes(name)) return callHost(channel, name, batch);
       if (channel.access && callFunction) return callFunction(name, phase, batch);
       const message = `This step has no function "${cut(name)}". Name its plugin in the step's functions property.`;
-      return { tag: "err", val: { code: "unknown-function", message, retryable: false } };
+      return failure("unknown-function", message);
     },
   };
+}
+
+function callHost(channel: Channel, name: string, batch: Uint8Array): unknown {
+  const copy = new Uint8Array(batch);
+  try {
+    return channel.handOver([copy.buffer], "callHostFunction", name, copy);
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    return failure(error.payload.reason === "denied" ? "grant-denied" : "host-function-failed", error.message);
+  }
+}
+
+function failure(code: string, message: string): unknown {
+  return { tag: "err", val: { code, message, retryable: false } };
 }

@@ -4,7 +4,7 @@ import type { Property } from "../../contract/documents.ts";
 import type { StepContext } from "../../step-api/step.ts";
 import { usageError } from "../../support/errors.ts";
 import { resolvePath } from "../../support/reach.ts";
-import { choices, PASSWORD } from "../common.ts";
+import { choices, SECRET_SOURCES } from "../common.ts";
 import type { ConnectorProperties, ConnectorProperty, PropertyValues } from "./connector.ts";
 
 export function manifestProperties(declared: ConnectorProperties): Property[] {
@@ -31,7 +31,11 @@ function manifestProperty(name: string, { keepsPosition: _, ...property }: Conne
       return { ...property, name, value: { kind: "text" } };
     case "secret": {
       const { label, required, help = "Where it is: `{ env: NAME }` or `{ file: PATH }`." } = property;
-      return { ...PASSWORD, name, label, help, required };
+      const fields: Property[] = [
+        ...SECRET_SOURCES,
+        { name: "secret", kind: "text", label: "Name among the call's secrets" },
+      ];
+      return { name, kind: "record", label, help, required, fields };
     }
     default:
       throw usageError(

@@ -1,7 +1,9 @@
+import { GivenSecret } from "../../capabilities/broker/given-secrets.ts";
 import type { Property } from "../../contract/documents.ts";
 import { MOST_COLUMNS } from "../../contract/parts.ts";
 import { PluginAccess } from "../../plugin-adapter/access.ts";
 import type { PluginStepContext, PluginStepType } from "../../plugin-adapter/context.ts";
+import type { LoadedPlugin } from "../../plugin-adapter/loader.ts";
 import { pluginStep } from "../../plugin-adapter/step.ts";
 import { HOST_STEPS } from "../../registry/steps.ts";
 import type { Part, StepIssue } from "../../step-api/configured.ts";
@@ -72,6 +74,8 @@ export async function planPipeline(
 class StepPlanner {
   private readonly step: PlannedStep;
   private readonly plugins: PluginAccess;
+  /** The plugin that the step is, unless it is a host step. */
+  private loaded?: LoadedPlugin;
 
   constructor(
     own: StepDefinition,
@@ -104,6 +108,9 @@ class StepPlanner {
       if (!(error instanceof SluicewayError) || error.code === "cancelled") throw error;
       step.problems.push(...error.problems.map((problem) => this.placed(problem)));
     }
+    // A session opens before it has the columns to configure a plugin with, and what its manifest lacks is known then.
+    if (this.options.realTime && this.loaded && this.plugins.configured.length === 0)
+      this.plugins.problems.push(...this.plugins.lacking(this.loaded));
     for (const problem of this.plugins.problems) {
       const { code, category, property } = problem;
       const use = this.plugins.configured.find(({ loaded }) => loaded.manifest.settings?.length)?.loaded.use;
@@ -120,7 +127,8 @@ class StepPlanner {
     if (this.options.standIns && Object.hasOwn(this.options.standIns, id)) return this.options.standIns[id];
     if (this.options.steps && Object.hasOwn(this.options.steps, use)) return this.options.steps[use];
     if (Object.hasOwn(HOST_STEPS, use)) return HOST_STEPS[use]();
-    return pluginStep(await this.plugins.load(use), from !== undefined || above !== undefined);
+    this.loaded = await this.plugins.load(use);
+    return pluginStep(this.loaded, from !== undefined || above !== undefined);
   }
 
   private async configure(
@@ -150,6 +158,7 @@ class StepPlanner {
     const askAnyway = form && !Object.hasOwn({ ...HOST_STEPS, ...options.steps }, step.definition.use);
     if ((!connected || step.problems.length > 0) && !askAnyway) return;
 
+    const secrets = this.loaded ? {} : await this.fetchSecrets(checked.values);
     const configured = await type.configure({
       id: step.id,
       properties: checked.values,
@@ -172,7 +181,8 @@ class StepPlanner {
       scratch: () => pipelineContext.scratch(),
       signal: pipelineContext.signal,
       warn: (message) => pipelineContext.log("warn", message, step.definition),
-      secret: (name, given) => pipelineContext.broker.secret(step.id, name, given),
+      secret: (name, given) =>
+        pipelineContext.broker.secret(step.id, name, secrets[name] instanceof GivenSecret ? secrets[name] : given),
       followed: options.followed,
       store: options.store,
     });
@@ -211,6 +221,12 @@ class StepPlanner {
       refuseUnnamed(definition, [...planned.values()]);
     }
     return options.scanner.inferTypes(link, options.purpose, only);
+  }
+
+  /** A host step asks for its secrets without waiting, so those that the embedder gives are fetched first. */
+  private fetchSecrets(properties: Record<string, unknown>): Promise<Record<string, unknown>> {
+    const given = Object.keys(properties).map((name) => ({ name, kind: "secret" as const }));
+    return this.pipelineContext.broker.fetchSecrets(this.step.definition.use, given, properties);
   }
 
   private readonly report: Report = (key, code, message) => {

@@ -1,7 +1,10 @@
 import type { Batch } from "../../batch/batch.ts";
+import type { PluginGrant } from "../../grants/index.ts";
+import { PLUGIN_BYTES, type Plugin } from "../../plugin-adapter/plugin.ts";
 import { HOST_STEPS } from "../../registry/steps.ts";
+import { usageError } from "../../support/errors.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
-import { type Job, loadJob, type PipelineOptions, withPlan } from "../job.ts";
+import { errorFor, type Job, loadJob, type PipelineOptions, withPlan } from "../job.ts";
 import { literal } from "../load/params.ts";
 import type { HostContext } from "../pipeline-context.ts";
 import { defineStep } from "../plan/planned.ts";
@@ -13,6 +16,8 @@ const CALLER = "input";
 export interface OpenOptions extends Omit<PipelineOptions, "params" | "signal"> {
   /** Cancels the opening. It has no effect on the session afterwards. */
   signal?: AbortSignal;
+  /** What this one plugin is allowed. For a plugin from `host.load` it needs no `digest`. */
+  grant?: PluginGrant;
   with?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   writer?: Record<string, unknown>;
@@ -23,12 +28,17 @@ export interface OpenOptions extends Omit<PipelineOptions, "params" | "signal"> 
 /** One step between the caller's rows and the caller. */
 export async function stepSession(
   hostContext: HostContext,
-  use: string,
-  options: OpenOptions,
+  step: string | Plugin,
+  given: OpenOptions,
 ): Promise<[Job, SessionSetup]> {
+  const [use, options] = named(step, given);
   const { settings, inputs = {}, writer } = options;
   const id = /([\w-]+)(?:\.wasm|@\d+)?$/.exec(use)?.[1].replace(/^input$/, "step") ?? "step";
-  const job = { ...loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options), isSession: true };
+  const job = {
+    ...loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options),
+    isSession: true,
+    opened: use,
+  };
   const others = Object.keys(inputs).map((port) => [port, { step: `${CALLER} ${port}` }] as const);
   const first = others.length > 0 ? await firstInput(job, inputs) : undefined;
   const from = first ? { inputs: Object.fromEntries([[first, { step: CALLER }], ...others]) } : { step: CALLER };
@@ -48,6 +58,25 @@ export async function stepSession(
     { ...job, definition, options: { ...job.options, signal: undefined } },
     { input: CALLER, only: id, standIns, opening: options.signal },
   ];
+}
+
+/** The step's `use`, and the options of a pipeline that has only that step. */
+function named(step: string | Plugin, options: OpenOptions): [use: string, OpenOptions] {
+  const { grant, grants = {}, allow, tenant } = options;
+  const isLoaded = typeof step !== "string";
+  if (isLoaded && !PLUGIN_BYTES.has(step))
+    throw usageError("bad-option", "give `open` a step's name, a plugin's path, or what `host.load` gave.");
+  // As an installed plugin is named. Whatever its manifest says, that is never the name of a step of the host's.
+  const use = isLoaded ? `${step.manifest.name}@${step.manifest.version.split(".")[0]}` : step;
+  const result = { ...options };
+  if (isLoaded) result.plugins = { ...options.plugins, [use]: step };
+  if (isLoaded || allow || tenant !== undefined) result.allow = { ...allow, steps: [use, ...(allow?.steps ?? [])] };
+  if (grant) {
+    if (typeof grants === "string") throw usageError("bad-option", "give `grant` or a grant file, not both.");
+    const digest = isLoaded && !grant.publisher ? (grant.digest ?? step.digest) : grant.digest;
+    result.grants = { ...grants, plugins: { ...grants.plugins, [use]: { ...grant, digest } } };
+  }
+  return [use, result];
 }
 
 export interface OpenPipelineOptions extends PipelineOptions {
@@ -79,7 +108,7 @@ export async function startSession(
   onClose: (session: OpenSession) => void,
 ): Promise<OpenSession> {
   const session: OpenSession = new OpenSession(job, setup, () => onClose(session));
-  await session.check().catch((error) => session.close().then(() => Promise.reject(error)));
+  await session.check().catch((error) => session.close().then(() => Promise.reject(errorFor(job, error))));
   return session;
 }
 

@@ -107,7 +107,8 @@ export class OpenSession implements Session {
     const { problems, steps } = await unlessCancelled(planning, signal).finally(() => pipelineContext.close());
     this.checked = steps;
     this.answerNames = answerNames(steps);
-    const columnFree = /^(unknown-(plugin|port|step)|property-(unknown|required)|not-a-step|input-missing)$/;
+    const columnFree =
+      /^(unknown-(plugin|port|step|host-function)|property-(unknown|required)|not-a-step|input-missing)$/;
     const unloadable = new Set(steps.filter(({ type }) => !type).map(({ id }) => id));
     throwProblems(
       [

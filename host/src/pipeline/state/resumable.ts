@@ -6,7 +6,7 @@ import { stopped } from "../../support/cancellation.ts";
 import { formatProblem, printable, SluicewayError, throwProblems } from "../../support/errors.ts";
 import { shownPath } from "../../support/files.ts";
 import { makeScratchFolder } from "../../support/scratch.ts";
-import { type Job, withPlan } from "../job.ts";
+import { type Job, logOf, withPlan } from "../job.ts";
 import type { Plan } from "../plan/planned.ts";
 import type { RunSummary } from "../results.ts";
 import { PipelineRun } from "../run/pipeline-run.ts";
@@ -166,7 +166,7 @@ class Supervisor {
   }
 
   private log(level: "info" | "warn" | "error", message: string): void {
-    (this.job.options.onLog ?? this.job.hostContext.capabilities.onLog)?.({
+    logOf(this.job)?.({
       time: new Date().toISOString(),
       level,
       step: "",
