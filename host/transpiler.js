@@ -1,7 +1,7 @@
 // The process in which jco runs; see src/sandbox/transpiler.ts. It is a file of its own, outside the
 // bundle, so that it starts the same way from the sources and from the package.
-import { transpileBytes } from "@bytecodealliance/jco-transpile";
-import { componentEmbed, componentNew } from "@bytecodealliance/jco-transpile/wasm-tools";
+import { transpileBytes } from "#jco/transpile";
+import { componentEmbed, componentNew } from "#jco/wasm-tools";
 
 const jobs = {
   /** @param {{ witSource: string, world: string }} wit */

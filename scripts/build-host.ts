@@ -32,7 +32,8 @@ const COMMON = {
   target: "node20.19",
   external: Object.entries(manifest)
     .flatMap(([key, names]) => (/^(optionalD|peerD|d)ependencies$/.test(key) ? Object.keys(names) : []))
-    .filter((name) => !BUNDLED_DEPENDENCIES.includes(name)),
+    .filter((name) => !BUNDLED_DEPENDENCIES.includes(name))
+    .concat("#jco/*"),
 } satisfies BuildOptions;
 
 /** Commander loads `child_process`, and so the network modules, for commands that are other programs. We have none. */

@@ -2,6 +2,7 @@
 import { join, resolve } from "node:path";
 import type { Kind } from "../contract/documents.ts";
 import { printable, runError } from "../support/errors.ts";
+import { COMPILERS, type Compiler, requireCompiler } from "../toolkit/compilers.ts";
 import { createProject, type Language } from "../toolkit/create.ts";
 import { buildProject, PROJECT_FILES, projectSource } from "../toolkit/project.ts";
 import { changes } from "../toolkit/watch.ts";
@@ -23,6 +24,13 @@ export async function create(folder: string, { kind, lang }: { kind: Kind; lang:
   ];
   const lines = [`Made ${folder}: ${files.join(", ")}`, "Next:", ...next.map((command) => `  sluiceway ${command}`)];
   say(lines.map(printable).join("\n"));
+  // An editor needs the compiler's types before the first build.
+  if (lang === "as") await requireCompiler("assemblyscript", onOutput);
+}
+
+export async function fetchCompilers(): Promise<void> {
+  for (const [name, version] of Object.entries(COMPILERS))
+    say(printable(`${name} ${version} is in ${await requireCompiler(name as Compiler, onOutput)}`));
 }
 
 export async function build(folder: string, { debug }: { debug?: boolean }): Promise<void> {

@@ -117,6 +117,11 @@ buildsPlugin(program.command("dev"))
   .action(lazy(() => import("./authoring.ts"), "dev"));
 
 program
+  .command("fetch")
+  .description("fetch the compilers now, so that new and build need no network")
+  .action(lazy(() => import("./authoring.ts"), "fetchCompilers"));
+
+program
   .command("sign")
   .description("sign a built plugin, so that it can be granted to its publisher")
   .argument("[plugin]", "a .wasm file or a plugin's folder", ".")

@@ -2,7 +2,7 @@
 import manifest from "../../../package.json" with { type: "json" };
 import { runError } from "../support/errors.ts";
 
-export const JCO_VERSION: string = manifest.dependencies["@bytecodealliance/jco-transpile"];
+export const JCO_VERSION: string = manifest.devDependencies["@bytecodealliance/jco-transpile"];
 
 export const JCO_OPTIONS = {
   name: "plugin",
@@ -85,6 +85,6 @@ export function editBindings(source: string): string {
 }
 
 function unsafe(reason: string): Error {
-  const advice = `Check that @bytecodealliance/jco-transpile is at ${JCO_VERSION}, and that the plugin's strings are UTF-8.`;
+  const advice = "Check that the plugin's strings are UTF-8, and otherwise reinstall Sluiceway.";
   return runError("unsafe-bindings", `The plugin's bindings cannot be made safe: ${reason}. ${advice}`);
 }

@@ -1,6 +1,7 @@
 // The compiler gives no source position to the call that a `throw`, an `assert` or a failed check makes.
-import { Compiler, type Node } from "assemblyscript";
-import binaryen from "assemblyscript/binaryen";
+import type { Compiler as Compiling, Node } from "assemblyscript";
+import type Binaryen from "assemblyscript/binaryen";
+import { binaryen, Compiler } from "./build-assemblyscript.ts";
 import { assertEditable } from "./build-recipe.ts";
 
 /** Has the compiler place each such call. One in code inlined from another file gets the line that used that code. */
@@ -10,7 +11,7 @@ export function placeAborts(): void {
   assertEditable(known, "it makes aborts in another way");
   const enclosing: Node[] = [];
 
-  Compiler.prototype.compileExpression = function (this: Compiler, ...args) {
+  Compiler.prototype.compileExpression = function (this: Compiling, ...args) {
     enclosing.push(args[0]);
     try {
       return compileExpression.apply(this, args);
@@ -19,12 +20,12 @@ export function placeAborts(): void {
     }
   };
 
-  Compiler.prototype.makeStaticAbort = function (this: Compiler, message, node) {
+  Compiler.prototype.makeStaticAbort = function (this: Compiling, message, node) {
     const { isInline, targetFunction } = this.currentFlow;
     const isOwn = ({ range }: Node): boolean => range.source === targetFunction.declaration.range.source;
     const place = (isInline && !isOwn(node) && enclosing.findLast(isOwn)) || node;
     const block = makeStaticAbort.call(this, message, place);
-    const [call] = (binaryen.getExpressionInfo(block) as binaryen.BlockInfo).children;
+    const [call] = (binaryen.getExpressionInfo(block) as Binaryen.BlockInfo).children;
     assertEditable(binaryen.getExpressionId(call) === binaryen.CallId, "an abort does not begin with its call");
     this.addDebugLocation(call, place.range);
     return block;

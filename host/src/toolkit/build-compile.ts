@@ -1,11 +1,12 @@
 // Runs the AssemblyScript compiler on a plugin and gives its exports the contract's names.
 import { relative } from "node:path";
 import type { Program } from "assemblyscript";
-import * as asc from "assemblyscript/asc";
-import binaryen from "assemblyscript/binaryen";
+import type { Transform } from "assemblyscript/asc";
+import type Binaryen from "assemblyscript/binaryen";
 import { KINDS } from "../contract/documents.ts";
 import { type Problem, throwProblems, usageError } from "../support/errors.ts";
 import { placeAborts } from "./build-aborts.ts";
+import { asc, binaryen } from "./build-assemblyscript.ts";
 import { assertEditable, editLibrary } from "./build-recipe.ts";
 import { readSource, SDK, sourcePath } from "./build-sources.ts";
 
@@ -59,7 +60,7 @@ export async function compile(folder: string, entry: string, debug: boolean): Pr
         report(message, range ? locate(folder, range.source.normalizedPath, range.start) : undefined);
       },
       // The compiler also takes a class, and only a class is given the program; its types say otherwise.
-      transforms: [transform(report) as unknown as asc.Transform],
+      transforms: [transform(report) as unknown as Transform],
     },
   );
   throwProblems(problems.slice(0, MOST_ERRORS));
@@ -90,7 +91,7 @@ function transform(report: (message: string) => void): new () => object {
       module.useShadowStack = false;
     }
 
-    afterCompile(module: binaryen.Module): void {
+    afterCompile(module: Binaryen.Module): void {
       const used = [...this.program.instancesByName.keys()];
       const kinds = KINDS.filter((kind) => used.some((name) => declares(name, kind)));
       if (kinds.length === 0) report("The plugin declares no kind. Call one such as `transform<MyStep>()` at the top.");
@@ -111,7 +112,7 @@ function declares(instance: string, kind: string): boolean {
 }
 
 /** Keeps the exports of these interfaces. The optimiser then drops the code and the imports of the others. */
-function nameExports(module: binaryen.Module, interfaces: string[]): void {
+function nameExports(module: Binaryen.Module, interfaces: string[]): void {
   const exported = Array.from({ length: module.getNumExports() }, (_, index) =>
     binaryen.getExportInfo(module.getExportByIndex(index)),
   );

@@ -1,4 +1,4 @@
-import { componentEmbed, componentNew } from "@bytecodealliance/jco-transpile/wasm-tools";
+import { componentEmbed, componentNew } from "#jco/wasm-tools";
 import { KINDS } from "../contract/documents.ts";
 import { contractSource } from "../sandbox/component.ts";
 import { usageError } from "../support/errors.ts";

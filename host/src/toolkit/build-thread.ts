@@ -28,12 +28,13 @@ const CRASH =
 let worker: Worker | undefined;
 const queue = new Semaphore(1);
 
-export function compileApart(job: CompileRequest): Promise<Compiled> {
-  return queue.run(() => ask(job));
+/** `compiler` is the folder of its package. */
+export function compileApart(job: CompileRequest, compiler: string): Promise<Compiled> {
+  return queue.run(() => ask(job, compiler));
 }
 
-async function ask(job: CompileRequest): Promise<Compiled> {
-  const thread = worker ?? new Worker(packagePath("dist/build-worker.js"), { execArgv: [] });
+async function ask(job: CompileRequest, compiler: string): Promise<Compiled> {
+  const thread = worker ?? new Worker(packagePath("dist/build-worker.js"), { execArgv: [], workerData: { compiler } });
   const asked = new AbortController();
   worker = undefined;
   thread.ref();

@@ -2,7 +2,6 @@
 
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { basename, dirname, join, resolve } from "node:path";
 import { JCO_VERSION } from "../sandbox/bindings.ts";
 import { contractSource, digestOf } from "../sandbox/component.ts";
@@ -12,10 +11,13 @@ import { replaceFileSync } from "../support/replace-file.ts";
 import { LIBRARY_EDITS, REVISION } from "./build-recipe.ts";
 import { readSource, sourcePath } from "./build-sources.ts";
 import { compileApart } from "./build-thread.ts";
+import { COMPILERS, requireCompiler } from "./compilers.ts";
 
 export interface BuildOptions {
   /** Leaves out optimisation, so that the build is quick and every function has its own stack frame. */
   debug?: boolean;
+  /** Is told when the compiler has to be fetched. */
+  onOutput?: (line: string) => void;
 }
 
 export interface Build {
@@ -25,14 +27,17 @@ export interface Build {
   sources: string[];
 }
 
-export async function buildAssemblyScript(entry: string, { debug = false }: BuildOptions = {}): Promise<Build> {
+export async function buildAssemblyScript(
+  entry: string,
+  { debug = false, onOutput }: BuildOptions = {},
+): Promise<Build> {
   const folder = dirname(resolve(entry));
   const name = basename(entry);
   const text = readSource(folder, name);
   if (text === null) throw usageError("source-not-found", "There is no such file. Check the path.", { file: entry });
 
   // Which files a build reads is known only after it, so the entry's key leads to that list and the list to the result.
-  const { version } = createRequire(import.meta.url)("assemblyscript/package.json");
+  const version = COMPILERS.assemblyscript;
   const entryKey = hash([REVISION, LIBRARY_EDITS, version, JCO_VERSION, debug, contractSource(), name, text]);
   const listPath = cachePath(`${entryKey}.json`);
   const buildOf = (sources: Map<string, string | null>): Build => ({
@@ -42,7 +47,8 @@ export async function buildAssemblyScript(entry: string, { debug = false }: Buil
   const known = buildOf(new Map(readList(listPath).map((source) => [source, readSource(folder, source)])));
   if (isIntact(known.path)) return known;
 
-  const { component, sources } = await compileApart({ folder, entry: name, debug });
+  const compiler = await requireCompiler("assemblyscript", onOutput);
+  const { component, sources } = await compileApart({ folder, entry: name, debug }, compiler);
   const build = buildOf(sources);
   writeCached(build.path, component);
   writeCached(`${build.path}.digest`, digestOf(component));

@@ -1,11 +1,11 @@
 // Makes a new plugin's folder from templates/.
 import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Kind } from "../contract/documents.ts";
 import { usageError } from "../support/errors.ts";
 import { fileProblem } from "../support/files.ts";
 import { packagePath } from "../support/paths.ts";
+import { compilerFolder } from "./compilers.ts";
 import { PROJECT_FILES } from "./project.ts";
 
 export type Language = "as" | "rust";
@@ -81,7 +81,7 @@ function projectFiles(folder: string, kind: Kind, language: Language, name: stri
 
 /** For editors only, which then know AssemblyScript's own types and find the SDK wherever the package is. */
 function editorSettings(from: (path: string) => string): object {
-  const compiler = dirname(createRequire(import.meta.url).resolve("assemblyscript/package.json"));
+  const compiler = compilerFolder("assemblyscript");
   const sdk = from(packagePath("sdk-as"));
   return {
     compilerOptions: {
