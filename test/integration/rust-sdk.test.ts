@@ -208,6 +208,17 @@ describe("capabilities", () => {
   test("another plugin's function can be called", async () => {
     expect(await answers("calls", ["ada lovelace"], { with: { functions: ["functions"] } })).toEqual(["Ada Lovelace"]);
   });
+
+  test("a host function can be called", async () => {
+    const call = ([texts], { tenant }) => texts.map((text) => `${text} for ${tenant}`);
+    const host = await testHost({ functions: { title_case: { arguments: ["text"], returns: "text", call } } });
+    const session = await host.open(path, {
+      tenant: "acme",
+      with: { job: "calls" },
+      grant: { digest: "any", functions: ["title_case"] },
+    });
+    expect((await session.process(Batch.fromRows([{ text: "tea" }]))).out.toColumns().answer).toEqual(["tea for acme"]);
+  });
 });
 
 describe("failures", () => {
