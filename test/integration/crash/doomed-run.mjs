@@ -2,9 +2,9 @@
 import fs from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 
-const { pipeline, workers, operations, nth, after } = JSON.parse(process.argv[2]);
+const { pipeline, config, workers, operations, nth, after } = JSON.parse(process.argv[2]);
 const handle = await fs.open(process.argv[1]);
-const owners = { rename: fs, rm: fs, write: handle.constructor.prototype };
+const owners = { rename: fs, rm: fs, appendFile: fs, write: handle.constructor.prototype };
 await handle.close();
 
 let seen = 0;
@@ -22,5 +22,6 @@ for (const name of operations) {
 syncBuiltinESMExports();
 
 const { createHost } = await import("sluiceway");
-const host = await createHost({ workers, batchBytes: 32 * 1024, checkpointInterval: 10 });
+const own = config ? { ...(await import(config)).default, checkpointInterval: 0 } : {};
+const host = await createHost({ workers, batchBytes: 32 * 1024, checkpointInterval: 10, ...own });
 await host.run(pipeline, { state: "state" });

@@ -7,7 +7,7 @@ import type { Actor, ActorContext, ActorPart } from "../../step-api/actor.ts";
 import type { Emitter } from "../../step-api/payload.ts";
 import { runError, usageError } from "../../support/errors.ts";
 import type { OpenContext } from "./connector.ts";
-import type { RejectedRow, SinkPlan } from "./sink.ts";
+import type { RejectedRow, SinkContext, SinkWriter } from "./sink.ts";
 import type { SourceContext, SourcePage, SourcePlan, SourceReader } from "./source.ts";
 
 /** Milliseconds between safe points while a source has nothing. */
@@ -121,7 +121,8 @@ async function idle(milliseconds: number, safePoint: () => Promise<void>): Promi
   } while (performance.now() < until);
 }
 
-export interface SinkFacts<Prepared> extends Pick<SinkPlan<Prepared>, "open"> {
+export interface SinkFacts<Prepared> {
+  open(context: SinkContext<Prepared>): Promise<SinkWriter<Prepared>>;
   /** Of the batches that reach the writer. */
   columns: Schema;
   /** Nothing becomes visible before the whole run has succeeded. */

@@ -17,10 +17,11 @@ export interface SinkPlan<Prepared> {
    */
   delivery?: "append" | "merge" | "replace";
   /** Called once in each run, and again when a run resumes. If it throws, `close` is not called. */
-  open(context: SinkContext<Prepared>): Awaitable<SinkWriter<Prepared>>;
+  open(context: SinkContext): Awaitable<SinkWriter<Prepared>>;
 }
 
-export interface SinkContext<Prepared> extends OpenContext {
+/** To give `prepared` a type, annotate the parameter of `open` with this. */
+export interface SinkContext<Prepared = unknown> extends OpenContext {
   /** When the run resumes: what `checkpoint` last returned. Rows written after that come again, so discard them. */
   prepared?: Prepared;
   /** The number of that checkpoint, or 0. */
