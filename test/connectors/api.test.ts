@@ -142,9 +142,12 @@ describe("a source", () => {
   test("acknowledges nothing in a preview, or before a run with an end has succeeded", async () => {
     const told = [];
     const own = counter({ count: 3 }, {}, { commit: (position) => told.push(position) });
-    const { host, run } = await setUp({ own });
+    const broken = sinkOf({ write: () => Promise.reject(new Error("down")) });
+    const { host, run } = await setUp({ own, broken });
     await host.preview({ steps: LOAD });
     await failureOf(run({ ...LOAD, gate: { use: "fail", after: "load", with: { message: "no" } } }, STATE));
+    const late = { use: "broken", from: "rows", after: "load" };
+    await failureOf(run({ ...LOAD, late }));
     expect(told).toEqual([]);
     await run(LOAD);
     expect(told).toEqual([3]);

@@ -74,7 +74,7 @@ export interface Actor {
   visibleUpTo?(): number | undefined;
   /** Every sink has made visible all rows up to this checkpoint. For a source that must tell another system. */
   delivered?(checkpoint: number): Promise<void>;
-  /** Every step has finished: make the output visible. A source is called after the sinks that it feeds directly. */
+  /** Every step has finished: make the output visible. A source is called last, if the whole run succeeded. */
   commit?(): Promise<void>;
   /** Always the last call. Undoes what was neither committed nor checkpointed. */
   close?(): Promise<void>;

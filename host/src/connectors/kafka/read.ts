@@ -82,7 +82,11 @@ async function configure(context: PluginStepContext): Promise<Configured> {
   const sample =
     (properties.sample as { bytes: Uint8Array } | undefined)?.bytes ?? (await oldestValues(cluster, text, context));
   const reader = new ParserReader(plugin, { ...context, follow: false }, undefined);
-  const table = await reader.probe(memoryObject(STANDARD, sample));
+  const table = await reader.probe(memoryObject(STANDARD, sample)).catch((error) => {
+    throw error.code === "ambiguous-header" && !properties.sample
+      ? unfit("records have no header. Give a `sample` that has one, or set `header: false`")
+      : error;
+  });
   if (table.layout.access === "stream") throw unfit("its parser reads only whole files");
   if (!properties.sample && table.layout.start)
     throw unfit("it took the first record for a header. Give a `sample` that has the header, or set `header: false`");

@@ -93,6 +93,7 @@ export class PipelineRun {
     this.pipelineContext.signal.throwIfAborted();
     try {
       for (const track of this.tracks) await this.commit(track);
+      for (const run of this.runs.values()) await run.acknowledge();
     } catch (error) {
       this.failure = { error };
       for (const track of this.tracks)

@@ -66,8 +66,12 @@ export class TrackRun {
   }
 
   async commit(): Promise<void> {
-    const [source, ...others] = this.runners;
-    for (const runner of [...others, source]) await runner.commit();
+    for (const runner of this.runners) if (!isSourceRunner(runner)) await runner.commit();
+  }
+
+  /** Its source's rows may have gone on to other tracks, so this waits until all have committed. */
+  async acknowledge(): Promise<void> {
+    for (const runner of this.runners) if (isSourceRunner(runner)) await runner.commit();
   }
 
   /** Closes the plugins, which have no part in committing. */
@@ -164,6 +168,10 @@ export class TrackRun {
   private runner(node: Node): Runner {
     return this.runnerOf.get(node) as Runner;
   }
+}
+
+function isSourceRunner(runner: Runner): boolean {
+  return runner instanceof ActorRunner && runner.nodes[0].planned.kind === "source" && runner.nodes[0].first;
 }
 
 /** It can be read any number of times. */
