@@ -28,10 +28,11 @@ test("an open format reads each document as `parse` does, whatever came before i
         .map((rows) => Buffer.from(rows.map((row) => row.join(separator)).join(end))),
     );
   const same = async (bytes) => {
-    const parsing = host.parse(bytes, "csv").then(({ out, errors }) => {
-      const [first] = errors.toRows();
-      return first ? Promise.reject({ problems: [{ code: first._error.code, line: Number(first._error.line) }] }) : out;
-    });
+    // An open format stops at the first bad record, as a run does, where `parse` goes on.
+    const steps = { rows: { use: "read" }, out: { use: "write" } };
+    const parsing = host
+      .run({ steps }, { inputs: { rows: [bytes] }, outputs: { out() {} } })
+      .then(async () => (await host.parse(bytes, "csv")).out);
     const expected = await outcome(parsing);
     expect(await outcome(csv.parse(bytes))).toEqual(expected);
   };
