@@ -22,10 +22,12 @@ const LEFT_OUT = {
 const PROPS = {
   "docs/binary-formats.md": "sluiceway convert rides.csv report.xlsx --out table=March",
   "docs/formats.md": String.raw`printf 'Sales\nMarch\nitem;price\ncaf\xe9;3 \x80\n' > sales.csv`,
+  "docs/grants.md": "sluiceway new geocode && sluiceway build geocode",
   "docs/plugin-library.md":
     "sluiceway new geocode && sed -i 's/0\\.1\\.0/1.2.0/' geocode/plugin.as.ts && sluiceway build geocode",
   "docs/production.md": "mkdir in; mv rides.csv in; sed -i 's/default: rides.csv/default: in/' pipeline.yaml",
   "docs/sdk-rust.md": "cp -r examples/photos/photos DIR",
+  "docs/tenants.md": "sluiceway build examples/tenants/quote",
 };
 
 const home = await installPackage("tarball");

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { Batch, createHost } from "../../host/src/index.ts";
+import { loadPlugin } from "../../host/src/toolkit/testing/index.ts";
 import { buildFixture } from "../support/plugin.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
 
@@ -43,6 +44,16 @@ test("an expression calls one, in a session and in a run", async () => {
   expect((await host.explain({ steps }, options)).unusedGrants).toEqual([]);
   await host.run({ steps }, options);
   expect(folder.rows("out.jsonl")).toEqual([{ sku: "jam" }]);
+});
+
+test("an author tests a plugin with a stand-in for the function", async () => {
+  const grants = { plugins: { "./plugin.wasm": { digest: "any", functions: ["price"] } } };
+  const plugin = await loadPlugin(folderWith({ "plugin.wasm": quote }).at("plugin.wasm"), {
+    grants,
+    functions: priced(lookUp),
+  });
+  const { out } = await plugin.transform([{ sku: "jam" }], { with: quoting.with }).finally(() => plugin.close());
+  expect(out).toEqual([{ sku: "jam", price: "4.00" }]);
 });
 
 test("without a grant it is never called", async () => {

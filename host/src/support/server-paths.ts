@@ -63,8 +63,11 @@ export function hidePathsIn(error: unknown, hide: HidePaths): unknown {
     const problems = error.problems.map((problem) => withoutPaths(problem, hide));
     Object.assign(error, { problems });
   }
-  const message = hide(error.message);
-  return Object.assign(error, { message, stack: error.stack && hide(error.stack) });
+  // A DOMException's message has no setter.
+  return Object.defineProperties(error, {
+    message: { value: hide(error.message), writable: true, configurable: true },
+    stack: { value: hide(error.stack ?? ""), writable: true, configurable: true },
+  });
 }
 
 function spellings(paths: readonly (string | undefined)[]): string[] {

@@ -21,7 +21,7 @@ import { Collector, errand, STEP, TestPipeline } from "./steps.ts";
 const FIXED_TIME = Date.UTC(2000, 0, 1);
 const SOURCE_ROWS = 10_000;
 
-export interface TestOptions extends Pick<BrokerOptions, "clock" | "seed" | "env"> {
+export interface TestOptions extends Pick<BrokerOptions, "clock" | "seed" | "env" | "functions"> {
   /** A grant file or its content. By default the grants.yaml beside the plugin, if there is one. */
   grants?: string | GrantFile;
 }
@@ -217,13 +217,13 @@ export class Rig {
 
   private async host({ batchRows, batchBytes, workers = 1 }: Pace): Promise<Host> {
     const key = `${batchRows} ${batchBytes} ${workers}`;
-    const { clock = FIXED_TIME, seed = 1, env = {} } = this.options;
+    const { clock = FIXED_TIME, seed = 1, env = {}, functions } = this.options;
     const http: HttpStandIn = (request) => {
       this.requests.push({ ...request, body: Buffer.from(request.body).toString() });
       return this.http?.(request) ?? {};
     };
     const onLog = (entry: LogEntry): void => void this.logs.push(entry);
-    const capabilities = { clock, seed, env, http, onLog, logLevels: { "*": "debug" } } as const;
+    const capabilities = { clock, seed, env, functions, http, onLog, logLevels: { "*": "debug" } } as const;
     const host = this.hosts.get(key) ?? (await createHost({ batchRows, batchBytes, workers, ...capabilities }));
     this.hosts.set(key, host);
     return host;
