@@ -3,6 +3,7 @@
 import { findColumn } from "../batch/schema.ts";
 import type { Properties } from "../contract/documents.ts";
 import type { ColumnRef, InputField, OutputField } from "../step-api/columns.ts";
+import { commonSpelling, withPoint, writesPoint } from "../step-api/spelling.ts";
 
 type Inputs = Record<string, readonly InputField[]>;
 
@@ -39,8 +40,12 @@ export function markCopies(use: string, properties: Properties, inputs: Inputs, 
     if (!found?.every((one) => "path" in one)) continue;
     field.copies = found.map(({ path }): ColumnRef => ({ input, index: path[0] }));
     field.reveals = field.copies;
-    // Text that is passed on as it was written is still spelled as its file was.
-    if (field.untyped && !field.numeric && found.length === 1)
-      field.spelling = inputs[input][field.copies[0].index].spelling;
+    // Text that is passed on, cut or joined is still spelled as its file was.
+    const texts = field.copies
+      .map(({ index }) => inputs[input][index])
+      .filter(({ type }) => type.kind === "text" || field.untyped);
+    if (field.numeric || texts.length === 0) continue;
+    const spelling = commonSpelling(texts.map(({ spelling = {} }) => spelling));
+    field.spelling = writesPoint(use, [properties.separator as string | undefined]) ? withPoint(spelling) : spelling;
   }
 }

@@ -6,6 +6,7 @@ import { parse } from "../expressions/syntax/parser.ts";
 import { Binder } from "../expressions/typing/binder.ts";
 import { coerce, NO_INTERVALS, storable } from "../expressions/typing/convert.ts";
 import { BOOL, type Node } from "../expressions/typing/node.ts";
+import { spellingOf } from "../expressions/typing/spelling.ts";
 import type { PluginStepContext } from "../plugin-adapter/context.ts";
 import type { ColumnRef, OutputField } from "../step-api/columns.ts";
 import type { Configured, StepIssue } from "../step-api/configured.ts";
@@ -62,7 +63,7 @@ export async function configureExpressions(
     const own = field.carries ? undefined : byName.get(field.name);
     if (!own) return field;
     const copies = refs(program.lineages[own.index].copies);
-    return { ...field, madeFrom: sources(own), copies, spelling: own.node.untyped };
+    return { ...field, madeFrom: sources(own), copies, spelling: spellingOf(own.node) };
   };
   // The evaluator reads patterns, and starts its message about a wrong one with the number of its node.
   const place = (issue: StepIssue): StepIssue => {

@@ -6,6 +6,8 @@ export interface Spelling {
   locale?: string;
   /** What the column proves, or `unknown` where a point may mark thousands. A locale overrules it. */
   decimalMark?: "." | "," | "unknown";
+  /** Its values are from sources that may differ in their decimal mark, so none proves the mark of another. */
+  mixed?: boolean;
   timeZone?: string;
   pattern?: string;
 }

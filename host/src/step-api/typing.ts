@@ -58,16 +58,17 @@ function spellingOf(properties: Properties): Spelling {
   return { ...(locale && { locale }), ...(timeZone && { timeZone }), ...(pattern && { pattern }) };
 }
 
-/** The fields with their `tags` and the step's spelling. `format` has the properties of the file that they are from. */
+/** The fields with their `tags` and the step's spelling. `separators` are those of the files that they are from. */
 export function labelFields(
   fields: readonly OutputField[],
   properties: Properties,
   issues: StepIssue[],
-  format: Record<string, unknown> = {},
+  separators: unknown[] = [],
 ): OutputField[] {
   const spelling = spellingOf(properties);
   // Spreadsheets part cells with semicolons where the comma is the decimal mark.
-  const doubt: Spelling = format.delimiter === ";" ? { decimalMark: "unknown" } : {};
+  const doubt: Spelling = separators.includes(";") ? { decimalMark: "unknown" } : {};
+  if (new Set(separators).size > 1) doubt.mixed = true;
   const labelled = fields.map((field) => ({
     ...field,
     spelling: { ...(field.untyped && doubt), ...field.spelling, ...spelling },
@@ -132,12 +133,12 @@ export function castPart({ casts }: Typing, usage: Usage): OperatorPart {
 
 /** Only the whole column can tell whether its `1.200` is 1200. */
 function markInDoubt({ untyped, spelling }: Pick<OutputField, "untyped" | "spelling">): boolean {
-  return untyped === true && spelling?.decimalMark === "unknown" && !spelling.locale;
+  return untyped === true && spelling?.decimalMark === "unknown" && !spelling.locale && !spelling.mixed;
 }
 
 /** The spelling with the decimal mark that the column proves, if it proves one. */
 export function settled(spelling: Spelling | undefined, found: Findings | undefined): Spelling | undefined {
-  const decimalMark = found && provenMark(found);
+  const decimalMark = found && !spelling?.mixed && provenMark(found);
   // The point is the mark anyway, unless some value could be read otherwise.
   const matters = decimalMark === "," || spelling?.decimalMark || (found && found.seen & Seen.EITHER_COMMA);
   return decimalMark && matters ? { ...spelling, decimalMark } : spelling;
@@ -181,7 +182,15 @@ function retype(typing: Typing, index: number, given: Type, found?: Findings): v
   const cast = { index, name, from, to: type, options: { ...spelling, parse: true } };
   prepareConversion(cast, true);
   typing.casts.push(cast);
-  typing.fields[index] = { name, type, tags, spelling, madeFrom: carries ? [carries] : [] };
+  // A value that had a type is written as text in the plain way.
+  const isRespelled = type.kind === "text" && from.kind !== "text" && from.kind !== "json";
+  typing.fields[index] = {
+    name,
+    type,
+    tags,
+    spelling: isRespelled ? undefined : spelling,
+    madeFrom: carries ? [carries] : [],
+  };
 }
 
 function topColumn(fields: readonly Field[], property: string, name: string, issues: StepIssue[]): number | undefined {

@@ -10,6 +10,8 @@ export interface ConvertOptions {
    * as in a file with semicolons.
    */
   decimalMark?: DecimalMark | "unknown";
+  /** The values are from sources that may differ in their decimal mark. */
+  mixed?: boolean;
   /** Without a locale that settles it: the order that the whole column proves. */
   dateOrder?: DateOrder;
   /** The zone of the wall clock, wherever an instant and a wall-clock time are turned into each other. */

@@ -19,6 +19,8 @@ import {
 } from "./number-spelling.ts";
 import { spellings } from "./spelling.ts";
 
+const MIXED =
+  ', and its column mixes sources with different separators or locales; read and type each kind in a step of its own, with its "locale"';
 const SAFE_LIMIT = 10 ** SAFE_DIGITS;
 /** A numeral with a greater exponent is out of range or rounds to zero, whatever its digits. */
 const FARTHEST_SHIFT = 1000;
@@ -163,6 +165,7 @@ export function textToNumber(to: Type, options: ConvertOptions): Convert {
   const { exact } = options;
   const mark = knownMark(options) ?? options.decimalMark;
   const scanner = new PlainScanner(mark);
+  const advised = (reason: string): string => (options.mixed ? reason.replace(/; set "locale".*/, MIXED) : reason);
   return (column) => {
     const target = targetFor(to, column.length, exact);
     const outcome = new ConversionResult(column);
@@ -180,7 +183,7 @@ export function textToNumber(to: Type, options: ConvertOptions): Convert {
       const reason = typeof numeral === "string" ? numeral : target.store(row, numeral);
       if (reason === undefined) continue;
       if (text === "") outcome.setNull(row);
-      else if (!(target instanceof FloatTarget && target.tryNonFinite(row, text))) outcome.fail(row, reason);
+      else if (!(target instanceof FloatTarget && target.tryNonFinite(row, text))) outcome.fail(row, advised(reason));
     }
   };
 }

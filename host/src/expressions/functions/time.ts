@@ -17,6 +17,7 @@ import {
   TIMESTAMP,
   textOf,
 } from "../typing/node.ts";
+import { spellingOf } from "../typing/spelling.ts";
 import { unify } from "../typing/unify.ts";
 import { type Bind, type Definition, kernel } from "./define.ts";
 
@@ -223,7 +224,7 @@ function reading(lenient: boolean): Bind {
   return ([text, given]) => {
     const pattern = textOf(given, "the format");
     const value = { ...coerce(text, TEXT), at: text.op === "constant" ? text.at : given.at };
-    const zone = value.untyped?.timeZone ?? (pattern.includes("%z") ? "UTC" : undefined);
+    const zone = spellingOf(value)?.timeZone ?? (pattern.includes("%z") ? "UTC" : undefined);
     return cast(value, zone ? { ...INSTANT, zone } : TIMESTAMP, lenient, { pattern });
   };
 }

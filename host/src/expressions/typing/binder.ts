@@ -15,6 +15,7 @@ import { cast, coerce } from "./convert.ts";
 import { numberLiteral } from "./literals.ts";
 import { BOOL, constant, type Node, NULL, NUMBER, TEXT } from "./node.ts";
 import { OPERATORS } from "./operators.ts";
+import { spellingOf } from "./spelling.ts";
 
 /** For functions that people look for and that are left out on purpose. */
 const ADVICE: [RegExp, string][] = [
@@ -116,8 +117,22 @@ export class Binder {
       if (field.type.kind === "file") throw new Mistake(`column "${name}" holds files, which expressions cannot read.`);
       const spelling = (visible[found.path[0]] as InputField).spelling ?? {};
       const node: Node = earlier
-        ? { op: "made", type: earlier.type, args: [], value: name, untyped: earlier.untyped }
-        : { op: "column", type: field.type, args: [], value: name, untyped: field.untyped ? spelling : undefined };
+        ? {
+            op: "made",
+            type: earlier.type,
+            args: [],
+            value: name,
+            untyped: earlier.untyped,
+            spelling: spellingOf(earlier),
+          }
+        : {
+            op: "column",
+            type: field.type,
+            args: [],
+            value: name,
+            untyped: field.untyped ? spelling : undefined,
+            spelling,
+          };
       return path.slice(length).reduce(fieldOf, field.numeric ? coerce(node, NUMBER) : node);
     }
     const advice = problem.includes("Did you mean") && path.join("").length > 3 ? "" : ` ${QUOTE_TEXT}`;

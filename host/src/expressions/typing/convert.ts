@@ -26,6 +26,7 @@ import {
   textOf,
   typeName,
 } from "./node.ts";
+import { spellingOf } from "./spelling.ts";
 
 export const NO_INTERVALS = "no column holds an interval. For its seconds, write `epoch(…)`; or use `date_diff`.";
 
@@ -78,7 +79,7 @@ function change(node: Node, to: ValueType, given: ConvertOptions, lenient = fals
   if (to.kind === "interval") return intervalLiteral(textOf(node, "an interval"));
   if (from.kind === "interval")
     throw new Mistake("an interval has no other form. For its seconds, write `epoch(…)`.", node.at, "wrong-type");
-  const options = { ...node.untyped, parse: from.kind === "text" || from.kind === "json", ...given };
+  const options = { ...spellingOf(node), parse: from.kind === "text" || from.kind === "json", ...given };
   try {
     if (isTextConstant(node) && childTypes(to).length === 0) {
       const converted = convertLiteral(node.value, to, options);
@@ -157,7 +158,7 @@ export function classOf(type: ValueType): "int" | "float" | "exact" | "text" | "
 export function asTimestamp(node: Node, exact = false): Node {
   const { type } = node;
   if (type.kind === "timestamp") return change(node, { ...type, unit: "us" }, { exact });
-  const zone = node.untyped?.timeZone;
+  const zone = spellingOf(node)?.timeZone;
   const to: Type = zone ? { kind: "timestamp", unit: "us", zone } : TIMESTAMP;
   return fits(node, to) ? change(node, to, { exact }) : coerce(node, to);
 }

@@ -19,6 +19,8 @@ export interface Node {
   conversion?: PlannedConversion & { lenient: boolean };
   /** Text as a file had it, which takes the type that its use needs. So does a constant text. */
   untyped?: Spelling;
+  /** For a column of text that is not untyped. `spellingOf` gives that of any node. */
+  spelling?: Spelling;
   /** What the difference of two untyped texts means where an interval is needed. */
   asInterval?: Node;
   /** Where it was written. */

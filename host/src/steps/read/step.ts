@@ -107,7 +107,10 @@ async function configure(context: PluginStepContext): Promise<Configured> {
     context.followed?.propose(context.id, { path: paths[0], columns: found, streams: tables[0].streams });
   const columns = watch ? loosened(found, properties) : found;
   const fileColumn = addFileColumn(columns, properties["file-column"], issues);
-  const fields = labelFields(columns, properties, issues, { ...tables[0]?.found, ...context.otherProperties });
+  const separators = [
+    context.otherProperties.delimiter ?? tables.flatMap(({ found }) => found?.delimiter ?? []),
+  ].flat();
+  const fields = labelFields(columns, properties, issues, separators);
   if (plugin)
     context.plugins.show(
       plugin,

@@ -87,7 +87,12 @@ export class Database implements Omit<Requests, "open"> {
       const type = nearestType(duckdb.column_logical_type(result, index));
       const column = byPlace ? columns[index] : columns.find((each) => each.name === name);
       const written = type.kind === "text" ? column?.value.untyped : undefined;
-      return { name: (column?.name === name && column.given) || name, type, written };
+      return {
+        name: (column?.name === name && column.given) || name,
+        type,
+        written,
+        spelling: column?.value.spelled?.spelling,
+      };
     });
   }
 

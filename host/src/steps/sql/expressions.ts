@@ -3,6 +3,7 @@ import { usageError } from "../../support/errors.ts";
 import { keyArgument, type Signature, visitCall } from "./calls.ts";
 import type { Operand, Operands } from "./operands.ts";
 import { findColumn, kindOfSqlType, named, type Scope, type ScopeColumn, starColumns, type Value } from "./scope.ts";
+import { spelledOf, withSpelling } from "./spelled.ts";
 import { columnRef, descendants, fold, type Syntax } from "./syntax.ts";
 
 const ORDERED = /LESSTHAN|GREATERTHAN/;
@@ -87,6 +88,8 @@ export class Expressions {
         this.inside([node.expr], { ...scope, columns, aliases: [], outer: scope });
         return {};
       }
+      case "COLLATE":
+        return { ...textFrom(this.visit(node.child ?? {}, scope)), kind: "text" };
       case "STAR":
         return {};
     }
@@ -100,7 +103,11 @@ export class Expressions {
       case "ARRAY_EXTRACT": {
         const [{ value }, index] = each(node.children);
         if (value.fields && !value.list) return fieldOf(value, index?.value.literal) ?? {};
-        return value.list ? { ...value, list: false } : value.untyped ? { kind: "text" } : {};
+        return value.list ? { ...value, list: false } : textFrom(value);
+      }
+      case "ARRAY_SLICE": {
+        const [{ value }] = each(node.children);
+        return value.list ? value : textFrom(value);
       }
       case "STRUCT_EXTRACT": {
         const [struct, field] = each(node.children);
@@ -110,7 +117,7 @@ export class Expressions {
         return operands.leniently(() => each(node.children)[0].value);
     }
     this.inside(node, scope);
-    return node.class === "COLLATE" ? { kind: "text" } : node.class === "CONJUNCTION" ? { kind: "bool" } : {};
+    return node.class === "CONJUNCTION" ? { kind: "bool" } : {};
   }
 
   private reference(node: Syntax, scope: Scope): Value {
@@ -160,7 +167,12 @@ export class Expressions {
     if (name === "struct_pack")
       return { fields: new Map(given.map((each, at) => [fold(each.name ?? each.expression.alias), args[at].value])) };
     if (name === "struct_extract") return fieldOf(args[0]?.value ?? {}, args[1]?.value.literal) ?? {};
-    return visitCall(node, args, this.operands, this.signatures.get(name));
+    const result = visitCall(node, args, this.operands, this.signatures.get(name));
+    return withSpelling(
+      result,
+      name,
+      args.map(({ value }) => value),
+    );
   }
 
   /** DuckDB's own cast stays where the text is no spelling of that family, as for `'0x1F'::int`. */
@@ -168,12 +180,16 @@ export class Expressions {
     const operand = this.operand(node.child ?? {}, scope);
     const kind = kindOfSqlType(node.type_expr?.type_name);
     const own = kind && kind !== "text" && !operand.value.list ? this.operands.family(operand.value) : undefined;
-    const convert = (): void => this.operands.convert(operand, own);
-    if (own && (own === kind || (own === "moment" && kind === "time"))) {
-      if (node.try_cast) this.operands.leniently(convert);
-      else convert();
-    }
-    return { kind };
+    const isOwn = own && (own === kind || (own === "moment" && kind === "time"));
+    const convert = (): void =>
+      isOwn ? this.operands.convert(operand, own) : this.operands.respell(operand, kind, node.type_expr?.type_name);
+    if (node.try_cast) this.operands.leniently(convert);
+    else convert();
+    if (kind !== "text" || operand.value.list) return { kind };
+    // A number that is turned into text has a point in every locale.
+    return operand.value.kind === "number"
+      ? { kind, spelled: { spelling: {}, columns: [] } }
+      : { ...textFrom(operand.value), kind };
   }
 
   private subquery(node: Syntax, scope: Scope): Value {
@@ -188,6 +204,11 @@ export class Expressions {
       );
     return { kind: "bool" };
   }
+}
+
+function textFrom(value: Value): Value {
+  const spelled = spelledOf([value]);
+  return spelled ? { kind: "text", spelled } : {};
 }
 
 function fieldOf({ fields }: Value, name: string | undefined): Value | undefined {

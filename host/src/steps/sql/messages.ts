@@ -32,6 +32,8 @@ export interface TableColumn extends Field, ColumnId {
 export interface ResultField extends Field {
   /** Set where it is untyped text, as it was written in these columns or in the query. */
   written?: { columns: ColumnId[]; texts: string[] };
+  /** Of other text that is made from columns. */
+  spelling?: Spelling;
 }
 
 export interface DatabaseSpec {

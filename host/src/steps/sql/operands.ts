@@ -1,9 +1,12 @@
 // Converts untyped text, strings and parameters where they meet other values.
-import { type Family, familyOf } from "../../batch/convert/infer.ts";
+import { type Family, familyOf, momentType } from "../../batch/convert/infer.ts";
 import { Seen } from "../../batch/convert/survey.ts";
+import type { Type } from "../../batch/types.ts";
 import { plainNumber } from "../../step-api/properties/number.ts";
+import { settled } from "../../step-api/typing.ts";
 import type { TableColumn } from "./messages.ts";
 import type { Kind, Value } from "./scope.ts";
+import { spelledOf } from "./spelled.ts";
 import { call, cast, numberLiteral, replace, type Syntax, transformed } from "./syntax.ts";
 import { sqlType } from "./types.ts";
 import { findingsOf, type Origin, type Reading, readingOf } from "./untyped.ts";
@@ -82,6 +85,22 @@ export class Operands {
     operand.value = { kind, list, converted: untyped !== undefined };
   }
 
+  /** For text that DuckDB is about to cast, to the type `typeName` or else to that of a value beside it. */
+  respell(operand: Operand, kind: Kind | undefined, typeName = ""): void {
+    const { spelling, columns } = spelledOf([operand.value]) ?? {};
+    if (!spelling || !columns || operand.value.list) return;
+    const { locale, decimalMark, pattern, timeZone } = spelling;
+    const isTime = kind === "moment" || kind === "time";
+    if (!(kind === "number" ? locale || decimalMark : isTime && (locale || pattern || timeZone))) return;
+    const origin = { columns, texts: [] };
+    const isSurveyed = columns.every(({ untyped }) => untyped) && (isTime ? !typeName : !locale);
+    const found = isSurveyed && this.family({ untyped: origin }) === kind ? findingsOf(origin) : undefined;
+    const to = found && kind === "moment" ? momentType(found, timeZone) : typeToRead(kind, typeName, timeZone);
+    const read = this.calling({ to, options: { ...settled(spelling, found) }, plain: false }, columns);
+    this.edit(operand.node(), read);
+    operand.value = { kind };
+  }
+
   /** What `work` converts is null where it does not convert. */
   leniently<Result>(work: () => Result): Result {
     const before = this.lenient;
@@ -98,6 +117,8 @@ export class Operands {
 
   /** For `=` and `in`, or if `ordered` for `<` and `between`. */
   compare(operands: Operand[], ordered: boolean): void {
+    const beside = operands.find(({ value }) => value.kind && value.kind !== "text")?.value.kind;
+    for (const operand of operands) if (operand.value.spelled) this.respell(operand, beside);
     const values = operands.map(({ value }) => value).filter(({ isNull }) => !isNull);
     const typed = values.filter(({ untyped, literal }) => !untyped && literal === undefined);
     const literals = values.flatMap(({ literal }) => literal ?? []);
@@ -133,7 +154,7 @@ export class Operands {
       return untyped ? { untyped, list } : values.length > 0 ? { kind: "text" } : { isNull: true };
     }
     const kind = typed.find((value) => value.kind)?.kind;
-    if (kind === "text") return { kind, list };
+    if (kind === "text" || typed.every(({ spelled }) => spelled)) return { kind, list, spelled: spelledOf(values) };
     for (const operand of operands) {
       const own = this.family(operand.value, true);
       this.convert(operand, kind ?? (this.keepsSpelling(operand.value) ? undefined : own));
@@ -148,20 +169,29 @@ export class Operands {
   }
 
   private reader(origin: Origin, family: Family): (text: Syntax) => Syntax {
-    const { lenient } = this;
     const reading = readingOf(origin, family);
-    if (reading.plain) return (text) => cast(text, sqlType(reading.to));
+    return reading.plain ? (text) => cast(text, sqlType(reading.to)) : this.calling(reading, origin.columns);
+  }
+
+  private calling(reading: Reading, columns: TableColumn[]): (text: Syntax) => Syntax {
+    const { lenient } = this;
     // `group by` must find the same call in the select list.
-    const key = JSON.stringify([reading, lenient, origin.columns.map(({ table, index }) => [table, index])]);
+    const key = JSON.stringify([reading, lenient, columns.map(({ table, index }) => [table, index])]);
     const reader = this.readers.get(key) ?? {
       ...reading,
       name: `read text ${this.readers.size}`,
-      columns: origin.columns,
+      columns,
       lenient,
     };
     this.readers.set(key, reader);
     return (text) => call(reader.name, text);
   }
+}
+
+function typeToRead(kind: Kind | undefined, typeName: string, zone: string | undefined): Type {
+  if (kind === "number") return { kind: /^(double|float|real)/i.test(typeName) ? "float64" : "number" };
+  if (kind === "time") return { kind };
+  return /^date$/i.test(typeName) ? { kind: "date" } : { kind: "timestamp", unit: "us", ...(zone && { zone }) };
 }
 
 /** Undefined unless one of the values is untyped. */

@@ -30,7 +30,9 @@ export async function rewriteQuery(
 ): Promise<{ text: string; rewriter: Rewriter }> {
   const root = await parseQuery(query, ask);
   const matters =
-    tables.some(({ columns }) => columns.some(({ untyped }) => untyped)) || Object.keys(parameters).length > 0;
+    tables.some(({ columns }) =>
+      columns.some(({ untyped, spelling = {} }) => untyped || Object.keys(spelling).length > 0),
+    ) || Object.keys(parameters).length > 0;
   const rewriter = new Rewriter(
     root,
     tables,

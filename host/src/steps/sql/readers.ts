@@ -1,4 +1,5 @@
 // The functions by which a query converts untyped text, and what is said of a value that does not convert.
+import { chain } from "../../batch/convert/conversion.ts";
 import { converter } from "../../batch/convert/index.ts";
 import { sliceColumn } from "../../batch/select.ts";
 import { textsOf } from "../../batch/texts.ts";
@@ -30,11 +31,14 @@ export class Unreadable {
 }
 
 export function readerFunction({ name, to, options, columns, lenient }: Reader): SqlFunction {
-  const convert = converter(TEXT, to, options);
+  // DuckDB has no number whose scale differs from row to row, so it gets the plain text of one.
+  const returns = to.kind === "number" ? TEXT : to;
+  const read = converter(TEXT, to, options);
+  const convert = returns === to ? read : chain(read, converter(to, TEXT, {}));
   return {
     name,
     takes: [TEXT],
-    returns: to,
+    returns,
     call(input) {
       const texts = readVector(duckdb.data_chunk_get_vector(input, 0), TEXT, duckdb.data_chunk_get_size(input));
       const { column, failures } = convert(texts);

@@ -3,7 +3,7 @@
 import { usageError } from "../../support/errors.ts";
 import type { Signature } from "./calls.ts";
 import { Expressions } from "./expressions.ts";
-import type { Table } from "./messages.ts";
+import type { Table, TableColumn } from "./messages.ts";
 import { type Operand, Operands, united } from "./operands.ts";
 import {
   findColumn,
@@ -16,6 +16,7 @@ import {
   UNKNOWN_COLUMNS,
   type Value,
 } from "./scope.ts";
+import { spelledOf } from "./spelled.ts";
 import { orderCodes } from "./summarize.ts";
 import {
   call,
@@ -58,7 +59,7 @@ export class Rewriter {
       columns.map((column) => ({
         name: column.sqlName,
         given: column.sqlName === column.name ? undefined : column.name,
-        value: column.untyped ? { untyped: { columns: [column], texts: [] } } : { kind: kindOfType(column.type) },
+        value: inputValue(column),
       })),
     ]);
     this.columns = this.query(root, { columns: [], aliases: [], tables: new Map(inputs) });
@@ -307,7 +308,7 @@ export class Rewriter {
         ? { untyped: united(both) }
         : isCast
           ? kept
-          : { kind: column.value.kind ?? twin.value.kind };
+          : { kind: column.value.kind ?? twin.value.kind, spelled: spelledOf(both) };
       return [
         { ...column, table: undefined, value },
         { ...column, hidden: true },
@@ -357,6 +358,14 @@ export class Rewriter {
 function inexactUsing(name: string): Error {
   const message = `"${name}" has no type, and after another join, \`using\` could round or misread it to match. Join with \`on\`, or give it a type with \`types\` where it is read.`;
   return usageError("bad-query", message, { property: "query" });
+}
+
+function inputValue(column: TableColumn): Value {
+  const { untyped, type, spelling = {} } = column;
+  if (untyped) return { untyped: { columns: [column], texts: [] } };
+  const spelled = { spelling, columns: [column] };
+  if (type.kind === "list" && type.item.kind === "text") return { list: true, spelled };
+  return type.kind === "text" ? { kind: "text", spelled } : { kind: kindOfType(type) };
 }
 
 /** A string that is a result has become text. */

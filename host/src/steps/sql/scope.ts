@@ -4,7 +4,7 @@ import type { Family } from "../../batch/convert/infer.ts";
 import type { Type } from "../../batch/types.ts";
 import { usageError } from "../../support/errors.ts";
 import { fold, type Syntax } from "./syntax.ts";
-import type { Origin } from "./untyped.ts";
+import type { Origin, Spelled } from "./untyped.ts";
 
 export type Kind = Family | "text" | "interval";
 
@@ -12,6 +12,8 @@ export type Kind = Family | "text" | "interval";
 export interface Value {
   kind?: Kind;
   untyped?: Origin;
+  /** It is text that was declared as such or made from other text. */
+  spelled?: Spelled;
   /** It is a list of such values. */
   list?: boolean;
   /** It is a struct that the query made. */

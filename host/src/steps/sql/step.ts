@@ -88,8 +88,8 @@ async function configure(context: PluginStepContext): Promise<Configured> {
   const [sources, copies] = [lineage.sources(names), copiesOf(lineage.root, all, names)];
   return {
     outputs: {
-      out: fields.map(({ name, type, written }, at) => ({
-        ...{ name, type, madeFrom: sources[at], ...copies[at] },
+      out: fields.map(({ name, type, written, spelling }, at) => ({
+        ...{ name, type, spelling, madeFrom: sources[at], ...copies[at] },
         ...(written && untypedFrom(columnsAt(Object.values(tables), written.columns), written.texts)),
       })),
     },

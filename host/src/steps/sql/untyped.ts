@@ -5,6 +5,7 @@ import { type Findings, mergeFindings, noFindings, Seen, Surveyor } from "../../
 import type { Type } from "../../batch/types.ts";
 import { columnFromValues } from "../../batch/values.ts";
 import type { Spelling } from "../../step-api/columns.ts";
+import { commonSpelling } from "../../step-api/spelling.ts";
 import { settled } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
 import type { TableColumn } from "./messages.ts";
@@ -13,6 +14,12 @@ import type { TableColumn } from "./messages.ts";
 export interface Origin {
   columns: TableColumn[];
   texts: string[];
+}
+
+/** How other text is spelled, and the columns that it is made from. */
+export interface Spelled {
+  spelling: Spelling;
+  columns: TableColumn[];
 }
 
 export interface Reading {
@@ -39,9 +46,7 @@ export function findingsOf({ columns, texts }: Origin): Findings | undefined {
 
 /** Of columns that were read with different properties, only what needs none is safe to read. */
 export function spellingOf(columns: TableColumn[]): Spelling {
-  const { spelling = {} } = columns[0] ?? {};
-  const same = columns.every((column) => JSON.stringify(column.spelling ?? {}) === JSON.stringify(spelling));
-  return same ? spelling : { decimalMark: "unknown" };
+  return commonSpelling(columns.map(({ spelling = {} }) => spelling));
 }
 
 export function readingOf(origin: Origin, family: Family): Reading {
@@ -53,7 +58,8 @@ export function readingOf(origin: Origin, family: Family): Reading {
   if (family === "time") return { to: { kind: "time" }, options: { ...spelling }, plain: false };
   if (family === "number") {
     const to = typeOfNumbers(found);
-    return { to, options: { ...spelling, exact: to.kind !== "float64" }, plain: only(Seen.NUMBER | Seen.POINT) };
+    const plain = only(Seen.NUMBER | Seen.POINT) && !spelling?.mixed;
+    return { to, options: { ...spelling, exact: to.kind !== "float64" }, plain };
   }
   if (!spelling?.timeZone && seen & Seen.INSTANT && seen & (Seen.DATE | Seen.WALL_CLOCK)) {
     const message = `column "${origin.columns[0].name}" has times with and without an offset. Set "time-zone" where it is read.`;

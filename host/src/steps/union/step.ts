@@ -5,6 +5,7 @@ import type { ColumnRef, InputField, OutputField } from "../../step-api/columns.
 import { prepareConversion } from "../../step-api/conversion.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
 import { plainField } from "../../step-api/outputs.ts";
+import { commonSpelling } from "../../step-api/spelling.ts";
 import type { StepContext, StepType } from "../../step-api/step.ts";
 import { widen } from "../../step-api/widening.ts";
 import { SluicewayError, usageError } from "../../support/errors.ts";
@@ -65,7 +66,8 @@ function unite(parts: Part[], areRejected: boolean): OutputField {
     const message = `column "${name}" spells numbers and times differently in "${first.input}" and "${other.input}". Give it a type in each, under \`types\`.`;
     throw usageError("columns-differ", message);
   }
-  const spelling = other ? undefined : first.field.spelling;
+  const texts = parts.filter((part) => part.field.type.kind === "text");
+  const spelling = commonSpelling((texts.length > 0 ? texts : parts).map((part) => part.field.spelling ?? {}));
   return {
     spelling,
     madeFrom,
