@@ -231,3 +231,57 @@ test("column rules under a key that names no plugin are refused, and those for a
   for (const [use, key] of misspelt) expect((await failureOf(call(use, key))).code).toBe("grant-unmatched");
   for (const key of ["mask", "./else.wasm"]) expect(await call("./other.wasm", key)).toContain("card.reversed");
 });
+
+describe("what is computed from a column before it is masked", () => {
+  const leaksOf = async (made) =>
+    (await setUp()).refused({ rows: tagged(), made, masked: mask(), out: write("o.csv") });
+
+  test.each([
+    "select card, to_json(input) as x from input",
+    "select card, t::text as x from input t",
+    "select *, regexp_replace(card, '[^0-9]', '', 'g') from input",
+    "select card, card.substr(2) as x from input",
+    "select card, left(card, 12) as x from input",
+    "select card, card::bigint + 0 as x from input",
+    "select card, (select max(card) from input) as x from input",
+    "select card, concat(*columns(*)) as x from input",
+    "select card, #1 as x from input",
+    "select card, kind from input union all select card, card from input",
+    "select a as card, b from (select card, card from input) t(a, b)",
+    "with t as (select * replace (translate(card, 'a', 'b') as kind) from input) select * from t",
+    "select card, part from input, unnest(string_split(card, ' ')) u(part)",
+    "select a.card, b.card as x from input a join input b using (n)",
+  ])("is a copy in: %s", async (query) => {
+    expect(await leaksOf(sql(query))).toEqual(["out"]);
+  });
+
+  test.each([
+    "select *, length(card) l, card like '4%' v, md5(card) d, right(card, 4) r, substr(card, 1, 6) b from input",
+    "select card, case when card like '4%' then 'visa' else kind end, count(card) over (partition by card) from input",
+    "with t as (select upper(kind) k, card from input where card > '1') select * from t order by card",
+    "select * from input join (select n, count(card) c from input group by n) using (n)",
+    "select card, kind from input union all select card, n from input",
+  ])("is no copy in: %s", async (query) => {
+    expect(await leaksOf(sql(query))).toEqual([]);
+  });
+
+  test("is a copy in an expression, unless it is known to be none", async () => {
+    const compute = (x) => leaksOf(step("compute", { set: { x } }));
+    for (const x of ["regexp_replace(card, ' ', '')", "substring(card, 2)"]) expect(await compute(x)).toEqual(["out"]);
+    expect(await compute("right(card, 4) || length(card)")).toEqual([]);
+  });
+});
+
+test("a hidden column stays hidden when its file is read again", async () => {
+  const { refused } = await setUp({ "other.csv": "card,n\nlibrary,1\n" });
+  const steps = (again) => ({
+    rows: tagged(),
+    masked: mask(),
+    again,
+    joined: step("lookup", { column: "n", prefix: "t_" }, { in: "masked", table: "again" }),
+    out: write("o.csv"),
+  });
+  for (const again of [tagged(), read("./in.csv"), read("i*.csv")])
+    expect(await refused(steps(again))).toEqual(["out"]);
+  expect(await refused(steps(read("other.csv")))).toEqual([]);
+});

@@ -1,4 +1,5 @@
 // Which input columns each node of a program is made from.
+import { LONGEST_HINT } from "../step-api/columns.ts";
 import type { Node } from "./typing/node.ts";
 
 /** Indexes of input columns, as `OutputField` means them. */
@@ -11,8 +12,6 @@ const DIGESTS = ["md5", "sha1", "sha256"];
 /** They tell about a text without repeating it. */
 const MEASURES = ["length", "strlen", "strpos", "levenshtein", "ascii", "list_length"];
 const CUTS = ["left", "right", "substring"];
-/** As many characters as the start or the end of a card number that people show. */
-const LONGEST_HINT = 6;
 
 export function lineageOf(node: Node, args: Lineage[]): Lineage {
   const union = (lists: number[][]): number[] => [...new Set(lists.flat())];

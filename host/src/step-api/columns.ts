@@ -31,6 +31,9 @@ export interface OutputField extends Field {
   reveals?: ColumnRef[];
 }
 
+/** So many characters of a value are no copy of it: the start or the end of a card number that people show. */
+export const LONGEST_HINT = 6;
+
 export interface ColumnRef {
   input: string;
   index: number;

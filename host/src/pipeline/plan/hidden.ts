@@ -35,8 +35,35 @@ export function hiddenColumns(all: readonly PlannedStep[]): Hidden {
       }
     }
   }
-  if (hidden.size > 0) for (const step of steps) if (step.kind === "source") addLookalikes(step, hidden);
+  const sources = hidden.size > 0 ? steps.filter(({ kind }) => kind === "source") : [];
+  addRereadings(sources, hidden);
+  for (const source of sources) addLookalikes(source, hidden);
   return hidden;
+}
+
+/** A column is no less hidden when another step reads its file, table or topic again. */
+function addRereadings(sources: PlannedStep[], hidden: Hidden): void {
+  const origins = new Map(sources.map((source) => [source, new Set(originsOf(source))]));
+  for (const [source, own] of origins) {
+    const hidings = new Map(
+      dataOutputs(source).flatMap(({ name, identity }) =>
+        hidden.has(identity) ? [[foldName(name), hidden.get(identity)]] : [],
+      ),
+    );
+    for (const [other, theirs] of origins) {
+      if (other === source || hidings.size === 0 || ![...own].some((origin) => theirs.has(origin))) continue;
+      for (const { name, identity } of dataOutputs(other)) {
+        const hiding = hidings.get(foldName(name));
+        if (hiding && !hidden.has(identity)) hidden.set(identity, hiding);
+      }
+    }
+  }
+}
+
+function originsOf({ definition, configured }: PlannedStep): string[] {
+  const { path, url, table, sheet, query, topic } = definition.with;
+  const places = configured.tracked?.length ? configured.tracked : [path ?? url ?? topic ?? []].flat();
+  return places.map((place) => JSON.stringify([place, table, sheet, query]));
 }
 
 /** The columns that a step reads. */
