@@ -58,11 +58,20 @@ export async function pinJob(job: Job, source: string | { text: string; file: st
   // A later step may take a column as text and not as a number.
   const changed = loadJob(job.hostContext, { text: pinned.text, file }, job.options);
   const [problem] = await withPlan(changed, { purpose: "validate" }, ({ problems }) => problems);
-  if (!problem) return pinned;
+  if (!problem) return Object.keys(pinned.locales).length > 0 ? pinUnderLocales(changed, file, pinned) : pinned;
   const advice = "Declare the columns that it needs as text with `types`, and pin again.";
   throw usageError("cannot-pin", `with the inferred types it would fail: ${problem.message} ${advice}`, {
     step: problem.step,
   });
+}
+
+/** A locale that has just been written settles further columns, such as one of `1.200` and `5`. */
+async function pinUnderLocales(job: Job, file: string, first: Pinned): Promise<Pinned> {
+  const { text, columns, locales } = await pinJob(job, { text: first.text, file });
+  const latest = first.columns.map(
+    (old) => columns.find(({ step, column }) => step === old.step && column === old.column) ?? old,
+  );
+  return { text, columns: latest, locales: { ...first.locales, ...locales } };
 }
 
 async function choose(
@@ -107,6 +116,8 @@ function chooseFor(field: PlannedField, found: Findings | undefined, readers: Pl
   if (doubtedMark(found)) return { column, reason: "its decimal mark needs a `locale`" };
   const type = inferredType(found, spelling);
   if (type) return typed(type);
+  if (familyOf(found) === "moment" && found.seen & Seen.EITHER_ORDER)
+    return { column, reason: "its order of day and month needs a `locale` or a `pattern`" };
   // Declared text is ordered as text, so `9` would come after `100`.
   if (familyOf(found) && readers.length > 0)
     return { column, reason: `its values have no one spelling, and step "${readers[0].id}" may order them` };
@@ -138,6 +149,11 @@ function readersOf({ source, spelling }: PlannedField, steps: PlannedStep[]): Pl
   );
 }
 
+/** Later rows may have more digits than today's, and must not be rounded to fit. */
+function declared(type: Type): string {
+  return /^(decimal|float|date|time)/.test(type.kind) ? `${formatType(type)} exact` : formatType(type);
+}
+
 function withTypes(text: string, { id }: PlannedStep, choices: Choice[], locale: string | undefined): string {
   const path = ["steps", id, "with"];
   const written = [...path, "types"].reduce(
@@ -146,7 +162,7 @@ function withTypes(text: string, { id }: PlannedStep, choices: Choice[], locale:
   );
   const given = Object.entries(isMapping(written) ? written : written ? { "*": written } : {});
   const kept = given.filter(([, type]) => type !== "infer");
-  const added = choices.flatMap(({ column, type }) => (type ? [[literal(column), literal(formatType(type))]] : []));
+  const added = choices.flatMap(({ column, type }) => (type ? [[literal(column), literal(declared(type))]] : []));
   if (added.length === 0 && kept.length === given.length) return text;
   const value = Object.fromEntries([...kept, ...added]) as Record<string, Written>;
   const isEmpty = Object.keys(value).length === 0;

@@ -22,7 +22,7 @@ export const TYPES: Property = {
   value: { kind: "text" },
   every: true,
   label: "Types",
-  help: "The type to give each column, such as `decimal(10,2)` or `timestamp`. `infer` types every column that converts with nothing lost.",
+  help: "The type to give each column, such as `decimal(10,2)` or `timestamp`. With `exact` after it, a value that would be rounded is rejected. `infer` types every column that converts with nothing lost.",
 };
 
 export const SPELLING: Property[] = [
@@ -44,6 +44,7 @@ export const TAGS: Property = {
   help: "Tags for each column, such as `pii`. Grants can deny columns by tag.",
 };
 
+const EXACT = /\s+exact\s*$/i;
 const NUMERIC = /^\s*(int|float|decimal|number)/i;
 
 export interface Typing {
@@ -103,7 +104,8 @@ export async function applyTypes(
     try {
       const found = findings[index];
       if (text === "infer" && found) infer(typing, index, found, [".", ","]);
-      else if (text !== "infer" && text !== undefined) retype(typing, index, parseType(text), found);
+      else if (text !== "infer" && text !== undefined)
+        retype(typing, index, parseType(text.replace(EXACT, "")), found, EXACT.test(text));
     } catch (error) {
       if (!(error instanceof SluicewayError)) throw error;
       const { code, message } = error.problems[0];
@@ -174,12 +176,12 @@ function infer(typing: Typing, index: number, found: Findings, askAbout: string[
   if (type) retype(typing, index, type, found);
 }
 
-function retype(typing: Typing, index: number, given: Type, found?: Findings): void {
+function retype(typing: Typing, index: number, given: Type, found?: Findings, exact = false): void {
   const { name, type: from, tags, carries } = typing.fields[index];
   const spelling = settled(typing.fields[index].spelling, found);
   if (given.kind === "timestamp" && given.zone) refuseAbbreviation(given.zone);
   const type = inTimeZone(given, spelling?.timeZone);
-  const cast = { index, name, from, to: type, options: { ...spelling, parse: true } };
+  const cast = { index, name, from, to: type, options: { ...spelling, parse: true, ...(exact && { exact }) } };
   prepareConversion(cast, true);
   typing.casts.push(cast);
   // A value that had a type is written as text in the plain way.
