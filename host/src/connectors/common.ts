@@ -27,8 +27,8 @@ export function choices(...values: string[]): { value: string }[] {
   return values.map((value) => ({ value }));
 }
 
-export function whilePlanning({ signal, purpose }: StepContext): RetryPolicy {
-  return { signal, retries: purpose === "run" ? PLANNING_RETRIES : 0 };
+export function whilePlanning({ signal, purpose, retries }: StepContext): RetryPolicy {
+  return { signal, retries: purpose === "run" ? Math.min(retries, PLANNING_RETRIES) : 0 };
 }
 
 /** Repeats `work`, with growing pauses, while it fails with an error that may pass. */

@@ -52,6 +52,8 @@ export interface StepContext {
   scratch(): string;
   /** Aborts when the plan is no longer wanted: its call was cancelled or has ended. */
   signal: AbortSignal;
+  /** The operator's `--retries`. */
+  retries: number;
   /** Tells the operator something that fails nothing. */
   warn(message: string): void;
   /** The value of a secret given as `{ env }` or `{ file }`. From then on, messages and plugins are kept from it. */

@@ -164,3 +164,28 @@ test("a column that is not there, or does not rise, is refused", async () => {
   for (const since of ["absent", "id"])
     expect((await failureOf((await nightly("id uuid", { since }))())).category).toBe("usage");
 });
+
+test.each([
+  ["truncate source restart identity", 50],
+  ["truncate source restart identity", 3000],
+  ["delete from source; alter sequence source_id_seq restart", 50],
+])("a table that is filled again after `%s` with %i rows is refused", async (empty, rows) => {
+  const night = await nightly("id serial primary key, v text", { since: "id" });
+  const add = (v, count) => `insert into source (v) select '${v}' from generate_series(1, ${count})`;
+  await server.sql(add("old", 2000));
+  await night();
+  await server.sql(empty);
+  await night();
+  await server.sql(add("new", rows));
+  await expect(night()).rejects.toThrow(/emptied and filled again.*--reset/);
+});
+
+test("deleting the newest rows, rewriting the table or emptying it is no refill", async () => {
+  const night = await nightly("id serial primary key, v text", { since: "id" });
+  const add = "insert into source (v) select 'x' from generate_series(1, 100)";
+  for (const change of [add, "delete from source where id > 50", "vacuum full source", `truncate source; ${add}`]) {
+    await server.sql(change);
+    await night();
+  }
+  expect(await server.sql("select count(*) from sink")).toEqual([["200"]]);
+});

@@ -6,6 +6,7 @@ import { runError } from "../../support/errors.ts";
 import type { TableColumn } from "./catalog.ts";
 import type { Connection } from "./connection.ts";
 import { Delivered, type Hashes, HashList, MOST_REMEMBERED } from "./delivered.ts";
+import { checkNotRefilled, type Landmarks } from "./refill.ts";
 
 /** The floor stays this many rows lower than it must, for values that were chosen before their transaction began. */
 const MARGIN_ROWS = 10_000;
@@ -45,6 +46,7 @@ export interface Watermark extends Hashes {
   identity: string[];
   floor?: string;
   pending?: Horizon;
+  landmarks?: Landmarks;
 }
 
 export interface Stretch {
@@ -62,6 +64,7 @@ export class Increment {
   private readonly delivered?: Delivered;
   private floor?: string;
   private pending?: Horizon;
+  private landmarks?: Landmarks;
 
   private constructor(
     private readonly connection: Connection,
@@ -85,6 +88,7 @@ export class Increment {
     signal: AbortSignal,
   ): Promise<Increment> {
     const increment = new Increment(connection, since, last, signal);
+    increment.landmarks = await checkNotRefilled(connection, since, last?.landmarks);
     await increment.raiseFloor();
     const settings = { old_floor: last?.floor, new_floor: increment.floor };
     for (const [name, value] of Object.entries(settings))
@@ -145,7 +149,7 @@ export class Increment {
   /** After the last line. No row may be delivered before this has returned. */
   watermark(): Watermark {
     this.delivered?.confirm();
-    const { identity, floor, pending, since } = this;
+    const { identity, floor, pending, landmarks, since } = this;
     const hashes = { values: this.values.stored(), rows: this.rows.stored() };
     return {
       version: 1,
@@ -154,6 +158,7 @@ export class Increment {
       identity,
       floor,
       pending,
+      landmarks,
       ...hashes,
     };
   }

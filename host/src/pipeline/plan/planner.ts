@@ -170,6 +170,7 @@ class StepPlanner {
       folder,
       confine,
       purpose: options.purpose,
+      retries: pipelineContext.hostContext.retries,
       follow: options.follow === true,
       catchUp: options.catchUp === true,
       plugins: this.plugins,
