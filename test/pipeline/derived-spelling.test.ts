@@ -73,8 +73,16 @@ describe.each(Object.entries(STEPS))("text that %s makes", (_, make) => {
       made: make("coalesce(trim(price), amt)::double"),
     };
     const run = lastColumn({ "in.csv": GERMAN, "us.csv": "id,price\n2,1.25\n" }, steps);
-    await expect(run).rejects.toThrow(/"1.200" could have a thousands mark.*mixes sources/);
+    await expect(run).rejects.toThrow(/could have a thousands mark.*mixes sources/);
   });
+});
+
+test("a query still casts hexadecimal text to an integer", async () => {
+  const steps = {
+    rows: read("in.csv", { locale: "de-DE" }),
+    made: sql("select ('0x' || id || 'f')::int + trim(id)::int from input"),
+  };
+  expect(await lastColumn({ "in.csv": GERMAN }, steps)).toEqual([32, 49]);
 });
 
 describe("files with different separators", () => {

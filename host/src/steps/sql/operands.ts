@@ -191,7 +191,8 @@ export class Operands {
 function typeToRead(kind: Kind | undefined, typeName: string, zone: string | undefined): Type {
   if (kind === "number") return { kind: /^(double|float|real)/i.test(typeName) ? "float64" : "number" };
   if (kind === "time") return { kind };
-  return /^date$/i.test(typeName) ? { kind: "date" } : { kind: "timestamp", unit: "us", ...(zone && { zone }) };
+  // A date is cut from the wall clock, so that no zone moves it.
+  return { kind: "timestamp", unit: "us", ...(zone && !/^date$/i.test(typeName) && { zone }) };
 }
 
 /** Undefined unless one of the values is untyped. */

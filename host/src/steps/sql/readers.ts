@@ -1,9 +1,10 @@
 // The functions by which a query converts untyped text, and what is said of a value that does not convert.
-import { chain } from "../../batch/convert/conversion.ts";
+import { type Convert, chain } from "../../batch/convert/conversion.ts";
 import { converter } from "../../batch/convert/index.ts";
 import { sliceColumn } from "../../batch/select.ts";
 import { textsOf } from "../../batch/texts.ts";
 import type { Type } from "../../batch/types.ts";
+import { columnFromValues } from "../../batch/values.ts";
 import { quoteValue } from "../../step-api/conversion.ts";
 import { type Place, runError, type SluicewayError } from "../../support/errors.ts";
 import { duckdb } from "./bindings.ts";
@@ -34,7 +35,7 @@ export function readerFunction({ name, to, options, columns, lenient }: Reader):
   // DuckDB has no number whose scale differs from row to row, so it gets the plain text of one.
   const returns = to.kind === "number" ? TEXT : to;
   const read = converter(TEXT, to, options);
-  const convert = returns === to ? read : chain(read, converter(to, TEXT, {}));
+  const convert = returns === to ? read : keepingHex(chain(read, converter(to, TEXT, {})));
   return {
     name,
     takes: [TEXT],
@@ -46,5 +47,17 @@ export function readerFunction({ name, to, options, columns, lenient }: Reader):
       const [{ row, reason }] = failures;
       throw new Unreadable(columns, textsOf(sliceColumn(texts, row, row + 1))[0] as string, reason);
     },
+  };
+}
+
+/** `0x1F` is the same in every locale, and only DuckDB reads it. */
+function keepingHex(respell: Convert): Convert {
+  return (source) => {
+    const { column, failures } = respell(source);
+    if (failures.length === 0) return { column, failures };
+    const written = textsOf(source);
+    const isHex = (row: number): boolean => /^0x/i.test(written[row] ?? "");
+    const texts = textsOf(column).map((text, row) => (isHex(row) ? written[row] : text));
+    return { column: columnFromValues(TEXT, texts), failures: failures.filter(({ row }) => !isHex(row)) };
   };
 }
