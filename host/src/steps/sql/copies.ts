@@ -108,7 +108,7 @@ function star(node: Syntax, scope: Scope): Column[] {
   const isExcluded = ({ name, table }: Column): boolean =>
     exclude_list.some((each) => fold(each) === name) ||
     qualified_exclude_list.some((each) => fold(each.column) === name && fold(each.table) === table);
-  return own.flatMap((column) => {
+  return own.flatMap((column): Column[] => {
     if (column.open) return [{ copies: [...column.copies, ...within(replace_list, scope)], open: true }];
     if (isExcluded(column)) return [];
     const replacement = replace_list.find(({ key }) => fold(key) === column.name)?.value;
