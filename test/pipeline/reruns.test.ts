@@ -128,6 +128,18 @@ describe("the run after a finished one", () => {
     expect(folder.read("all.csv").split("\n")).toHaveLength(1602);
   });
 
+  test("gives a file that takes the appending sink's rejects each rejected row once", async () => {
+    const steps = { ...LOAD, all: write("all.csv", "rows"), bad: write("bad.jsonl", ["rows.errors", "load.errors"]) };
+    const { folder, run } = await nightly({ "in/a.csv": "n\n1\nx\n" }, steps);
+    await run();
+    await run();
+    folder.write("in/b.csv", "n\n2\ny\n");
+    await run();
+    const files = folder.list().filter((name) => name.startsWith("bad"));
+    expect(files.map((name) => folder.rows(name).map(({ n }) => n))).toEqual([["y"], ["x"]]);
+    expect(folder.read("all.csv")).toBe("n\n1\n2\n");
+  });
+
   test("refuses to append again from a source that cannot tell what is new", async () => {
     const { rows, run } = await nightly({}, { rows: { use: "generate", with: { rows: 2 } }, load: LOAD.load });
     await run();

@@ -36,6 +36,8 @@ export interface Configured {
   delivery?: "append" | "merge" | "replace";
   /** A source that can leave out what an earlier run delivered: see `ActorState.previous`. */
   incremental?: boolean;
+  /** It can also give those rows again: see `ActorState.resending`. */
+  resends?: boolean;
   /** Those of `reads` that a source knows by their content. Its position in them outlasts an edit of the step. */
   tracked?: string[];
   /** Running it a second time would give other rows, or repeat a side effect. */

@@ -50,7 +50,7 @@ export function sourceStep(name: string, { definition }: Source, { stream }: { s
         issues: [...issues, ...typing.issues],
         outputs: { out: typing.fields },
         rejects: fields,
-        ...{ incremental, endless, once: true, consumes: stream },
+        ...{ incremental, resends, endless, once: true, consumes: stream },
         parts: (usage) => [
           sourcePart<Stored>({
             ...{ incremental, pollInterval, resends, endless },

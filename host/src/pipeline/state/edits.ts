@@ -1,7 +1,7 @@
 // Whether an unfinished run that has delivered rows can go on although its pipeline or input has changed.
-import { fieldsOf, type PlannedStep } from "../plan/planned.ts";
+import type { PlannedStep } from "../plan/planned.ts";
 import { ERRORS } from "../plan/ports.ts";
-import type { Demands } from "./demand.ts";
+import { type Demands, takesRejects } from "./demand.ts";
 import type { Fingerprint, StepPrint } from "./fingerprint.ts";
 import type { StoredRun } from "./store.ts";
 
@@ -57,11 +57,6 @@ export function obstacleOf(
     if (before[id].use !== now[id].use) return true;
     return !(what === "has other links" || step.configured.tracked || (step.kind === "sink" && drained));
   });
-}
-
-function takesRejects({ kind, inputs }: PlannedStep): boolean {
-  const links = Object.values(inputs);
-  return kind === "sink" && links.every((link) => fieldsOf(link).at(-1)?.name === "_error");
 }
 
 /** The steps whose accepted rows go into one result for the whole run: a total, or a file that is replaced. */

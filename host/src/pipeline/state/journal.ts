@@ -4,8 +4,7 @@ import { shownPath } from "../../support/files.ts";
 import { isOperatorNode } from "../graph/fusion.ts";
 import type { Node } from "../graph/nodes.ts";
 import { buildTracks, type Track } from "../graph/tracks.ts";
-import type { Plan } from "../plan/planned.ts";
-import { type PlannedStep, withUpstream } from "../plan/planned.ts";
+import type { Plan, PlannedStep } from "../plan/planned.ts";
 import { type Demands, wantsEverything } from "./demand.ts";
 import { Gates } from "./gates.ts";
 import type { Checkpoint, History, StateStore, StoredRun } from "./store.ts";
@@ -127,11 +126,7 @@ export class Journal {
   private isOnlyNew(step: PlannedStep): boolean {
     const demand = this.demands.of(step);
     if (step.kind === "source") return demand.has("new") || (!step.configured.tracked && !wantsEverything(demand));
-    const isPartial = (earlier: PlannedStep): boolean => {
-      const wanted = this.demands.of(earlier);
-      return wanted.has("new") && !wantsEverything(wanted);
-    };
-    return this.stored.record.history !== undefined && withUpstream([step]).some(isPartial);
+    return this.stored.record.history !== undefined && this.demands.partial.has(step);
   }
 
   /** A step's parts can depend on its data, as when a column is inferred. No actor may lose its snapshot by that. */

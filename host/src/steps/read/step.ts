@@ -140,6 +140,7 @@ async function configure(context: PluginStepContext): Promise<Configured> {
     reads: [...(watch ? [] : paths), ...format.files],
     tracked: watch ? [] : paths,
     incremental: true,
+    resends: true,
     consumes: tables.find(({ input }) => input.isStream)?.input.name,
     watches: watch && ((path) => watch.covers(path)),
     endless: watch !== undefined || (follow && once),
