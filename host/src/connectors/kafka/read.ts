@@ -129,6 +129,7 @@ async function configure(context: PluginStepContext): Promise<Configured> {
     endless,
     once: true,
     incremental: true,
+    resends: true,
     parts(usage) {
       const { out = [], errors = [] } = usage.live;
       const live = fields.map(

@@ -103,6 +103,7 @@ async function configure(context: StepContext): Promise<Configured> {
     outputs: { out: typing.fields },
     rejects: fields,
     incremental: since !== undefined,
+    resends: true,
     parts({ live, sensitive }) {
       server.discreet = sensitive.length > 0;
       const selected = fields.map((_, at) => live.out?.[at] || live.errors?.[at]);
