@@ -43,6 +43,9 @@ const LIMITS: Record<keyof Tuning, { usual: number; least: number; most: number 
   batchRows: { usual: 65_536, least: 1, most: 2 ** 20 },
   retries: { usual: DEFAULT_RETRIES, least: 0, most: 10_000 },
   checkpointInterval: { usual: 1000, least: 0, most: 86_400_000 },
+  maxThreads: { usual: 16, least: 1, most: 1024 },
+  maxMemory: { usual: 4 * 2 ** 30, least: 1, most: Number.MAX_SAFE_INTEGER },
+  idleTime: { usual: 60_000, least: 1, most: 86_400_000 },
 };
 
 export async function createHost(options: HostOptions = {}): Promise<Host> {

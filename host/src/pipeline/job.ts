@@ -12,7 +12,7 @@ import { readTextFile } from "../support/yaml.ts";
 import { type Confinement, confinementOf, loadConfined, type TenantOptions } from "./confinement.ts";
 import type { Definition } from "./definition.ts";
 import { type LoadOptions, loadPipeline, type PipelineSource } from "./load/index.ts";
-import { type HostContext, PipelineContext } from "./pipeline-context.ts";
+import { type HostContext, PipelineContext, type PipelineSetup } from "./pipeline-context.ts";
 import type { Plan } from "./plan/planned.ts";
 import { type PlanOptions, planPipeline } from "./plan/planner.ts";
 import { scannerOf } from "./run/scan.ts";
@@ -40,7 +40,7 @@ export interface Job {
   grantFile?: string;
   options: PipelineOptions;
   fuel: FuelLedger;
-  isSession?: boolean;
+  lease?: PipelineSetup["lease"];
   /** Both are set for a tenant. */
   confinement?: Confinement;
   hidePaths?: HidePaths;
@@ -98,7 +98,7 @@ function grantsOf(
 }
 
 export function openPipelineContext(job: Job, readOnly: boolean, stateFolder?: string): PipelineContext {
-  const { hostContext, definition, grants, options, fuel, isSession, confinement, hidePaths, opened } = job;
+  const { hostContext, definition, grants, options, fuel, lease, confinement, hidePaths, opened } = job;
   const { capabilities } = hostContext;
   const { tenant, secrets, plugins: given, cwd = process.cwd() } = options;
   const confined = confinement && { env: confinement.env, onFault: capabilities.onLog };
@@ -113,7 +113,7 @@ export function openPipelineContext(job: Job, readOnly: boolean, stateFolder?: s
       grants: grants(),
       readOnly,
       fuel,
-      isSession,
+      lease,
       stateFolder,
       caller: { tenant, secrets, opened, confined },
       plugins: { given, listed },

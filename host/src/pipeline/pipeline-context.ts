@@ -7,7 +7,7 @@ import type { Manifest } from "../contract/documents.ts";
 import type { Grants } from "../grants/index.ts";
 import type { PluginScope } from "../plugin-adapter/loader.ts";
 import { HOST_STEPS } from "../registry/steps.ts";
-import type { Thread, ThreadPool } from "../sandbox/thread.ts";
+import { type Executor, type HostCallHandler, OwnThreads, type ThreadPool, type ThreadSet } from "../sandbox/thread.ts";
 import type { StepContext } from "../step-api/step.ts";
 import { cancelled } from "../support/cancellation.ts";
 import { type Problem, printable, SluicewayError } from "../support/errors.ts";
@@ -33,6 +33,12 @@ export interface Tuning {
   retries: number;
   /** Milliseconds between checkpoints. */
   checkpointInterval: number;
+  /** The most threads that sessions share. As many again serve plugins that wait. */
+  maxThreads: number;
+  /** Bytes in the plugin instances of all sessions. */
+  maxMemory: number;
+  /** Milliseconds after which a session's unused instances are dropped, if they keep no state. */
+  idleTime: number;
 }
 
 /** What all the pipelines of one host share. */
@@ -48,8 +54,8 @@ export interface PipelineSetup {
   grants: Grants;
   readOnly: boolean;
   fuel: FuelLedger;
-  /** A session outlives its failed calls, so they must end without ending a thread. */
-  isSession?: boolean;
+  /** Set for a session: it shares its threads, so its plugins are metered, and end without ending one. */
+  lease?: (waits: boolean, onHostCall: HostCallHandler) => ThreadSet;
   signal: AbortSignal;
   stateFolder?: string;
   caller?: Pick<BrokerSetup, "tenant" | "secrets" | "opened" | "confined">;
@@ -57,15 +63,15 @@ export interface PipelineSetup {
   hidePaths?: HidePaths;
 }
 
-/** What one pipeline has while it is planned and run: threads of its own, its capabilities and a scratch folder. */
+/** What one pipeline has while it is planned and run: its threads, its capabilities and a scratch folder. */
 export class PipelineContext {
   readonly broker: CapabilityBroker;
   private readonly ending = new AbortController();
   readonly cancel = (): void => this.ending.abort(cancelled());
   /** Aborts when the caller cancels, and once the pipeline context is closed. */
   readonly signal: AbortSignal = this.ending.signal;
-  private readonly sharedThreads: Thread[] = [];
-  private readonly taken = new Set<Thread>();
+  private threads?: ThreadSet;
+  private readonly taken = new Set<ThreadSet>();
   private readonly owned = new Set<Closable>();
   private scratchFolder?: ScratchFolder;
 
@@ -98,31 +104,28 @@ export class PipelineContext {
   }
 
   /** One of the threads that the pipeline's stages share. */
-  sharedThread(index: number): Thread {
+  sharedThread(index: number): Executor {
     // Cancelled work runs on for a moment, by when the thread may be serving another pipeline.
     this.signal.throwIfAborted();
     if (this.parent) return this.parent.sharedThread(index);
-    if (!this.sharedThreads[index]?.alive) this.sharedThreads[index] = this.acquireThread();
-    return this.sharedThreads[index];
+    this.threads ??= this.acquireThreads(false);
+    return this.threads.at(index);
   }
 
   startThreads(): void {
     for (let index = 0; index < this.hostContext.workers; index++) this.sharedThread(index);
   }
 
-  /** A thread for a stage that blocks it while waiting. */
-  acquireThread(): Thread {
-    this.signal.throwIfAborted();
-    for (const earlier of this.taken) if (!earlier.alive) this.taken.delete(earlier);
-    const thread = this.hostContext.pool.take();
-    thread.onHostCall = (message) => this.broker.handle(message);
-    this.taken.add(thread);
-    return thread;
+  /** A stage that `waits` blocks its threads meanwhile, so it has a set to itself. */
+  acquireThreads(waits: boolean): ThreadSet {
+    const onHostCall: HostCallHandler = (message) => this.broker.handle(message);
+    const threads = this.setup.lease?.(waits, onHostCall) ?? new OwnThreads(this.hostContext.pool, onHostCall);
+    this.taken.add(threads);
+    return threads;
   }
 
-  /** Takes back a thread from `acquireThread`. */
-  releaseThread(thread: Thread): void {
-    if (this.taken.delete(thread)) this.hostContext.pool.give(thread);
+  releaseThreads(threads: ThreadSet): void {
+    if (this.taken.delete(threads)) threads.release();
   }
 
   pluginScope(purpose: StepContext["purpose"], form: boolean): PluginScope {
@@ -143,7 +146,7 @@ export class PipelineContext {
       manifests: this.hostContext.manifests,
       signal: this.signal,
       fuel: this.setup.fuel,
-      meterAll: this.setup.isSession === true || this.setup.fuel.tenant !== undefined,
+      meterAll: this.setup.lease !== undefined || this.setup.fuel.tenant !== undefined,
       workers: this.hostContext.workers,
       thread: (index) => this.sharedThread(index),
     };
@@ -200,7 +203,7 @@ export class PipelineContext {
    */
   async closeAll(closing: Promise<void>[]): Promise<void> {
     const timer = setTimeout(() => {
-      for (const thread of this.taken) if (thread.pending > 0) void thread.terminate();
+      for (const { all } of this.taken) for (const thread of all) if (thread.pending > 0) void thread.terminate();
     }, GRACE);
     for (const result of await Promise.allSettled(closing)) {
       if (result.status === "rejected" && result.reason?.code !== "cancelled")
@@ -213,7 +216,7 @@ export class PipelineContext {
     this.setup.signal.removeEventListener("abort", this.cancel);
     this.cancel();
     await this.closeAll([...this.owned].map((thing) => this.closeOwned(thing)));
-    for (const thread of [...this.taken].reverse()) this.releaseThread(thread);
+    for (const threads of [...this.taken].reverse()) this.releaseThreads(threads);
     this.scratchFolder?.remove();
     await this.broker.close();
   }

@@ -3,6 +3,7 @@ import type { FuelAccount } from "../capabilities/fuel-account.ts";
 import { createCapabilities } from "../capabilities/imports.ts";
 import type { FunctionSignature } from "../contract/documents.ts";
 import { type PlannedConversion, withServices } from "../expressions/services.ts";
+import { noteDiscarded } from "../sandbox/collect.ts";
 import type { Component } from "../sandbox/component.ts";
 import { type Factory, type Instance, type Limits, loadFactory } from "../sandbox/instance.ts";
 import type { OperatorContext } from "../step-api/operator.ts";
@@ -178,6 +179,7 @@ export class Guest {
   }
 
   private discard(): void {
+    if (this.bill) noteDiscarded(this.memory());
     this.running?.capabilities.release();
     if (justConfigured.get(this.spec.handover) === this) justConfigured.delete(this.spec.handover);
     this.running = undefined;

@@ -7,7 +7,7 @@ import { readManifest } from "../contract/read.ts";
 import { type Grant, type Grants, grantFor } from "../grants/index.ts";
 import { FILES } from "../sandbox/component.ts";
 import { DEFAULT_LIMITS } from "../sandbox/instance.ts";
-import type { Thread } from "../sandbox/thread.ts";
+import type { Executor } from "../sandbox/thread.ts";
 import { usageError } from "../support/errors.ts";
 import type { GuestSpec } from "./guest.ts";
 import { blame } from "./operator.ts";
@@ -39,7 +39,7 @@ export interface PluginScope extends PluginSources {
   /** Whether plugins without a fuel limit are metered too. */
   meterAll: boolean;
   workers: number;
-  thread(seat: number): Thread;
+  thread(seat: number): Executor;
 }
 
 /** Finds the plugins of one step, and opens the instances that planning asks. */

@@ -1,5 +1,5 @@
 // Planning calls plugins from the main thread. They still run on a worker, under the same deadline.
-import type { Thread } from "../sandbox/thread.ts";
+import type { Executor } from "../sandbox/thread.ts";
 import type { GuestSpec } from "./guest.ts";
 
 export type GuestRequest =
@@ -24,7 +24,7 @@ export class RemoteGuest {
   private started = false;
 
   constructor(
-    private readonly thread: Thread,
+    private readonly thread: Executor,
     private readonly spec: GuestSpec,
     private readonly signal: AbortSignal,
   ) {}

@@ -13,12 +13,38 @@ const LONGEST_AWAKE_MS = 2;
 interface Waiter {
   resolve(value: never): void;
   reject(error: unknown): void;
-  signal?: AbortSignal;
+  signal?: Pick<AbortSignal, "aborted">;
+  onHostCall?: HostCallHandler;
 }
 
-export class Thread {
-  /** Gets what the worker passes to `askHost` and `tellHost`. It may return a promise. */
-  onHostCall: (message: never) => unknown = () => undefined;
+/** Gets what a worker passes to `askHost` and `tellHost`. It may return a promise. */
+export type HostCallHandler = (message: never) => unknown;
+
+/** A movable request never began, and should go to another thread. */
+export class NotServed extends Error {}
+
+/** A thread, or a share in one. It answers requests in order. */
+export interface Executor {
+  readonly alive: boolean;
+  readonly pending: number;
+  /**
+   * Once `signal` aborts, metered code that runs for this request fails with `cancelled`, and the thread goes on.
+   * A shared thread may refuse a `movable` request with `NotServed`.
+   */
+  request<T>(message: unknown, transfer?: ArrayBuffer[], signal?: AbortSignal, movable?: boolean): Promise<T>;
+  /** Pending requests reject with code `cancelled`. */
+  terminate(): unknown;
+}
+
+/** The threads that a pipeline, or one of its stages, works on. Each is taken when it is first asked for. */
+export interface ThreadSet {
+  readonly all: Iterable<Executor>;
+  at(index: number): Executor;
+  release(): void;
+}
+
+export class Thread implements Executor {
+  onHostCall: HostCallHandler = () => undefined;
   private readonly worker: Worker;
   private readonly sharedDeadline: SharedDeadline;
   private readonly answers: MessagePort;
@@ -58,31 +84,39 @@ export class Thread {
     return !this.ended;
   }
 
-  /** Once `signal` aborts, metered code that runs for this request fails with `cancelled`, and the thread goes on. */
   request<T>(message: unknown, transfer?: ArrayBuffer[], signal?: AbortSignal): Promise<T> {
-    const reply = new Promise<T>((resolve, reject) => {
+    const reply = this.send<T>(message, transfer, signal);
+    if (!signal) return reply;
+    const interrupt = (): void => this.interrupt();
+    signal.addEventListener("abort", interrupt);
+    return reply.finally(() => signal.removeEventListener("abort", interrupt));
+  }
+
+  /** Like `request`, but it is up to the caller to `interrupt` when the signal aborts. */
+  send<T>(
+    message: unknown,
+    transfer?: ArrayBuffer[],
+    signal?: Waiter["signal"],
+    onHostCall?: HostCallHandler,
+  ): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
       if (this.ended) throw this.ended.error;
       this.worker.postMessage(message, transfer);
-      this.waiters.push({ resolve, reject, signal });
+      this.waiters.push({ resolve, reject, signal, onHostCall });
       if (signal?.aborted) this.interrupt();
       // This timer is also what keeps Node alive while a request is pending.
       this.watchdog ??= setInterval(() => this.watch(), WATCH_MS);
       this.watchdog.ref();
       this.spinForReply();
     });
-    if (!signal || this.pending === 0) return reply;
-    const interrupt = (): void => this.interrupt();
-    signal.addEventListener("abort", interrupt);
-    return reply.finally(() => signal.removeEventListener("abort", interrupt));
   }
 
-  /** Pending requests reject with code `cancelled`. */
   async terminate(): Promise<void> {
     await this.end(cancelledWork());
   }
 
-  /** A cancelled request that is still waiting is interrupted when its turn comes. */
-  private interrupt(): void {
+  /** Ends the running request if its signal has aborted. One that is still waiting is ended when its turn comes. */
+  interrupt(): void {
     if (!this.waiters[0]?.signal?.aborted) return;
     this.sharedDeadline.cancel(this.replies + 1);
     this.respond?.(failed(cancelledWork()));
@@ -116,7 +150,7 @@ export class Thread {
   }
 
   private async hostCall(message: unknown): Promise<unknown> {
-    return this.onHostCall(message as never);
+    return (this.waiters[0]?.onHostCall ?? this.onHostCall)(message as never);
   }
 
   private async answer(question: unknown): Promise<void> {
@@ -162,6 +196,34 @@ export class Thread {
     this.answers.close();
     for (const waiter of this.waiters.splice(0)) waiter.reject(error);
     return this.ended.exit;
+  }
+}
+
+/** Threads that nothing else uses meanwhile. One that has ended is replaced. */
+export class OwnThreads implements ThreadSet {
+  private readonly threads = new Map<number, Thread>();
+
+  constructor(
+    private readonly pool: ThreadPool,
+    private readonly onHostCall: HostCallHandler,
+  ) {}
+
+  get all(): Thread[] {
+    return [...this.threads.values()];
+  }
+
+  at(index: number): Thread {
+    const known = this.threads.get(index);
+    if (known?.alive) return known;
+    const thread = this.pool.take();
+    thread.onHostCall = this.onHostCall;
+    this.threads.set(index, thread);
+    return thread;
+  }
+
+  release(): void {
+    for (const thread of this.all.reverse()) this.pool.give(thread);
+    this.threads.clear();
   }
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { packBatch } from "../../batch/codec.ts";
 import type { BatchData } from "../../batch/types.ts";
 import type { SpillFile, SpillMark } from "../../capabilities/storage/spill-file.ts";
-import type { Thread } from "../../sandbox/thread.ts";
+import type { Executor, ThreadSet } from "../../sandbox/thread.ts";
 import { isOperatorPart } from "../../step-api/configured.ts";
 import type { OperatorChoice } from "../../step-api/operator.ts";
 import { isBatch, type Payload } from "../../step-api/payload.ts";
@@ -28,7 +28,9 @@ export class Stage {
   readonly workerPool: WorkerPool;
   private readonly bufferPool = new BufferPool();
   /** The threads of a stage that waits, which it shares with no other. */
-  private readonly own: Thread[] = [];
+  private readonly own?: ThreadSet;
+  /** Bytes in the instances that answered last. */
+  private instanceMemory = 0;
   /** By their keys in a checkpoint. */
   private readonly spills = new Map<string, SpillFile>();
   private counts: Counts = { order: 0, rows: {} };
@@ -43,12 +45,12 @@ export class Stage {
   ) {
     const { pipelineContext, options } = execution;
     const { mode, waits } = nodes[0].part;
-    const { own } = this;
+    const own = waits ? pipelineContext.acquireThreads(true) : undefined;
+    this.own = own;
     const offset = execution.firstThread(mode === "serial");
-    const threadAt = (index: number): Thread => {
-      if (!waits) return pipelineContext.sharedThread((offset + index) % pipelineContext.hostContext.workers);
-      if (!own[index]?.alive) own[index] = pipelineContext.acquireThread();
-      return own[index];
+    const threadAt = (index: number): Executor => {
+      pipelineContext.signal.throwIfAborted();
+      return own?.at(index) ?? pipelineContext.sharedThread((offset + index) % pipelineContext.hostContext.workers);
     };
     // An instance does more work on its first call, and a tenant's bill must not depend on the number of cores.
     const isSingle = mode === "serial" || options.lazy || pipelineContext.setup.fuel.tenant;
@@ -92,6 +94,10 @@ export class Stage {
     return this.nodes.every(({ part }) => part.mode === "stateless");
   }
 
+  get memory(): number {
+    return this.instanceMemory * this.workerPool.members.length;
+  }
+
   async finish(safePoint: () => Promise<void>, forward = this.forward): Promise<void> {
     if (this.stateless) await this.workerPool.ready();
     for (const node of this.nodes.keys()) {
@@ -128,7 +134,7 @@ export class Stage {
 
   close(): Promise<void> {
     return this.workerPool.close().finally(async () => {
-      for (const thread of this.own.splice(0)) this.execution.pipelineContext.releaseThread(thread);
+      if (this.own) this.execution.pipelineContext.releaseThreads(this.own);
       for (const file of this.spills.values()) await file.close();
     });
   }
@@ -153,6 +159,7 @@ export class Stage {
         first,
         ticket: this.tickets++,
       } as const;
+      if (choice === "leastBusy" && this.stateless) return await this.workerPool.askAny(call, transfer, signal);
       return await this.workerPool.ask<StageOutput>(this.workerPool[choice](), call, transfer, signal);
     } catch (error) {
       const file = isBatch(payload) ? payload.origin?.file : payload.file;
@@ -174,6 +181,7 @@ export class Stage {
   }
 
   async passOn({ exits, tallies }: StageOutput, forward: Forward): Promise<void> {
+    this.instanceMemory = tallies.reduce((sum, { memory = 0 }) => sum + memory, 0);
     for (const [index, tally] of tallies.entries()) addTally(this.execution.tally(this.nodes[index].step), tally);
     for (const { node, port, payload } of exits) {
       await forward(this.nodes[node], port, unpack(payload));

@@ -10,6 +10,7 @@ import type { HostContext } from "../pipeline-context.ts";
 import { defineStep } from "../plan/planned.ts";
 import { batchSource } from "./memory-source.ts";
 import { OpenSession, type SessionSetup } from "./session.ts";
+import { onSharedThreads } from "./shared.ts";
 
 const CALLER = "input";
 
@@ -35,8 +36,7 @@ export async function stepSession(
   const { settings, inputs = {}, writer } = options;
   const id = /([\w-]+)(?:\.wasm|@\d+)?$/.exec(use)?.[1].replace(/^input$/, "step") ?? "step";
   const job = {
-    ...loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options),
-    isSession: true,
+    ...onSharedThreads(loadJob(hostContext, { steps: { step: { use: literal(use) } } }, options)),
     opened: use,
   };
   const others = Object.keys(inputs).map((port) => [port, { step: `${CALLER} ${port}` }] as const);
@@ -90,7 +90,7 @@ export async function pipelineSession(
   loaded: Job,
   { input, partial }: OpenPipelineOptions,
 ): Promise<[Job, SessionSetup]> {
-  const job = { ...loaded, isSession: true };
+  const job = onSharedThreads(loaded);
   const { steps } = job.definition;
   const [first] = steps;
   if (input !== undefined || !first || (await isSource(job, first)))

@@ -15,7 +15,8 @@ import { Stage } from "../run/stage.ts";
 import { TrackRun } from "../run/track-run.ts";
 import { bounded, type Tally } from "../worker/node-emitter.ts";
 import { type Answer, answersOf, assembleAnswer } from "./answers.ts";
-import { callStage } from "./stage-call.ts";
+import type { Resident, Residents } from "./residents.ts";
+import { sharedBy } from "./shared.ts";
 
 type Collected = Map<string, BatchData[]>;
 
@@ -57,7 +58,7 @@ export interface PlanSetup {
  * A pipeline held open for batches of one schema, on a pipeline context that it owns. Each call goes through its stages on
  * its own, beside any others.
  */
-export class SessionPlan {
+export class SessionPlan implements Resident {
   private readonly runs: TrackRun[] = [];
   private readonly taps = new Map<PlannedStep, Answer>();
   private readonly execution: Execution;
@@ -65,6 +66,9 @@ export class SessionPlan {
   /** Steps with state must see calls one at a time, in the order they were made. */
   private calls = new Semaphore(1);
   private parallel = false;
+  private readonly residents: Residents;
+  private underWay = 0;
+  private isClosed = false;
   /** Set once a call was ended with some of its rows in the state. */
   private lost?: SluicewayError;
 
@@ -74,6 +78,16 @@ export class SessionPlan {
     tallies: Map<string, Tally>,
   ) {
     this.execution = new Execution(pipelineContext, {}, tallies);
+    this.residents = sharedBy(pipelineContext.hostContext).residents;
+  }
+
+  get memory(): number {
+    return this.stages.reduce((sum, stage) => sum + stage.memory, 0);
+  }
+
+  evict(): void {
+    for (const { stateless, nodes, workerPool } of this.underWay === 0 ? this.stages : [])
+      if (stateless && nodes.every(({ planned }) => planned.kind !== "sink")) workerPool.evict();
   }
 
   /** It holds state that a fresh plan would not have. A sink is flushed after every call, so it has none. */
@@ -104,6 +118,7 @@ export class SessionPlan {
 
   /** Reads the inputs that steps gather, and opens the steps that the caller's rows go through. */
   async open(): Promise<void> {
+    this.residents.admit();
     const { plan, schema, only, partial } = this.setup;
     const byId = (id?: string): PlannedStep | undefined => plan.steps.find((step) => step.id === id);
     const input = byId(this.setup.input) as PlannedStep;
@@ -190,6 +205,8 @@ export class SessionPlan {
 
   async close(): Promise<void> {
     this.execution.end();
+    this.residents.remove(this);
+    this.isClosed = true;
     await Promise.all(this.runs.map((run) => run.close())).finally(() => this.pipelineContext.close());
   }
 
@@ -204,12 +221,18 @@ export class SessionPlan {
   ): Promise<Result> {
     const interrupt = signal instanceof AbortSignal ? signal : undefined;
     let begun = false;
-    const call = this.calls.run(() => {
+    const call = this.calls.run(async () => {
       this.pipelineContext.signal.throwIfAborted();
       if (this.lost) throw this.lost;
       if (signal?.aborted) throw new Cancelled();
       begun = true;
-      return interrupt && !this.parallel ? this.withGrace(interrupt, work) : work(interrupt);
+      this.underWay++;
+      try {
+        return await (interrupt && !this.parallel ? this.withGrace(interrupt, work) : work(interrupt));
+      } finally {
+        this.underWay--;
+        if (!this.isClosed) this.residents.touch(this);
+      }
     });
     if (!interrupt) return call;
     // The caller must learn whether its rows are in the state, and the session whether the plan is still fit.
@@ -237,7 +260,8 @@ export class SessionPlan {
   private forwarder(collected: Collected, interrupt?: AbortSignal): Forward {
     const forward: Forward = async (node, port, payload) => {
       for (const [runner, input] of this.main.targets(node, port)) {
-        if (runner instanceof Stage) await callStage(runner, input, payload, forward, interrupt);
+        if (runner instanceof Stage)
+          await runner.passOn(await runner.dispatch(input, payload, "leastBusy", interrupt), forward);
         else this.collect(collected, runner, payload as BatchData);
       }
     };
