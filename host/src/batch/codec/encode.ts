@@ -32,9 +32,11 @@ export class BufferDocument implements LazyBytes {
   constructor(
     header: object,
     private readonly buffers: readonly Uint8Array[],
+    /** Puts it last in an outer document. */
+    enclose = (inner: object): object => inner,
   ) {
     // The list takes the place of this nil, which is the last byte.
-    this.head = encodeShared({ ...header, buffers: null });
+    this.head = encodeShared(enclose({ ...header, buffers: null }));
     let size = this.head.length - 1 + TAG_AND_LENGTH;
     for (const buffer of buffers) size += padding(size, buffer) + TAG_AND_LENGTH + buffer.length;
     if (size > LARGEST_BUFFER) throw tooLarge(LARGEST_BUFFER);
