@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Batch } from "../../host/src/index.ts";
 import { hostWith, runStep } from "../plugins/support.ts";
-import { failureOf, folderWith } from "../support/run.ts";
+import { failureOf, folderWith, testHost } from "../support/run.ts";
 import { valuesOf } from "./support.ts";
 
 const reasons = (errors) => errors.map(({ _error }) => `${_error.code}: ${_error.message}`);
@@ -182,4 +182,79 @@ test("a message quotes no part of a column that the pipeline hides", async () =>
     expect(message).toMatch(/, in [cd]: /);
     expect(message).not.toContain("4111");
   }
+});
+
+test("a JSON key that is a number here and a string there is untyped text", async () => {
+  const run = async (step) => {
+    const folder = folderWith({ "in.jsonl": '{"qty":4}\n{"qty":"n/a"}\n{"qty":"5"}\n' });
+    const steps = {
+      rows: { use: "read", with: { path: "in.jsonl" } },
+      step,
+      out: { use: "write", with: { path: "out.jsonl" } },
+      bad: { use: "write", from: "step.errors", with: { path: "bad.jsonl" } },
+    };
+    await (await hostWith()).run({ steps }, { cwd: folder.path });
+    return [folder.rows("out.jsonl"), folder.rows("bad.jsonl").map(({ qty, _error }) => `${qty}: ${_error.code}`)];
+  };
+  const bad = ["n/a: not-convertible"];
+  expect(await run({ use: "compute", with: { set: { n: "qty * 2" } } })).toEqual([
+    [
+      { qty: 4, n: 8 },
+      { qty: "5", n: 10 },
+    ],
+    bad,
+  ]);
+  expect(await run({ use: "filter", with: { where: "qty > 4" } })).toEqual([[{ qty: "5" }], bad]);
+  const [rows] = await run({ use: "compute", with: { set: { n: "try(qty * 2)", s: "upper(qty)", same: "qty" } } });
+  expect(rows[1]).toEqual({ qty: "n/a", n: null, s: "N/A", same: "n/a" });
+});
+
+test("no message quotes what is computed from a hidden column", async () => {
+  const rules = {
+    a: "if(id = 1, error('bad card ' || replace(card, '-', '')), true)",
+    b: "if(id = 2 and card <> '', error('too short'), true)",
+    c: "if(id = 3, error('bad id ' || id), true)",
+    d: "if(id = 4, error(repeat(reverse(card), 5000)), true)",
+  };
+  const steps = `  valid: { use: check, with: { rules: ${JSON.stringify(rules)} } }
+  masked: { use: mask, from: valid.errors, with: { columns: [card] } }`;
+  const rows = await runFile(steps, { csv: `id,card\n${[1, 2, 3, 4].map((id) => `${id},4024-0071-2435\n`).join("")}` });
+  expect(rows.map(({ _error }) => _error.message)).toEqual([
+    `[hidden], in a: ${rules.a}`,
+    `too short, in b: ${rules.b}`,
+    `bad id 3, in c: ${rules.c}`,
+    expect.stringMatching(/^\[hidden\](, in d: .*)?$/),
+  ]);
+});
+
+test("a function that fails on a value computed from a hidden column is not quoted", async () => {
+  const call = ([texts]) => Promise.reject(new Error(`bad ${texts[0]}`));
+  const host = await testHost({
+    functions: { verify: { arguments: ["text"], returns: "bool", call } },
+    grants: { plugins: { filter: { functions: ["verify"] } } },
+  });
+  const folder = folderWith({ "in.csv": "id,card\n1,4024-0071\n" });
+  const failure = (where) => {
+    const steps = {
+      rows: { use: "read", with: { path: "in.csv" } },
+      valid: { use: "filter", with: { where } },
+      masked: { use: "mask", with: { columns: ["card"] } },
+      out: { use: "write", with: { path: "out.csv" } },
+    };
+    return failureOf(host.run({ steps }, { cwd: folder.path }));
+  };
+  expect((await failure("verify(id || '!')")).message).toContain("bad 1!");
+  const withheld = await failure("verify(replace(card, '-', ''))");
+  expect(withheld.message).toContain("[hidden]");
+  expect(JSON.stringify(withheld)).not.toContain("4024");
+});
+
+test("a sign, and a branch that only raises an error, are no copies of a hidden column", async () => {
+  const steps = (set) => `  made: { use: compute, with: { set: ${JSON.stringify(set)} } }
+  masked: { use: mask, with: { columns: [card] } }`;
+  const csv = "card\n4024007124352922\n";
+  const set = { positive: "sign(card::bigint)", ok: "if(length(card) = 16, 1, error(card))" };
+  expect(await runFile(steps(set), { csv })).toMatchObject([{ positive: 1, ok: 1 }]);
+  const copy = steps({ copy: "if(length(card) = 16, card, error(card))" });
+  expect(await failureOf(runFile(copy, { csv }))).toMatchObject({ code: "unprotected-column" });
 });

@@ -22,6 +22,8 @@ export function lineageOf(node: Node, args: Lineage[]): Lineage {
 }
 
 function hidesArguments({ op, type, args }: Node): boolean {
+  // `error` has no value, and the host withholds a message that is made from a hidden column.
+  if (op === "error" || op.startsWith("sign:")) return true;
   if (type.kind === "bool" || DIGESTS.includes(op) || MEASURES.includes(op)) return true;
   const count = CUTS.includes(op) ? args[args.length - 1] : undefined;
   return count?.op === "constant" && Number(count.value) >= 0 && Number(count.value) <= LONGEST_HINT;

@@ -1,4 +1,5 @@
 // Plans `compute`, `check` and `filter`. The host reads and types their expressions, and the plugin evaluates them.
+import type { Schema } from "../batch/types.ts";
 import type { FunctionSignature, Properties, Value } from "../contract/documents.ts";
 import { Mistake } from "../expressions/mistake.ts";
 import { type Origin, Program } from "../expressions/program.ts";
@@ -11,7 +12,9 @@ import type { PluginStepContext } from "../plugin-adapter/context.ts";
 import type { ColumnRef, OutputField } from "../step-api/columns.ts";
 import type { Configured, StepIssue } from "../step-api/configured.ts";
 import { plainField } from "../step-api/outputs.ts";
+import { asPlainText } from "../step-api/plain-text.ts";
 import { settleMarks } from "../step-api/typing.ts";
+import type { ComputedMessages } from "./computed-messages.ts";
 
 const RULE_NAME = /^[a-z][a-z0-9-]{0,63}$/;
 const LONGEST_QUOTE = 200;
@@ -33,7 +36,8 @@ export async function configureExpressions(
   context: PluginStepContext,
   configurePlugin: (context: PluginStepContext) => Promise<Configured>,
 ): Promise<Configured> {
-  const fields = context.inputs.in ?? [];
+  // As the plugin gets them.
+  const fields = (context.inputs.in ?? []).map(asPlainText);
   const program = new Program(fields);
   const ofPlugins = await pluginFunctions(context);
   const ofHost = context.plugins.hostFunctions(ofPlugins);
@@ -50,7 +54,10 @@ export async function configureExpressions(
     namedColumns: [...context.namedColumns, ...compiled.flatMap(sources)],
   });
   const plugin = context.plugins.configured.at(-1);
-  if (plugin) plugin.guest.conversions = program.conversions;
+  if (plugin) {
+    plugin.guest.conversions = program.conversions;
+    plugin.guest.messages = messagesOf(program, compiled, fields);
+  }
   const called = program.nodes.flatMap(
     ({ op, value }) => (op === "call" && ofHost[Number(value) - ofPlugins.length]) || [],
   );
@@ -121,9 +128,27 @@ function checkOrder(name: string, used: string[], written: Written[]): void {
     throw new Mistake("a column named by a number has no place in the order. Set it in a step of its own.", 0);
 }
 
-function describe({ name, source, node, index }: Compiled): Properties {
+function messagesOf({ nodes, lineages }: Program, compiled: Compiled[], fields: Schema): ComputedMessages | undefined {
+  if (!nodes.some(({ op }) => op === "error" || op === "call")) return undefined;
+  const columnsOf = (node: number): string[] => lineages[node].madeFrom.map((index) => fields[index].name);
+  const passed = nodes.flatMap(({ op, args }) => (op === "call" ? (args as number[]) : []));
+  return {
+    // As plugins/evaluator/step.ts words it.
+    expressions: compiled.map(({ name, source, index }) => ({
+      place: `, in ${name}: ${quoted(source)}`,
+      columns: columnsOf(index),
+    })),
+    constants: nodes.flatMap(({ op, value }) => (op === "constant" && typeof value === "string" ? [value] : [])),
+    arguments: passed.filter((node) => nodes[node].op !== "column").flatMap(columnsOf),
+  };
+}
+
+function quoted(source: string): string {
   const line = source.trim().replace(/\s+/g, " ");
-  const text = line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE).toWellFormed()}…` : line;
+  return line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE).toWellFormed()}…` : line;
+}
+
+function describe({ name, source, node, index }: Compiled): Properties {
   // A number whose scale differs from row to row goes on as it came: in text that later steps read as a number.
   const numeric = node.type.kind === "number";
   const field = plainField({
@@ -132,7 +157,7 @@ function describe({ name, source, node, index }: Compiled): Properties {
     untyped: numeric || node.untyped !== undefined,
     numeric,
   });
-  return { name, text, node: index, type: node.type as Value, columns: [field as unknown as Value] };
+  return { name, text: quoted(source), node: index, type: node.type as Value, columns: [field as unknown as Value] };
 }
 
 async function pluginFunctions({ properties, plugins }: PluginStepContext): Promise<FunctionSignature[]> {

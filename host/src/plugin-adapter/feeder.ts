@@ -9,6 +9,7 @@ import { columnAt, Rejections, takeRows } from "../step-api/rejections.ts";
 import { runError, SluicewayError } from "../support/errors.ts";
 import type { LazyBytes } from "../support/lazy-bytes.ts";
 import { convertInTurn } from "./alternatives.ts";
+import { HIDDEN, raisedFilter } from "./computed-messages.ts";
 import type { Guest } from "./guest.ts";
 import { rejectedRows, type Sent, sentCount } from "./replies.ts";
 
@@ -38,19 +39,27 @@ interface Feed {
   needs: (BoundNeed & { convert: Convert; sensitive: boolean })[];
 }
 
-const HIDDEN = "[hidden]";
 /** Shorter values are hidden only where quoted, or a column of digits would blank out every number. */
 const SHORTEST_HIDDEN = 4;
+/** Failures whose messages have none of a plugin's words. */
+const HOST_WORDED = /^(cancelled|plugin-(memory|time|fuel))$/;
+const FUNCTION_FAILED = `A function failed on a value that was computed from a hidden column: ${HIDDEN}`;
 
 /** The only way in for rows: a plugin gets the columns it declared and nothing else. */
 export class Feeder {
   private readonly feeds: Record<string, Feed>;
+  private readonly filterRaised?: (message: string) => string;
+  /** Whether its functions get values that are computed from sensitive ones. */
+  private readonly passesComputed: boolean;
 
   constructor(
     private readonly guest: Guest,
     spec: FeedSpec,
   ) {
     const names = new Set(spec.sensitive);
+    const { messages } = guest.spec;
+    this.filterRaised = messages && raisedFilter(messages, names);
+    this.passesComputed = messages?.arguments.some((name) => names.has(name)) === true;
     const prepare = (need: BoundNeed): Feed["needs"][number] => {
       const sensitive = [...need.name.matchAll(/\.|$/g)].some(({ index }) => names.has(need.name.slice(0, index)));
       return { ...need, sensitive, convert: prepareConversion(need, sensitive) };
@@ -91,7 +100,8 @@ export class Feeder {
       if (!(error instanceof SluicewayError)) throw error;
       const [problem] = error.problems;
       const values = this.sensitiveTexts(offer, rows).flat();
-      throw new SluicewayError([{ ...problem, message: hide(problem.message, values) }]);
+      const message = this.passesComputed && !HOST_WORDED.test(problem.code) ? FUNCTION_FAILED : problem.message;
+      throw new SluicewayError([{ ...problem, message: hide(message, values) }]);
     }
   }
 
@@ -101,7 +111,8 @@ export class Feeder {
     rejectedRows(reply, sentCount(sent));
     const rows = Int32Array.from(reply.errors, ({ row }) => sent.rows?.[row] ?? row);
     const texts = this.sensitiveTexts(offer, rows);
-    reply.errors.forEach(({ code, message, column }, at) => {
+    reply.errors.forEach(({ code, message: given, column }, at) => {
+      const message = code === "raised" && this.filterRaised ? this.filterRaised(given) : given;
       const values = texts.map((text) => text[at]);
       offer.rejections.add(rows[at], { code, message: hide(message, values), column: column && hide(column, values) });
     });

@@ -9,6 +9,7 @@ import { type Factory, type Instance, type Limits, loadFactory } from "../sandbo
 import type { OperatorContext } from "../step-api/operator.ts";
 import { backOff } from "../support/back-off.ts";
 import { runError, SluicewayError } from "../support/errors.ts";
+import type { ComputedMessages } from "./computed-messages.ts";
 import { FuelBill } from "./fuel-bill.ts";
 import { relayFunctions } from "./functions.ts";
 import { OutputBudget } from "./output-budget.ts";
@@ -30,6 +31,7 @@ export interface GuestSpec {
   functions?: { guest: GuestSpec; signatures: FunctionSignature[] }[];
   /** The conversions that its expressions ask of the host. */
   conversions?: PlannedConversion[];
+  messages?: ComputedMessages;
 }
 
 type Capabilities = ReturnType<typeof createCapabilities>;
