@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Batch } from "../../host/src/index.ts";
 import { duckdbLines } from "../plugins/duckdb.ts";
 import { project } from "../support/cli.ts";
 import { failureOf, folderWith, testHost } from "../support/run.ts";
@@ -53,4 +54,69 @@ test("`keep`, `convert` and another program's `_error` leave the column alone", 
   const here = project({ "rejects.jsonl": line });
   await here.sluiceway("convert", "rejects.jsonl", "out.jsonl");
   expect(here.read("out.jsonl")).toBe(line);
+});
+
+test.each(["jsonl", "csv"])("a row in a %s file is not changed a second time", async (format) => {
+  const folder = folderWith({ "in.csv": "id,amount,city\n1,x,Rome\n2,7,NONE\n" });
+  const host = await testHost();
+  const run = (path: string, set?: object, rejects = "again.jsonl") => {
+    const steps = {
+      rows: read(path, { rejects: "retry" }),
+      ids: { use: "cast", with: { types: { id: "int32" } } },
+      ...(set && { cents: { use: "compute", with: { set } } }),
+      valid: { use: "check", with: { rules: { city: "city <> 'NONE'" } } },
+      out: write("out.csv"),
+      rejects: { use: "write", from: [...(set ? ["cents.errors"] : []), "valid.errors"], with: { path: rejects } },
+    };
+    return host.run({ steps }, { cwd: folder.path });
+  };
+  const mend = async (set: object) => {
+    await run("in.csv", set, `rejects.${format}`);
+    const mended = folder.read(`rejects.${format}`).replace("NONE", "Oslo").replace(/\bx\b/, "5");
+    folder.write(`mended.${format}`, mended);
+    return mended.split("\n");
+  };
+  const mended = `mended.${format}`;
+
+  const inPlace = { amount: "amount * 100" };
+  const lines = await mend(inPlace);
+  const { problems } = await failureOf(run(mended, inPlace));
+  expect(problems).toMatchObject([{ code: "already-changed", line: lines.length - 1 }]);
+  folder.write(`early.${format}`, lines.toSpliced(-2, 1).join("\n"));
+  await run(`early.${format}`, inPlace);
+  expect(folder.read("out.csv")).toBe("id,amount,city\n1,500,Rome\n");
+  // What the message advises.
+  folder.write(`late.${format}`, lines.toSpliced(-3, 1).join("\n"));
+  await run(`late.${format}`);
+  expect(folder.read("out.csv")).toBe("id,amount,city\n2,700,Oslo\n");
+  await mend({ cents: "amount * 100" });
+  await run(mended, { cents: "amount * 100" });
+  expect(folder.read("out.csv")).toBe("id,amount,city,cents\n1,5,Rome,500\n2,7,Oslo,700\n");
+});
+
+test("the caller's rows get the `nulls` and `rejects` of the `read` that they stand in for", async () => {
+  const folder = folderWith({});
+  const host = await testHost();
+  const _error = { step: "rows", code: "odd", message: "no" };
+  const rows = [
+    { _error, id: "1", fare: "NA" },
+    { _error, id: null, fare: null },
+  ];
+  const steps = {
+    rows: read("in.csv", { nulls: ["NA"], rejects: "retry", types: { fare: "int32" } }),
+    out: write("out.jsonl"),
+    rejects: write("rejects.jsonl", "rows.errors"),
+  };
+  await host.run({ steps }, { cwd: folder.path, inputs: { rows: [rows] } });
+  expect(folder.rows("out.jsonl")).toEqual([{ id: "1", fare: null }]);
+  expect(folder.rows("rejects.jsonl")).toMatchObject([{ id: null, _error: { code: "not-mended" } }]);
+
+  const session = await host.openPipeline({ steps });
+  try {
+    const { out, errors } = await session.process(Batch.fromRows(rows));
+    expect(out.toRows()).toEqual([{ id: "1", fare: null }]);
+    expect(errors.toRows()).toMatchObject([{ id: null, _error: { code: "not-mended" } }]);
+  } finally {
+    await session.close();
+  }
 });

@@ -7,7 +7,7 @@ import { defineSource, type SourceRows } from "../connectors/api/source.ts";
 import { sourceStep } from "../connectors/api/source-step.ts";
 import type { PluginStepType } from "../plugin-adapter/context.ts";
 import { HOST_STEPS } from "../registry/steps.ts";
-import { SPELLING, TAGS, TYPES } from "../step-api/typing.ts";
+import { GIVEN_ROWS } from "../step-api/given-rows.ts";
 import { STANDARD } from "../store/store.ts";
 import { StreamStore, streamObject } from "../store/streams.ts";
 import { runError, SluicewayError, usageError } from "../support/errors.ts";
@@ -34,7 +34,7 @@ export interface StreamOptions {
 
 /** Milliseconds that a silent input may keep checkpoints and a stop waiting. */
 const IDLE = 100;
-const KEPT_PROPERTIES = [TYPES, TAGS, ...SPELLING].map(({ name }) => name);
+const KEPT_PROPERTIES = GIVEN_ROWS.map(({ name }) => name);
 
 interface StandIn {
   type: PluginStepType;

@@ -24,6 +24,10 @@ export interface Configured {
   files?: { name: string; columns: readonly Field[] }[];
   /** It passes on the rows of all its inputs in any order, each column being those that it is made from. */
   merges?: boolean;
+  /** Given its own output, it changes nothing. */
+  idempotent?: boolean;
+  /** A source that feeds rejected rows back in. It gets `Usage.changes`. */
+  retries?: boolean;
   /** If it runs, the run fails and nothing may be committed. */
   aborts?: boolean;
   /** Answers a later step's `inferTypes` for the port `out`, where that is cheaper than running this step twice. */
@@ -68,6 +72,14 @@ export interface Usage {
   live: Record<string, boolean[]>;
   /** Names of the step's input columns (a source's own columns) whose values no message may quote. */
   sensitive: string[];
+  changes?: Change[];
+}
+
+/** The rows that `rejecter` rejects have a `column` of the source as `step` changed it. */
+export interface Change {
+  rejecter: string;
+  step: string;
+  column: string;
 }
 
 export type Part = OperatorPart | ActorPart;

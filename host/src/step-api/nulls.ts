@@ -3,6 +3,15 @@ import { allocateInts, offsetsOf, valuesOf } from "../batch/layout.ts";
 import { takeColumn } from "../batch/select.ts";
 import { textsOf } from "../batch/texts.ts";
 import type { Column } from "../batch/types.ts";
+import type { Property } from "../contract/documents.ts";
+
+export const NULLS: Property = {
+  name: "nulls",
+  kind: "list",
+  item: { kind: "text" },
+  label: "Missing values",
+  help: "What the file has in place of a missing value, such as `NA`. Each is read as null, in every column.",
+};
 
 const NUMBER = /^-?\d+(\.\d+)?$/;
 const NUMBER_KINDS = /^(u?int\d+|float\d+|decimal|number)$/;

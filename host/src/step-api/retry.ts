@@ -6,6 +6,7 @@ import type { BatchData, Column, Field } from "../batch/types.ts";
 import type { Property } from "../contract/documents.ts";
 import { runError } from "../support/errors.ts";
 import { isMapping } from "../support/plain.ts";
+import type { Change } from "./configured.ts";
 import { columnAt, type Rejections } from "./rejections.ts";
 import type { StepContext } from "./step.ts";
 
@@ -22,6 +23,7 @@ export interface RetrySpec {
   error: number;
   /** The columns that hold a row's values. Without them, nobody has said what rejected rows are for. */
   values?: number[];
+  changes?: Change[];
 }
 
 /** `added` is a column that the step adds to the file's. */
@@ -42,7 +44,7 @@ export function withoutError<Entry>(columns: Entry[], retry: RetrySpec | undefin
 }
 
 /** Rejects again the rows that are still no more than an error, such as a record that could not be parsed. */
-export function rejectUnmended(batch: BatchData, { error, values }: RetrySpec, rejections: Rejections): void {
+export function rejectUnmended(batch: BatchData, { error, values, changes }: RetrySpec, rejections: Rejections): void {
   const errors = columnAt(batch, [error]);
   if (!values) {
     if (batch.rows === 0 || !errorsAt(errors, [0])[0]) return;
@@ -50,6 +52,7 @@ export function rejectUnmended(batch: BatchData, { error, values }: RetrySpec, r
       "Say `rejects: retry` to feed them back in without `_error`, or `rejects: keep` to read them as they are.";
     throw runError("rejected-rows", `these are rejected rows. ${advice}`, { file: batch.origin?.file });
   }
+  if (changes?.length) refuseChanged(batch, errors, changes);
   const columns = values.map((index) => columnAt(batch, [index]));
   const rows = [...Array(batch.rows).keys()].filter((row) => !columns.some(({ validity }) => isValid(validity, row)));
   errorsAt(errors, rows).forEach((earlier, at) => {
@@ -58,6 +61,20 @@ export function rejectUnmended(batch: BatchData, { error, values }: RetrySpec, r
       message: "this rejected row has no values. Put them in its columns, or remove the row.",
       record: typeof earlier?.record === "string" ? earlier.record : undefined,
     });
+  });
+}
+
+/** Ends the run: a row that was rejected again would no longer say which step it had reached. */
+function refuseChanged({ rows, origin }: BatchData, errors: Column, changes: Change[]): void {
+  errorsAt(errors, [...Array(rows).keys()]).forEach((earlier, row) => {
+    const change = changes.find(({ rejecter }) => rejecter === earlier?.step);
+    if (!change) return;
+    const { rejecter, step, column } = change;
+    throw runError(
+      "already-changed",
+      `step "${rejecter}" rejected this row after "${step}" had changed "${column}", which would now be changed twice. Feed the rows of "${rejecter}" into a copy of the pipeline that has only this source before that step. For later runs, have "${step}" give its result a new name.`,
+      { file: origin?.file, line: origin && origin.firstLine + (origin.lines?.[row] ?? row) },
+    );
   });
 }
 

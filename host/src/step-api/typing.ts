@@ -128,8 +128,8 @@ export function inferredTyping(fields: readonly OutputField[], findings: readonl
   return typing;
 }
 
-export function castPart({ casts }: Typing, usage: Usage): OperatorPart {
-  const spec: CastSpec = { casts, sensitive: usage.sensitive, live: usage.live.out };
+export function castPart({ casts }: Typing, usage: Usage, more?: Pick<CastSpec, "nulls" | "retry">): OperatorPart {
+  const spec: CastSpec = { ...more, casts, sensitive: usage.sensitive, live: usage.live.out };
   return { operator: "cast", spec, mode: "stateless" };
 }
 

@@ -28,6 +28,7 @@ export const cast: StepType = {
       issues: [...issues, ...typing.issues],
       outputs: { out: typing.fields.map((field) => ({ ...field, copies: field.madeFrom })) },
       needs: { in: typing.casts.map(({ index }) => index) },
+      idempotent: true,
       parts: (usage) => [castPart(typing, usage)],
     };
   },

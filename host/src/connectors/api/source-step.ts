@@ -2,9 +2,10 @@
 import { Batch } from "../../batch/batch.ts";
 import type { Schema } from "../../batch/types.ts";
 import type { StepIssue } from "../../step-api/configured.ts";
+import { GIVEN_ROWS, givenRows } from "../../step-api/given-rows.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
 import type { StepType } from "../../step-api/step.ts";
-import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
+import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
 import { whilePlanning } from "../common.ts";
 import { type BatchReader, sourcePart } from "./actors.ts";
@@ -22,7 +23,9 @@ interface Stored {
 /** `stream` names what it uses up, where the rows come only once, as those of standard input do. */
 export function sourceStep(name: string, { definition }: Source, { stream }: { stream?: string } = {}): StepType {
   const { description, category = "Connectors", properties: declared = {} } = definition;
-  const shared = [TYPES, TAGS, ...SPELLING].filter((property) => !Object.hasOwn(declared, property.name));
+  const shared = (stream ? GIVEN_ROWS : [TYPES, TAGS, ...SPELLING]).filter(
+    (property) => !Object.hasOwn(declared, property.name),
+  );
   const properties = [...manifestProperties(declared), ...shared];
   return {
     kind: "source",
@@ -43,20 +46,20 @@ export function sourceStep(name: string, { definition }: Source, { stream }: { s
           property: "types",
         });
       });
+      const given = givenRows(fields, typing, { ...context, properties: typed });
       const { incremental, pollInterval, resends } = plan;
       const endless = context.follow && (pollInterval !== undefined || stream !== undefined);
       const keys = positionKeys(declared, context);
       return {
         issues: [...issues, ...typing.issues],
-        outputs: { out: typing.fields },
-        rejects: fields,
+        ...given.facts,
         ...{ incremental, resends, endless, once: true, consumes: stream },
         parts: (usage) => [
           sourcePart<Stored>({
             ...{ incremental, pollInterval, resends, endless },
             open: (opening) => openReader(plan, opening, keys, schema, usage.sensitive),
           }),
-          ...(typing.casts.length > 0 ? [castPart(typing, usage)] : []),
+          ...given.parts(usage),
         ],
       };
     },

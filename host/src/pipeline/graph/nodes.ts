@@ -49,7 +49,7 @@ export function liveColumns(steps: readonly PlannedStep[]): Map<PlannedStep, Liv
 
 /** A step's parts as a chain of nodes. */
 export async function nodesOf(step: PlannedStep, live: Live, onError: OnError): Promise<Node[]> {
-  const parts = (await step.configured.parts?.({ live, sensitive: step.sensitive })) ?? [];
+  const parts = (await step.configured.parts?.({ live, sensitive: step.sensitive, changes: step.changes })) ?? [];
   const nodes = parts.map(
     (part, index): Node => ({
       key: `${step.id}/${index}`,

@@ -12,6 +12,7 @@ import { hiddenColumns, takenBy } from "./hidden.ts";
 import { knownHiddenKeys, withoutHiddenFolders } from "./hidden-folders.ts";
 import { findLeaks, markSensitive, withoutHeadlessNames } from "./leaks.ts";
 import { isFileSink, type PlannedStep, streamedInputs, withUpstream } from "./planned.ts";
+import { markChanges } from "./retried.ts";
 import { unnamedProblems } from "./unnamed.ts";
 
 type Refuse = (step: PlannedStep, key: string[], code: string, message: string) => void;
@@ -28,6 +29,7 @@ export function checkWhole(
   };
   const hidden = hiddenColumns(steps);
   markSensitive(steps, hidden);
+  markChanges(steps);
   refuseUnnamed(definition, steps, hidden);
   for (const step of steps) step.problems = withoutHeadlessNames(step.problems, hidden);
   const keys = knownHiddenKeys(definition, steps);

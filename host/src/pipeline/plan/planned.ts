@@ -1,7 +1,7 @@
 import type { Kind, Port } from "../../contract/documents.ts";
 import type { PluginAccess } from "../../plugin-adapter/access.ts";
 import type { ColumnRef, InputField } from "../../step-api/columns.ts";
-import type { Configured } from "../../step-api/configured.ts";
+import type { Change, Configured } from "../../step-api/configured.ts";
 import type { StepType } from "../../step-api/step.ts";
 import type { Problem } from "../../support/errors.ts";
 import type { Definition, StepDefinition } from "../definition.ts";
@@ -73,6 +73,8 @@ export interface PlannedStep {
   sensitive: string[];
   /** The hidden columns that it reads; of a source, those that it gives. */
   hidden?: string[];
+  /** Of a source that retries rejected rows. */
+  changes?: Change[];
 }
 
 export interface Plan {

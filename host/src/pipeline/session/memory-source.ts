@@ -1,13 +1,14 @@
 import type { Batch } from "../../batch/batch.ts";
 import type { Schema } from "../../batch/types.ts";
 import type { StepIssue } from "../../step-api/configured.ts";
+import { GIVEN_ROWS, givenRows } from "../../step-api/given-rows.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
 import type { StepType } from "../../step-api/step.ts";
-import { applyTypes, castPart, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
+import { applyTypes, labelFields } from "../../step-api/typing.ts";
 import { usageError } from "../../support/errors.ts";
 
 const manifest = hostManifest("input", "Rows from the caller.", "Library", {
-  source: { properties: [TYPES, TAGS, ...SPELLING] },
+  source: { properties: GIVEN_ROWS },
 });
 
 /**
@@ -19,7 +20,8 @@ export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => v
     manifest,
     kind: "source",
     open: { properties: true },
-    async configure({ properties }) {
+    async configure(context) {
+      const { properties } = context;
       const issues: StepIssue[] = [];
       const fields = labelFields(schema, properties, issues);
       const typing = await applyTypes(fields, properties, async () => {
@@ -28,17 +30,20 @@ export function callerSource(schema: Schema, onPlanned: (wanted: boolean[]) => v
           property: "types",
         });
       });
+      const given = givenRows(fields, typing, context);
       return {
         issues: [...issues, ...typing.issues],
-        outputs: { out: typing.fields },
-        rejects: fields,
+        ...given.facts,
         once: true,
         parts(usage) {
           const converted = new Set(typing.casts.map(({ index }) => index));
           onPlanned(
-            fields.map((_, index) => usage.live.out?.[index] || usage.live.errors?.[index] || converted.has(index)),
+            fields.map(
+              (_, index) =>
+                given.facts.retries || usage.live.out?.[index] || usage.live.errors?.[index] || converted.has(index),
+            ),
           );
-          return [{ actor: () => ({}) }, ...(converted.size > 0 ? [castPart(typing, usage)] : [])];
+          return [{ actor: () => ({}) }, ...given.parts(usage)];
         },
       };
     },

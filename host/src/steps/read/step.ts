@@ -9,6 +9,7 @@ import type { CastSpec } from "../../step-api/caster.ts";
 import type { OutputField } from "../../step-api/columns.ts";
 import type { Configured, Part, StepIssue, Usage } from "../../step-api/configured.ts";
 import { hostManifest } from "../../step-api/host-manifest.ts";
+import { NULLS } from "../../step-api/nulls.ts";
 import { planRetry, REJECTS, withoutError } from "../../step-api/retry.ts";
 import type { FirstFile } from "../../step-api/step.ts";
 import { applyTypes, labelFields, SPELLING, TAGS, TYPES } from "../../step-api/typing.ts";
@@ -40,13 +41,7 @@ const PROPERTIES: Property[] = [
     label: "Format",
     help: "A parser plugin, `parquet`, `arrow`, `xlsx` or `whole-file`. By default from the extension.",
   },
-  {
-    name: "nulls",
-    kind: "list",
-    item: { kind: "text" },
-    label: "Missing values",
-    help: "What the file has in place of a missing value, such as `NA`. Each is read as null, in every column.",
-  },
+  NULLS,
   REJECTS,
   TYPES,
   TAGS,
@@ -133,6 +128,7 @@ async function configure(context: PluginStepContext): Promise<Configured> {
     issues: [...issues, ...typing.issues],
     outputs: { out: withoutError(typing.fields, retry) },
     rejects: fields,
+    retries: retry?.values !== undefined,
     files: tables.map(({ input, columns }) => ({ name: input.name, columns })),
     parses: plugin !== undefined,
     found: tables[0]?.found,
@@ -153,7 +149,12 @@ async function configure(context: PluginStepContext): Promise<Configured> {
       const rejected = shifted < 0 ? usage.live.errors : usage.live.errors?.toSpliced(shifted, 0, false);
       const checked = (index: number): boolean => retry?.values !== undefined || index === retry?.error;
       const live = fields.map((_, index) => checked(index) || out[index] || rejected?.[index] || converted.has(index));
-      const reading = job({ casts: typing.casts, sensitive: usage.sensitive, live: out, retry }, live, usage);
+      const { sensitive, changes } = usage;
+      const reading = job(
+        { casts: typing.casts, sensitive, live: out, retry: retry && { ...retry, changes } },
+        live,
+        usage,
+      );
       return [feeder(reading, reader, watch, context), reading.pass.operator];
     },
   };
