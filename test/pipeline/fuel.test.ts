@@ -44,10 +44,11 @@ describe("limits.fuel", () => {
     expect((await step.process(rowsOf("fine"))).out.length).toBe(1);
   });
 
-  test("holds in a run, where only plugins that have it are metered", async () => {
-    const { path: cwd } = folderWith({ "fine.csv": "n\na\n", "hang.csv": "n\nhang\n" });
+  test("holds in a run and from a file, where only plugins that have it are metered", async () => {
     const odd = await awkward({ column: "n" });
-    const host = await testHost({ grants: limited(odd.use, { fuel: 20_000_000, ...PATIENT }) });
+    const grants = JSON.stringify(limited(odd.use, { fuel: 20_000_000, ...PATIENT }));
+    const { path: cwd, at } = folderWith({ "fine.csv": "n\na\n", "hang.csv": "n\nhang\n", "grants.yaml": grants });
+    const host = await testHost({ grants: at("grants.yaml") });
     const run = (file) => host.run({ steps: { rows: read(file), odd, out: write("out.csv") } }, { cwd });
     expect((await run("fine.csv")).steps.map(({ fuel }) => fuel && fuel > 0)).toEqual([undefined, true, undefined]);
     const { code, summary } = (await failureOf(run("hang.csv"))) as RunError;

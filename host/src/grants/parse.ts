@@ -62,7 +62,7 @@ function readEntry(use: string, written: WrittenEntry, folder: string, locate: (
     limits: {
       ...(limits.memory && { memory: bytesOf(limits.memory) }),
       ...(limits["call-time"] && { callTime: millisecondsOf(limits["call-time"]) }),
-      ...(limits.fuel && { fuel: limits.fuel }),
+      ...(limits.fuel && { fuel: Number(limits.fuel) }),
     },
     disk: limits.disk ? bytesOf(limits.disk) : undefined,
     place: locate(),

@@ -106,7 +106,11 @@ const entry = mapping({
         "The time of each call, without waits on the host. By default 10s.",
       ),
       fuel: optional(
-        v.pipe(v.number(WHOLE), v.safeInteger(WHOLE), v.minValue(1, WHOLE)),
+        // A file's numbers are read as text.
+        v.union(
+          [v.pipe(v.number(WHOLE), v.safeInteger(WHOLE), v.minValue(1, WHOLE)), matching("[1-9]\\d{0,14}", WHOLE)],
+          WHOLE,
+        ),
         "The work of each call, in units of about one WebAssembly instruction. By default there is no limit.",
       ),
       disk: optional(size, "What a step may write to files and spill from indexes in one run. By default 4GiB."),
