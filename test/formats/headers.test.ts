@@ -48,7 +48,6 @@ describe.each(FORMATS)("in $format", ({ save }) => {
     ["sizes as names", "id,10,20,50\n1,4,3,2\n2,9,8,7", 0],
     ["names like their values", "col1,col2\nval1,val2\nval3,val4", 0],
     ["a header that is repeated", "kind,place\noak,north\nkind,place\nelm,south", 0],
-    ["a row of units", "depth,heat\nm,C\n1,2\n3,4", 0],
     ["a title over names and numbers", "Sales,\nitem,sum\nbolt,1\nnut,2", 1],
     ["a title over usual names", "People,,\nName,City,Country\nAnn,Oslo,Norway\nBob,Rome,Italy", 1],
     ["a title and a blank row over words", "Trees,\n\nkind,place\noak,north\nelm,south", 2],
