@@ -36,7 +36,7 @@ test.each([
     { "p.yaml": pipeline("{ use: mask, from: rides.erors, with: { columns: card } }") },
     /p\.yaml:3:30: .*Did you mean "errors"\?/,
   ],
-  ["a missing input", 2, { "p.yaml": pipeline().replace("in.csv", "gone.csv") }, /gone\.csv/],
+  ["a missing input", 1, { "p.yaml": pipeline().replace("in.csv", "gone.csv") }, /gone\.csv/],
   ["a missing plugin file", 2, { "p.yaml": pipeline("{ use: ./gone.wasm }") }, /gone\.wasm/],
   [
     "a file that is no component",

@@ -11,7 +11,9 @@ const validator = (name: string) =>
 const [isPipeline, isGrants] = [validator("pipeline"), validator("grants")];
 
 test("the editor schemas accept every example", () => {
-  const files = globSync("examples/**/{pipeline,grants}*.yaml", { cwd: packagePath(), absolute: true });
+  // The schema cannot know the steps that a config module adds.
+  const options = { cwd: packagePath(), absolute: true, ignore: ["examples/connectors/**"] };
+  const files = globSync("examples/**/{pipeline,grants}*.yaml", options);
   expect(files.length).toBeGreaterThan(4);
   for (const file of files) {
     const isValid = file.endsWith("grants.yaml") ? isGrants : isPipeline;

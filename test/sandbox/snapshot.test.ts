@@ -13,7 +13,7 @@ test("a snapshot past the limit fails its step, and the next run on that host wo
     return host.run({ steps }, { cwd: folder.path, state: "state", reset: true });
   };
   expect((await failureOf(run(129))).problems).toMatchObject([
-    { code: "bad-reply", step: "hoard", message: expect.stringContaining("128 MiB") },
+    { code: "snapshot-too-large", step: "hoard", message: expect.stringContaining("128 MiB") },
   ]);
   await run(1);
   expect(folder.read("out.csv")).toBe(folder.read("in.csv"));
