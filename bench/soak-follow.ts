@@ -33,7 +33,8 @@ let trapped = 0;
 function addFile(number: number): void {
   const mood = number % HANG_EVERY === 100 ? "hang" : number % TRAP_EVERY === 3 ? "trap" : undefined;
   const words = Array.from({ length: ROWS_PER_FILE }, (_, row) => `file ${number} row ${row}`);
-  writeFileSync(at("in", ".next"), ["word", ...words, ...(mood ? [mood] : [])].join("\n"));
+  // Other files end with no line end, so their last row waits for `stall`. A file that must fail whole cannot.
+  writeFileSync(at("in", ".next"), ["word", ...words, ...(mood ? [mood, ""] : [])].join("\n"));
   renameSync(at("in", ".next"), at("in", `${number}.csv`));
   // A file with a row that hangs is set aside whole.
   if (mood === "hang") counts.hangs++;

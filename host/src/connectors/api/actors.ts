@@ -136,7 +136,12 @@ export function sinkPart<Prepared>(sink: SinkFacts<Prepared>): ActorPart {
 async function sinkActor<Prepared>(sink: SinkFacts<Prepared>, context: ActorContext): Promise<Actor> {
   const { state } = context;
   const saved = state?.saved as Prepared | undefined;
-  const writer = await sink.open({ ...openContext(context), prepared: saved, lastCheckpoint: state?.checkpoint ?? 0 });
+  const writer = await sink.open({
+    ...openContext(context),
+    prepared: saved,
+    lastCheckpoint: state?.checkpoint ?? 0,
+    isRerun: state?.previous !== undefined,
+  });
   let pending = saved === undefined ? undefined : { prepared: saved as Prepared };
   let last = false;
   const prepare = async (number: number): Promise<Prepared> => {

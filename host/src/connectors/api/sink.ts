@@ -26,6 +26,8 @@ export interface SinkContext<Prepared = unknown> extends OpenContext {
   prepared?: Prepared;
   /** The number of that checkpoint, or 0. */
   lastCheckpoint: number;
+  /** An earlier run with the same state has finished, and had this sink. */
+  isRerun: boolean;
 }
 
 export interface Checkpoint {

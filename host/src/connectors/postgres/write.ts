@@ -10,7 +10,7 @@ import { Connection } from "./connection.ts";
 import { LINES } from "./copy-text.ts";
 import type { EncodeSpec } from "./operators.ts";
 import { SERVER, serverOf } from "./server.ts";
-import { loadStatements } from "./statements.ts";
+import { type Load, loadStatements } from "./statements.ts";
 import { type Saved, TableWriter } from "./table-writer.ts";
 import { findTargets, typeTargets } from "./targets.ts";
 
@@ -61,7 +61,7 @@ async function configure(context: StepContext): Promise<Configured> {
   if (mode === "upsert" && connects && (key.length === 0 || !key.every((name) => names.includes(name))))
     throw badWriter("`upsert` needs a key among the input's columns. Set `primary-key` or `unique`.");
   return {
-    delivery: mode === "upsert" ? "merge" : mode === "append" ? "append" : "replace",
+    delivery: mode === "upsert" ? "merge" : mode === "overwrite" ? "replace" : "append",
     needs: { in: targets.map(({ index }) => index) },
     async parts({ sensitive }) {
       const typed = await typeTargets(context, targets, existing);
@@ -69,7 +69,7 @@ async function configure(context: StepContext): Promise<Configured> {
         ...{ ...conversion, bounds, index: targets[at].index },
         isKey: mode === "upsert" && key.includes(names[at]),
       }));
-      const load = loadStatements({
+      const options = {
         ...{ table, prefix, mode, names, primaryKey, unique, key },
         isNew: !existing,
         declared: typed.flatMap(({ sql }, at) => (sql ? `${names[at]} ${sql}` : [])),
@@ -78,13 +78,16 @@ async function configure(context: StepContext): Promise<Configured> {
         // TRUNCATE would also remove the rows that a policy hides from this user.
         truncates: !existing || (existing.mayTruncate && !existing.needsInsert && existing.referrers.length === 0),
         indivisible: existing?.refersToItself === true && !context.follow,
-      });
+      };
+      // The table that an earlier run of this pipeline created is no longer in the way.
+      const loadOf = (isRerun: boolean): Load =>
+        loadStatements(isRerun && mode === "create" ? { ...options, mode: "append" } : options);
       return [
         { operator: "postgres-encode", spec: { columns, sensitive } satisfies EncodeSpec, mode: "stateless" },
         sinkPart<Saved>({
           columns: LINES,
-          commitsAtEnd: load.atEnd,
-          open: (own) => TableWriter.open({ ...server, discreet: sensitive.length > 0 }, load, own),
+          commitsAtEnd: loadOf(false).atEnd,
+          open: (own) => TableWriter.open({ ...server, discreet: sensitive.length > 0 }, loadOf(own.isRerun), own),
         }),
       ];
     },
