@@ -25,7 +25,7 @@ const PROPS = {
   "docs/grants.md": "sluiceway new geocode && sluiceway build geocode",
   "docs/plugin-library.md":
     "sluiceway new geocode && sed -i 's/0\\.1\\.0/1.2.0/' geocode/plugin.as.ts && sluiceway build geocode",
-  "docs/production.md": "mkdir in; mv rides.csv in; sed -i 's/default: rides.csv/default: in/' pipeline.yaml",
+  "docs/production.md": String.raw`mkdir inbox; cp rides.csv inbox; printf 'vendor_id,vendor\nCMT,Creative\nVTS,VeriFone\n' > vendors.csv`,
   "docs/sdk-rust.md": "cp -r examples/photos/photos DIR",
   "docs/tenants.md": "sluiceway build examples/tenants/quote",
 };
