@@ -46,7 +46,7 @@ export default defineCase({
       check: () => bench.sameFiles(output("Sluiceway"), output("DuckDB"), output("Polars")),
       targets: [
         { of: "Sluiceway", over: "DuckDB", atLeast: 2 },
-        { of: "Sluiceway", over: "Polars" },
+        { of: "Sluiceway", over: "Polars", atLeast: 1 },
       ],
     });
     bench.figure({ name: "Peak memory", value: timings.Sluiceway.peakMiB ?? Number.NaN, unit: "MiB", atMost: 300 });

@@ -172,7 +172,7 @@ export class Host {
     return this.session(
       await stepSession(this.hostContext, use, {
         ...options,
-        steps: this.steps,
+        steps: { ...this.steps, ...options.steps },
         grants: options.grant || typeof use !== "string" ? options.grants : this.grantsFor(options),
       }),
     );
