@@ -142,7 +142,9 @@ def _plan(job: _Job, schema: pa.Schema) -> tuple[_Job, StructType]:
         message = f"the pipeline's files are over {_MOST_SHIPPED >> 20} MiB. Join a large table in Spark itself."
         raise SluicewayError(message, "too-large", "usage")
     files = {str(path): base64.b64encode(path.read_bytes()).decode() for path in paths}
-    return {**job, "files": files, "repeatable": head["repeatable"]}, from_arrow_schema(out.schema, prefer_timestamp_ntz=True)
+    return {**job, "files": files, "repeatable": head["repeatable"]}, from_arrow_schema(
+        out.schema, prefer_timestamp_ntz=True
+    )
 
 
 def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -14,9 +14,7 @@ KEYS = ["year", "city"]
 def with_pyarrow(table, theirs, ours):
     import pyarrow.dataset as ds
 
-    ds.write_dataset(
-        table, theirs, format="parquet", partitioning=KEYS, partitioning_flavor="hive"
-    )
+    ds.write_dataset(table, theirs, format="parquet", partitioning=KEYS, partitioning_flavor="hive")
     return ds.dataset(ours, partitioning="hive").to_table().to_pylist()
 
 
@@ -44,11 +42,7 @@ def with_polars(table, theirs, ours):
 def with_spark(table, theirs, ours):
     from pyspark.sql import SparkSession
 
-    spark = (
-        SparkSession.builder.master("local[1]")
-        .config("spark.ui.enabled", "false")
-        .getOrCreate()
-    )
+    spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
     spark.createDataFrame(table).write.partitionBy(*KEYS).parquet(theirs)
     return [row.asDict() for row in spark.read.parquet(ours).collect()]
 
@@ -56,10 +50,4 @@ def with_spark(table, theirs, ours):
 if __name__ == "__main__":
     tool, rows, theirs, ours = sys.argv[1:]
     with open(rows, encoding="utf-8") as file:
-        print(
-            json.dumps(
-                globals()[f"with_{tool}"](
-                    pa.Table.from_pylist(json.load(file)), theirs, ours
-                )
-            )
-        )
+        print(json.dumps(globals()[f"with_{tool}"](pa.Table.from_pylist(json.load(file)), theirs, ours)))

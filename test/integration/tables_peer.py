@@ -15,18 +15,14 @@ import pyarrow.parquet as pq
 def read(path):
     if path.endswith(".parquet"):
         return pq.read_table(path)
-    return (pa.ipc.open_stream if path.endswith(".arrows") else pa.ipc.open_file)(
-        path
-    ).read_all()
+    return (pa.ipc.open_stream if path.endswith(".arrows") else pa.ipc.open_file)(path).read_all()
 
 
 def write(table, path, compression="none"):
     if path.endswith(".parquet"):
         pq.write_table(table, path, compression=compression, row_group_size=40)
         return
-    options = pa.ipc.IpcWriteOptions(
-        compression=None if compression == "none" else compression
-    )
+    options = pa.ipc.IpcWriteOptions(compression=None if compression == "none" else compression)
     new = pa.ipc.new_stream if path.endswith(".arrows") else pa.ipc.new_file
     with new(path, table.schema, options=options) as writer:
         writer.write_table(table, max_chunksize=33)
@@ -50,9 +46,7 @@ def expanding(folder):
     long = ["a" * 100_000, "b" * 70_000, "c"]
     keys = [None if row % 7 == 3 else row % 3 for row in range(300)]
     coded = pa.DictionaryArray.from_arrays(pa.array(keys, pa.int32()), long)
-    offsets = pa.array(
-        [None if row % 5 == 1 else row for row in range(300)] + [300], pa.int32()
-    )
+    offsets = pa.array([None if row % 5 == 1 else row for row in range(300)] + [300], pa.int32())
     nested = {
         "n": pa.array(range(300)),
         "coded": coded,
@@ -69,9 +63,7 @@ def expanding(folder):
     others = {
         "runs": pa.RunEndEncodedArray.from_arrays([100, 101, 300], long),
         "view": coded.dictionary_decode().cast(pa.string_view()),
-        "list_view": pa.ListViewArray.from_arrays(
-            [row % 2 for row in range(300)], [2] * 300, long
-        ),
+        "list_view": pa.ListViewArray.from_arrays([row % 2 for row in range(300)], [2] * 300, long),
     }
     table = pa.table(nested | others)
     with pa.ipc.new_file(f"{folder}/expanding.arrow", table.schema) as writer:
@@ -148,9 +140,7 @@ def encodings(target):
         "day": pa.array([datetime.date(1969, 12, 31), None], pa.date64()),
         "clock": pa.array([datetime.time(14, 5), None], pa.time32("s")),
         "span": pa.array([-1500, None], pa.duration("ms")),
-        "union": pa.UnionArray.from_sparse(
-            pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]
-        ),
+        "union": pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]),
     }
     write(pa.table(columns), target)
 
@@ -160,9 +150,7 @@ def int96(target):
     never = datetime.datetime.fromisoformat("9999-12-31")
     columns = {
         "near": pa.array([1_000_000_001, None], pa.timestamp("ns")),
-        "far": pa.array(
-            [never, datetime.datetime.fromisoformat("0001-01-01T00:00:00.000001")]
-        ),
+        "far": pa.array([never, datetime.datetime.fromisoformat("0001-01-01T00:00:00.000001")]),
         "inside": pa.array([{"n": 1, "times": [never]}, None]),
     }
     pq.write_table(
@@ -176,9 +164,7 @@ def int96(target):
 def dictionaries(target):
     """A stream whose dictionary grows, and is then replaced."""
     batches = [
-        pa.record_batch(
-            {"word": pa.DictionaryArray.from_arrays([len(words) - 1], words)}
-        )
+        pa.record_batch({"word": pa.DictionaryArray.from_arrays([len(words) - 1], words)})
         for words in (["a"], ["a", "b"], ["c"])
     ]
     options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)
@@ -190,11 +176,7 @@ def dictionaries(target):
 def resave(source, target):
     """Prints each cell's type and value, and saves the workbook again."""
     book = openpyxl.load_workbook(source)
-    print(
-        json.dumps(
-            [[f"{cell.data_type} {cell.value}" for cell in row] for row in book.active]
-        )
-    )
+    print(json.dumps([[f"{cell.data_type} {cell.value}" for cell in row] for row in book.active]))
     book.save(target)
 
 
