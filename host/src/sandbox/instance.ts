@@ -1,7 +1,7 @@
 // Runs a prepared component on this thread, within its limits.
 import { join } from "node:path";
 import { runError } from "../support/errors.ts";
-import { compileRecorded } from "../support/launch.ts";
+import { compileRecorded, recordOnce } from "../support/launch.ts";
 import { type Component, FILES, meteredFile, readCode } from "./component.ts";
 import { CappedCode, CoreInstance } from "./core-instance.ts";
 import { type Owner, Timer } from "./deadline.ts";
@@ -59,7 +59,7 @@ function compile(component: Component, limits: Limits): Factory {
   // Plugins with the same imports and exports have the same bindings, which take milliseconds to parse.
   const instantiate = remembered(bindings, source.toString(), (): Instantiate => {
     const { script, record } = compileRecorded(join(folder, FILES.bindings), source);
-    record?.();
+    if (record) recordOnce(record);
     return script.runInThisContext()(gate);
   });
   const metered = limits.fuel !== undefined;

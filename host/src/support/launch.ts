@@ -74,6 +74,12 @@ export function launch(bundle: string, typical = true): void {
   script.runInThisContext()(createRequire(bundle), (name: string) => import(name), pathToFileURL(bundle).href);
 }
 
+/** For scripts of which a process may load any number. Only the build waits until their functions have run. */
+export function recordOnce(record: () => void): void {
+  if (BUILDING) recordLate(record);
+  else record();
+}
+
 /** V8 compiles a function when it first runs. A worker is ended without notice, so it records at doubling intervals. */
 function recordLate(record: () => void): void {
   let messages = 0;
