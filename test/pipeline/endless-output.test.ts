@@ -19,8 +19,8 @@ test.each([
     "p.yaml": `steps: { rows: { use: read, with: { path: in.csv } }, ${steps} }`,
     "grants.yaml": "plugins: { ./spout.wasm: { digest: any, limits: { memory: 4MiB } } }",
   });
-  // At most 32 MiB of file, 1 GiB of data and 30 s of processor time.
-  const { status, stderr } = await job.shell("ulimit -f 32768 -d 1048576 -t 30; sluiceway run p.yaml");
+  // At most 32 MiB of file, 30 s of processor time and 3 GiB of data, of which Node 24 sets much aside for each thread.
+  const { status, stderr } = await job.shell("ulimit -f 32768 -d 3145728 -t 30; sluiceway run p.yaml");
   expect([status, stderr]).toEqual([1, expect.stringMatching(/spout\.wasm" still has more.*limits\.memory/s)]);
   expect(job.files()).toEqual(["grants.yaml", "in.csv", "p.yaml", "spout.wasm"]);
 });

@@ -1,4 +1,4 @@
-// The command itself, under caps on memory and processor time.
+// The command itself, under caps on processor time and on memory, of which Node 24 sets much aside for each thread.
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,7 +11,7 @@ const TOKEN = "a token of the test".replaceAll(" ", "-");
 const MASK = { "p.yaml": "steps: { masked: { use: mask, with: { columns: card } } }" };
 
 async function serving(files, ...flags) {
-  const capped = ["-c", 'ulimit -d 1500000 -t 60; exec "$@"', "-", process.execPath, CLI];
+  const capped = ["-c", 'ulimit -d 4000000 -t 60; exec "$@"', "-", process.execPath, CLI];
   const args = [...capped, "serve", "p.yaml", "--port", "0", "--workers", "1", ...flags];
   const { output } = project(files).start("bash", args, { SLUICEWAY_TOKEN: TOKEN });
   await vi.waitFor(() => expect(output.stdout).toContain("\n"), 30_000);
